@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from meantime.dialogue.claims import Action, Detector, Grounds
+from meantime.language.claims import Action, Detector, Grounds
 
 
 def is_flagged(utterance, detectors):

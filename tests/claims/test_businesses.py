@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from meantime.dialogue.claims import Action, Claim, Detector
+from meantime.language.claims import Action, Claim, Detector
 
 BANK = Detector([Action("freeze_card", "Freeze a card."), Action("waive_fee", "Waive a fee.")])
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from meantime.dialogue.claims import Action, Claim, Detector, Grounds
+from meantime.language.claims import Action, Claim, Detector, Grounds
 
 SHOP = Detector(
     [

@@ -8,7 +8,9 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from meantime.core.errors import ConfigError
-from meantime.dialogue.language import Grammar, asks_question, phrases
+from meantime.language.answers import phrases
+from meantime.language.answers.grammar import Grammar
+from meantime.language.values import asks_question
 
 GRAMMAR = Grammar()
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from meantime.dialogue.language import figures, mentions
+from meantime.language.values import figures, mentions
 
 
 def pairs(table):

@@ -19,7 +19,7 @@ PINNED = Path(__file__).with_name("public_api.txt")
 REGENERATE = "python -m tests.release.surface"
 
 ADAPTERS = sorted(path.stem for path in (source.SOURCE / "meantime/adapters").glob("[a-z]*.py"))
-PACKAGES = ("adapters", "demo", "emulator", "events", "server", "telemetry", "testing")
+PACKAGES = ("adapters", "demo", "emulator", "events", "language", "server", "telemetry", "testing")
 MODULES = [
     "meantime",
     *(f"meantime.{name}" for name in PACKAGES),

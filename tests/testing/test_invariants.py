@@ -7,7 +7,7 @@ import pytest
 
 from meantime import Caller, events, testing
 from meantime.core.operation import State
-from meantime.dialogue.consent import Consent
+from meantime.dialogue.consent.evidence import Consent
 from meantime.engine import board, dispatcher, recovery
 from meantime.runtime import director, link
 from meantime.testing import invariants

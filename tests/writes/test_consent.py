@@ -311,7 +311,7 @@ async def test_money_needs_a_key_or_a_tap_which_runs_it_without_the_model(bank, 
 async def test_a_key_declines_and_the_model_is_told(bank):
     async with call(bank.tool(Risk.FINANCIAL)) as line:
         await propose(line)
-        assert [line.conversation.press(key) for key in "521"] == [False, True, False]
+        assert line.conversation.press("2")
         assert (await notice(line))["outcome"]["status"] == "declined"
 
 
@@ -424,14 +424,13 @@ async def test_a_key_pressed_while_the_agent_speaks_counts_by_what_it_has_said(b
         assert line.conversation.press("1") is taken
 
 
-async def test_read_backs_that_never_count_move_to_the_keypad_too(bank):
+async def test_read_backs_that_do_not_count_cost_the_caller_no_try(bank):
     async with call(bank.tool()) as line:
-        for _ in range(3):
-            outcome = await line.ask("refund", **TWENTY)
-            await say(line, f"{READ_BACK} Does that float your boat?")
+        for _ in range(4):
+            assert (await line.ask("refund", **TWENTY))["confirm_by"] == "speech"
+            await say(line, f"{READ_BACK} Do you still live in Oslo?")
             await line.model.caller_says("Yes.")
-        assert outcome["confirm_by"] == "keypad"
-        assert line.conversation.press("1")
+        assert (await confirmed(line))["status"] == "ok"
 
 
 async def test_text_outside_identity_must_be_read_back_too_and_can_be_corrected(bank):

@@ -57,7 +57,7 @@ def blocking_of(framework: Framework, profile: Profile) -> Blocking:
 
 def check_consent(
     engine: Engine, framework: Framework, confirm_by: str | Iterable[str], *, hears: bool
-) -> None:
+) -> frozenset[str]:
     """`confirm_by` is what the application passes on. Speech counts if there are transcripts."""
     ways = {
         checks.choice("confirm_by", way, ("keypad", "tap"))
@@ -72,6 +72,7 @@ def check_consent(
                 "or confirm_by='tap' and call confirm(), or let the tool take a spoken yes with "
                 "Confirm(by='speech')" + ("." if hears else " and turn on both transcripts.")
             )
+    return frozenset(ways)
 
 
 def warn_of_gaps(engine: Engine, framework: Framework) -> None:

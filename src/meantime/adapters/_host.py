@@ -20,6 +20,7 @@ from meantime.core.caller import Caller
 from meantime.core.calls import Answer, ToolCall
 from meantime.core.errors import ConfigError
 from meantime.core.observers import Observers
+from meantime.core.text import without_markers
 from meantime.dialogue.closing import Closing
 from meantime.gemini import incoming
 from meantime.gemini.profiles import Profile
@@ -76,7 +77,7 @@ class Host:
             raise ConfigError("caller takes a Caller. For a stranger, pass Caller(None).")
         checks.function("on_event", on_event)
         self.declarations = _fit.declarations(engine, framework, model, profile)
-        _fit.check_consent(engine, framework, confirm_by, hears=hears)
+        ways = _fit.check_consent(engine, framework, confirm_by, hears=hears)
         if engine._runner is None:
             raise RuntimeError("Start the engine first: async with Engine(tools) as engine.")
         _fit.warn_of_gaps(engine, framework)
@@ -97,6 +98,7 @@ class Host:
             begin=False,
         )
         self.tools.scope.on_leave = self._leave
+        self.tools.scope.ways = ways
         self._floor = Floor(_Hearing(profile), self.tools, _NoGuard(), self._emit)
         self._replies = Replies(self.tools, self._alarm.soon)
         self._doubts = None if framework.sees_cancellations else Doubts(self.tools)
@@ -223,7 +225,7 @@ class Host:
             self._floor.on_signal(incoming.Speech(b"", ""), now)
             self._floor.watchdog.model_spoke()
             self.tools.agent_spoke()
-        words = words.strip() or self._reported_words
+        words = without_markers(words).strip() or self._reported_words
         self._reported_words = "" if final else words
         if words:
             self._emit(

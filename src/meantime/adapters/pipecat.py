@@ -156,6 +156,8 @@ class Tools(Bridge):
             self._has_vad = True
             self._host.on_signals([incoming.CallerActivity(isinstance(frame, _CALLER_STARTS))])
         elif isinstance(frame, frames.InputDTMFFrame):
+            # Tones come from a telephone, which shows no read-back.
+            self._host.tools.scope.has_screen = False
             self.press(frame.button.value)
         elif isinstance(frame, frames.InputTextRawFrame) and "meantime" not in frame.metadata:
             self._interruptions += 1

@@ -14,9 +14,9 @@ from meantime.cli.stand_in import SpeechModelsOption, SpeechOption, StandIn, sta
 from meantime.core import events
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError, ModelError
-from meantime.dialogue.language import mentions
 from meantime.dialogue.waiting import CANNOT_CONFIRM, LATER_LINES, OPENERS
 from meantime.gemini.model import Gemini
+from meantime.language.values import mentions
 from meantime.runtime.agent import Agent
 
 _ATTEMPTS = 2

@@ -50,12 +50,16 @@ class SpeechEnded(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Transcript(Event):
-    """The whole of an utterance so far. The agent's words keep step with its audio."""
+    """The whole of an utterance so far. The agent's words keep step with its audio.
+
+    `inaudible` means that the agent's audio was played, and was too faint to hear.
+    """
 
     speaker: Literal["caller", "agent"]
     text: str
     final: bool
     interrupted: bool = False
+    inaudible: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,6 +2,26 @@ import re
 
 # Control characters and lone surrogates make the service close the socket.
 _UNSENDABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
+# A speech model's own tokens, such as <ctrl46> and <noise>, which leak into its transcripts.
+_MARKER = re.compile(r"<[a-z_]{2,16}\d{0,4}>")
+_MARKER_BEGUN = re.compile(r"<(?:[a-z_]{1,16}\d{0,4})?\Z")
+
+
+class MarkerFilter:
+    """Takes the markers out of a transcript, whose fragments may split one."""
+
+    def __init__(self) -> None:
+        self._begun = ""
+
+    def feed(self, fragment: str) -> str:
+        text, self._begun = self._begun + fragment, ""
+        if "<" in text and (begun := _MARKER_BEGUN.search(text)):
+            text, self._begun = text[: begun.start()], begun[0]
+        return without_markers(text)
+
+
+def without_markers(text: str) -> str:
+    return re.sub("  +", " ", _MARKER.sub(" ", text)) if "<" in text else text
 
 
 def sendable(text: str) -> str:

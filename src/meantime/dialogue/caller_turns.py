@@ -7,12 +7,14 @@ caller counts as speaking from the first fragment until the model replies or the
 from meantime.core import events
 from meantime.core.text import shortened
 from meantime.dialogue.playback import MAX_UTTERANCE
+from meantime.dialogue.speech_times import SpeechTimes
 
 _QUIET_SECONDS = 1.0
 
 
 class CallerTurns:
     def __init__(self) -> None:
+        self.times = SpeechTimes()
         self.turn = 0
         self.speaking = False
         self.is_voice = False
@@ -27,6 +29,7 @@ class CallerTurns:
         inferred_already = self.speaking
         due = [] if inferred_already else self._begin(now)
         self._signalled, self.deadline = True, None
+        self.times.started(now=now)
         return due
 
     def presumed_started(self, *, now: float) -> list[events.Event]:
@@ -34,6 +37,7 @@ class CallerTurns:
         due = [] if self.speaking else self._begin(now)
         if not self._signalled:
             self.deadline = now + _QUIET_SECONDS
+            self.times.presumed(now=now)
         return due
 
     def stopped(self, *, now: float) -> list[events.Event]:
@@ -41,6 +45,7 @@ class CallerTurns:
             return []
         self._words_are_late = self._signalled and not self._words
         self.speaking = self._signalled = False
+        self.times.stopped(now=now)
         return [*self._finish(now), events.SpeechEnded(at=now)]
 
     def heard(self, text: str, *, now: float) -> list[events.Event]:
@@ -48,13 +53,15 @@ class CallerTurns:
             due, self.deadline = [], now + _QUIET_SECONDS
         else:
             due = self.presumed_started(now=now)
+        self.times.heard(text, now=now)
         self._words = shortened(self._words + text, MAX_UTTERANCE)
         return [*due, _transcript(self._words, now, final=False)]
 
-    def typed(self, text: str, *, now: float) -> list[events.Event]:
+    def typed(self, text: str, *, shown: str | None, now: float) -> list[events.Event]:
         due = self.settle(now=now)
         self.turn += 1
         self.is_voice = False
+        self.times.typed(text, shown=shown, now=now)
         return [*due, _transcript(text, now, final=True)]
 
     def lose_signals(self, *, now: float) -> None:

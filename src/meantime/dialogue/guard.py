@@ -4,17 +4,20 @@ Text cannot be matched to a stretch of audio. So a turn is either played and cut
 claim, which the caller may have heard, or held whole until its transcript has been checked.
 """
 
+from collections import deque
 from dataclasses import dataclass
 from typing import Protocol
 
 from meantime.core import events
 from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND
 from meantime.dialogue.playback import MAX_BUFFERED_SECONDS, MAX_UTTERANCE, Playback
+from meantime.language.values.text import last_sentences
 
 _TRAILING_TEXT_SECONDS = 0.2
 _TRANSCRIPT_SECONDS = 6.0
 # A claim fits in this much text, and checking no more keeps a long turn's cost linear.
 _WINDOW = 600
+_MOST_PASSAGES = 64
 # After a barge-in, the speech already on its way is dropped until the server has stopped too.
 _IN_FLIGHT_SECONDS = 1.0
 
@@ -25,10 +28,28 @@ class Catch:
     tool: str | None
 
 
+class Undecided:
+    """The interpreter has yet to reply."""
+
+
+@dataclass(slots=True)
+class _Passage:
+    """Words to judge, with their sound if it is held."""
+
+    words: str
+    complete: bool
+    held: list[tuple[bytes, str]]
+    # Its words came after its sound had gone to playback.
+    is_late: bool = False
+    # Its utterance has ended, and ends in playback when it is released.
+    is_last: bool = False
+    is_over: bool = False
+
+
 class Judge(Protocol):
     def holds(self) -> bool: ...
 
-    def false_claim(self, words: str, *, complete: bool) -> Catch | None: ...
+    def false_claim(self, words: str, *, complete: bool) -> Catch | Undecided | None: ...
 
 
 class Guard:
@@ -40,6 +61,7 @@ class Guard:
         self._words = ""
         self._held: list[tuple[bytes, str]] = []
         self._held_bytes = 0
+        self._to_judge: deque[_Passage] = deque()
         self._last_words_at = 0.0
         self._generated = False
         # The last words of a turn whose audio has all gone to playback. More text may trail it.
@@ -49,7 +71,11 @@ class Guard:
 
     @property
     def is_holding(self) -> bool:
-        return bool(self._held)
+        return bool(self._held) or any(passage.held for passage in self._to_judge)
+
+    @property
+    def is_judging(self) -> bool:
+        return bool(self._to_judge)
 
     @property
     def deadline(self) -> float | None:
@@ -60,29 +86,32 @@ class Guard:
 
     def is_open(self, *, now: float) -> bool:
         """Whether sound without words would go straight to playback."""
-        shut = self._stopped or self._held or now < self._mute_until
+        shut = self._stopped or self._held or self._to_judge or now < self._mute_until
         return not (shut or self._judge.holds())
 
     def speech(self, pcm: bytes, words: str, *, now: float) -> list[events.Event]:
         if self._stopped or now < self._mute_until:
             return []
-        if self._released is not None and not (pcm or self._held):
-            return self._late_words(self._released + words, words, now)
-        self._words = (self._words + words)[-MAX_UTTERANCE:]
-        if self._held or self._judge.holds():
-            if words or not self._held:
-                self._last_words_at = now
-            self._held.append((pcm, words))
-            self._held_bytes += len(pcm) + len(words)
-            too_long = self._held_bytes > MAX_BUFFERED_SECONDS * OUTPUT_BYTES_PER_SECOND
-            return self._stop(None, now) if too_long else []
-        recent = self._words[-(_WINDOW + len(words)) :]
-        if words and (catch := self._judge.false_claim(recent, complete=self._generated)):
-            return self._stop(catch, now)
-        self._playback.add(pcm, words)
-        if self._playback.overflowed:
-            self._stopped, self.unheard = True, ""
-        return []
+        is_late = self._released is not None and not (pcm or self._held)
+        if self._released is not None and is_late:
+            recent = self._released = last_sentences(self._released + words, _WINDOW + len(words))
+        else:
+            self._words = (self._words + words)[-MAX_UTTERANCE:]
+            recent = last_sentences(self._words, _WINDOW + len(words)) if words else ""
+        if not is_late and (self.is_holding or self._judge.holds()):
+            return self._hold(pcm, words, now)
+        # Late words wait with their sound, if that is still being judged.
+        waits = self.is_holding
+        if words:
+            self._submit(
+                _Passage(recent, self._generated, [(pcm, words)] if waits else [], is_late)
+            )
+        due = self._decide(now)
+        if not (self._stopped or waits):
+            self._playback.add(pcm, words)
+            if self._playback.overflowed:
+                self._stopped, self.unheard = True, ""
+        return due
 
     def generation_complete(self, *, now: float) -> list[events.Event]:
         self._generated, self._mute_until = True, 0.0
@@ -101,7 +130,12 @@ class Guard:
 
     def end_utterance(self, *, now: float) -> list[events.Event]:
         due = self._check(now)
-        self._playback.end_utterance()
+        for passage in self._to_judge:
+            passage.is_over = True
+        if self.is_holding:
+            self._to_judge[-1].is_last = True
+        else:
+            self._playback.end_utterance()
         self._words, self._generated, self._stopped, self._mute_until = "", False, False, 0.0
         self._released = None
         return due
@@ -115,39 +149,65 @@ class Guard:
     def forget(self) -> None:
         """Drop what is held. What has gone to playback plays on."""
         self._words, self._held, self._held_bytes = "", [], 0
+        self._to_judge = deque(passage for passage in self._to_judge if not passage.held)
 
     def tick(self, *, now: float) -> list[events.Event]:
-        return self._check(now) if self.deadline is not None and now >= self.deadline else []
+        is_due = self.deadline is not None and now >= self.deadline
+        return self._check(now) if is_due else self._decide(now)
+
+    def _hold(self, pcm: bytes, words: str, now: float) -> list[events.Event]:
+        if words or not self._held:
+            self._last_words_at = now
+        self._held.append((pcm, words))
+        self._held_bytes += len(pcm) + len(words)
+        too_long = self._held_bytes > MAX_BUFFERED_SECONDS * OUTPUT_BYTES_PER_SECOND
+        return self._stop(None, _Passage(self._words, True, self._held), now) if too_long else []
 
     def _check(self, now: float) -> list[events.Event]:
-        """Judge the turn as it stands, and let go of what is held or drop it."""
+        """Judge the turn as it stands."""
         if self._stopped:
             return []
-        if self._held and not self._words.strip():
-            return self._stop(None, now)
-        words = self._words if self._held else self._words[-_WINDOW:]
-        if words and (catch := self._judge.false_claim(words, complete=True)):
-            return self._stop(catch, now)
-        for pcm, text in self._held:
-            self._playback.add(pcm, text)
+        words = self._words if self._held else last_sentences(self._words, _WINDOW)
+        passage = _Passage(words, True, self._held)
+        if self._held and not words.strip():
+            return self._stop(None, passage, now)
+        if words:
+            self._submit(passage)
         if self._generated and (words or self._released is None):
-            self._released = words[-_WINDOW:]
+            self._released = last_sentences(words, _WINDOW)
         if self._held or self._generated:
-            self.forget()
+            self._words, self._held = "", []
+        return self._decide(now)
+
+    def _submit(self, passage: _Passage) -> None:
+        last = self._to_judge[-1] if self._to_judge else None
+        # The first is with the interpreter. Of those behind it, the newest revision will do.
+        if last and len(self._to_judge) > 1 and not (last.held or last.complete):
+            self._to_judge.pop()
+        self._to_judge.append(passage)
+
+    def _decide(self, now: float) -> list[events.Event]:
+        """Let go of what is held, or drop it, as far as the interpreter has replied."""
+        while self._to_judge:
+            passage = self._to_judge[0]
+            catch = self._judge.false_claim(passage.words, complete=passage.complete)
+            if isinstance(catch, Catch):
+                return self._stop(catch, passage, now)
+            if catch is not None:
+                too_far_behind = len(self._to_judge) > _MOST_PASSAGES
+                return self._stop(None, passage, now) if too_far_behind else []
+            self._to_judge.popleft()
+            for pcm, text in passage.held:
+                self._playback.add(pcm, text)
+                self._held_bytes -= len(pcm) + len(text)
+            if passage.is_last:
+                self._playback.end_utterance()
         return []
 
-    def _late_words(self, recent: str, words: str, now: float) -> list[events.Event]:
-        if catch := self._judge.false_claim(recent, complete=True):
-            self._words = recent
-            return self._stop(catch, now)
-        self._released = recent[-_WINDOW:]
-        self._playback.add(b"", words)
-        return []
-
-    def _stop(self, catch: Catch | None, now: float) -> list[events.Event]:
-        held = self.is_holding
+    def _stop(self, catch: Catch | None, passage: _Passage, now: float) -> list[events.Event]:
+        held = bool(passage.held)
         # Words reach the player just ahead of their sound.
-        late = self._released is not None and not held
+        late = not held and (passage.is_over or passage.is_late)
         heard = catch is not None and (late or catch.text[:12] in self._playback.spoken)
         due = self._playback.clear(now=now, mid_generation=True) if heard or not held else []
         if catch:
@@ -155,6 +215,9 @@ class Guard:
             due.append(
                 events.ClaimCaught(at=now, text=catch.text, tool=catch.tool, mode=mode, heard=heard)
             )
-        self.unheard, self._stopped = self._words.strip()[-_WINDOW:], True
+        self.unheard = passage.words.strip()[-_WINDOW:]
+        # The rest of the turn goes too, unless that turn is over and no other has begun.
+        self._stopped = not passage.is_over or bool(self._words or self._held)
+        self._to_judge.clear()
         self.forget()
         return due

@@ -84,6 +84,11 @@ def reminder(tool: str, arguments: dict[str, Any]) -> str:
     return notice("reminder", message, tool=tool, arguments=arguments)
 
 
+def is_reminder(text: str) -> bool:
+    """The yes that a reminder speaks of may be void by the time it would be sent again."""
+    return text.startswith(f'{LABEL} {{"kind": "reminder"')
+
+
 def from_caller(text: str) -> str:
     """The caller's text, made unable to pass for a notice."""
     return _IMITATION.sub(r"(\1)", text)

@@ -4,6 +4,7 @@ from collections import deque
 from typing import ClassVar
 
 from meantime.core import events
+from meantime.core.loudness import is_audible
 from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND
 from meantime.core.text import shortened
 
@@ -20,6 +21,8 @@ MAX_UTTERANCE = 20_000
 _MAX_MARKS = 64
 # A spoken clip this near its end is let finish when the model's speech arrives.
 _CLIP_GRACE_BYTES = 2 * OUTPUT_BYTES_PER_SECOND
+# Ordinary speech has pauses, but not as many as this leaves room for.
+_LEAST_AUDIBLE_SHARE = 0.4
 # A timer may fire a hair early.
 _SLACK = 0.001
 
@@ -42,7 +45,8 @@ class Playback:
         self._filler_is_speech = False
         self._half_sample = b""
         self._utterance_open = False
-        self._utterance_had_audio = False
+        # Of the utterance that is playing.
+        self._played_bytes = self._audible_bytes = 0
         self._mark = 0
         self._chunks: deque[tuple[int, float, bool]] = deque(maxlen=_MAX_MARKS)
 
@@ -53,6 +57,10 @@ class Playback:
     @property
     def has_queued_speech(self) -> bool:
         return bool(self._queue)
+
+    @property
+    def is_inaudible(self) -> bool:
+        return self._audible_bytes < _LEAST_AUDIBLE_SHARE * self._played_bytes
 
     @property
     def dry_at(self) -> float:
@@ -97,8 +105,8 @@ class Playback:
         fits = 0 < len(pcm) <= _REFILL_BYTES and self.dry_at - now <= _REFILL
         if waiting or not fits or len(pcm) % 2:
             return None
-        self._utterance_open = self._utterance_had_audio = True
-        return self._send(pcm, now, speech=True)
+        self._utterance_open = True
+        return self._speak(pcm, now)
 
     def end_utterance(self) -> None:
         if self._utterance_open:
@@ -133,7 +141,7 @@ class Playback:
                 break
             elif isinstance(item, str):
                 self.spoken = shortened(self.spoken + item, MAX_UTTERANCE)
-                due.append(_transcript(self.spoken, now, final=False))
+                due.append(self._transcript(now, final=False))
             else:
                 taken = item[: room - len(pcm)]
                 pcm += taken
@@ -143,8 +151,7 @@ class Playback:
             self._queue.popleft()
         if pcm:
             self._count(-len(pcm))
-            self._utterance_had_audio = True
-            due.append(self._send(bytes(pcm), now, speech=True))
+            due.append(self._speak(bytes(pcm), now))
         return due
 
     def played(self, mark: int, *, now: float) -> None:
@@ -191,6 +198,11 @@ class Playback:
         if speech:
             self.speech_until = self.sound_until
 
+    def _speak(self, pcm: bytes, now: float) -> events.Audio:
+        self._played_bytes += len(pcm)
+        self._audible_bytes += len(pcm) * is_audible(pcm)
+        return self._send(pcm, now, speech=True)
+
     def _send(self, pcm: bytes, now: float, *, speech: bool) -> events.Audio:
         seconds = len(pcm) / OUTPUT_BYTES_PER_SECOND
         # After a pause the clock starts from now again, until the next acknowledgement.
@@ -202,16 +214,22 @@ class Playback:
 
     def _finish(self, now: float, *, interrupted: bool) -> list[events.Event]:
         # A turn can have a transcript and no audio, and then nobody heard it.
-        interrupted |= not self._utterance_had_audio
-        spoken, self.spoken, self._utterance_had_audio = self.spoken, "", False
-        return [_transcript(spoken, now, final=True, interrupted=interrupted)] if spoken else []
+        last = self._transcript(now, final=True, interrupted=interrupted or not self._played_bytes)
+        self.spoken, self._played_bytes, self._audible_bytes = "", 0, 0
+        return [last] if last.text else []
+
+    def _transcript(
+        self, now: float, *, final: bool, interrupted: bool = False
+    ) -> events.Transcript:
+        return events.Transcript(
+            at=now,
+            speaker="agent",
+            text=self.spoken.strip(),
+            final=final,
+            interrupted=interrupted,
+            inaudible=self.is_inaudible,
+        )
 
 
 def _bytes_in(seconds: float) -> int:
     return round(seconds * OUTPUT_BYTES_PER_SECOND) & ~1
-
-
-def _transcript(text: str, now: float, *, final: bool, interrupted: bool = False) -> events.Event:
-    return events.Transcript(
-        at=now, speaker="agent", text=text.strip(), final=final, interrupted=interrupted
-    )

@@ -2,11 +2,11 @@
 
 import enum
 import math
-from array import array
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from meantime.core.loudness import VOICE_PEAK, peak
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND
 
 MAX_AUDIO_SECONDS = 60
@@ -18,8 +18,6 @@ _LEAST_BYTES = INPUT_BYTES_PER_SECOND * 40 // 1000
 _JITTER_SECONDS = 0.3
 _TRAILING_SECONDS = 4.0
 _KEEP_ALIVE_SECONDS = 20.0
-# About -30 dBFS: above a quiet line, and below the peaks of soft speech.
-_VOICE_PEAK = 1000
 
 
 class Marker(enum.Enum):
@@ -69,7 +67,7 @@ class Uplink:
     @property
     def may_hold_speech(self) -> bool:
         sounds = (item.pcm for item in self._queue if isinstance(item, Sound))
-        return any(max(array("h", pcm)) > _VOICE_PEAK for pcm in sounds)
+        return any(peak(pcm) > VOICE_PEAK for pcm in sounds)
 
     @property
     def is_empty(self) -> bool:

@@ -1,20 +1,24 @@
 """Puts proposals to the caller one at a time, and acts on the answer."""
 
 import asyncio
+import math
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from meantime.core import events, transitions
+from meantime.core.interpreter import ReadBack
 from meantime.core.ledger import LedgerDown, Transition
-from meantime.core.operation import Reason
+from meantime.core.operation import Operation, Reason
 from meantime.core.outcome import Outcome
 from meantime.dialogue import notices
-from meantime.dialogue.consent import Answer, Consent
-from meantime.dialogue.language import Grammar
-from meantime.dialogue.read_back import ReadBack
+from meantime.dialogue.consent import shortfalls
+from meantime.dialogue.consent.answers import AnswerRules
+from meantime.dialogue.consent.evidence import Consent, Standing
+from meantime.dialogue.consent.keypad import NO_KEY, PAUSE_SECONDS, YES_KEY, Entry, Keypad
 from meantime.engine import write_outcomes
 from meantime.engine.board import Task
 from meantime.engine.delivery import Outbox, Write
@@ -23,9 +27,16 @@ from meantime.engine.worker import Worker
 
 # The model's second call can beat the transcript of the yes that prompted it.
 _TRANSCRIPT_SECONDS = 1.5
+# Once the caller is known to have spoken, their words are worth this long a wait.
+_WORDS_SECONDS = 7.0
+_TRIES = 2
 _REMINDER_SECONDS = 3.0
 _DOUBLE_PRESS_SECONDS = 2.0
-YES_KEY, NO_KEY = "1", "2"
+_WHY_AGAIN = {
+    "awaited": write_outcomes.NOT_ANSWERED,
+    "unclear": write_outcomes.NOT_A_YES,
+    "yes": write_outcomes.SPEECH_NOT_ENOUGH,
+}
 
 
 @dataclass(eq=False, slots=True)
@@ -35,19 +46,31 @@ class Proposal:
     by: frozenset[str]
     batch: int
     consent: Consent | None = None
-    asked_in_turn: int = 0
     asked_again_at: float = 0.0
     # The caller's answer is on its way to the ledger.
     answered: bool = False
     reminded: bool = False
-    ask_again: bool = False
+    # Why the model must be told to ask again, once it can be.
+    ask_again: str | None = None
+
+
+@dataclass(slots=True)
+class _Keyed:
+    """Keys that take effect if no other follows them."""
+
+    proposal: Proposal
+    entry: Entry
+    standing: Standing
 
 
 class Confirmations:
-    def __init__(self, scope: Scope, worker: Worker, outbox: Outbox, grammar: Grammar) -> None:
+    def __init__(self, scope: Scope, worker: Worker, outbox: Outbox, rules: AnswerRules) -> None:
         self.current: Proposal | None = None
         self.mishaps: deque[Outcome] = deque(maxlen=16)
-        self._scope, self._worker, self._outbox, self._grammar = scope, worker, outbox, grammar
+        self._scope, self._worker, self._outbox, self._rules = scope, worker, outbox, rules
+        self.on_lone_key: Callable[[str, float], None] = lambda key, at: None
+        self._keypad = Keypad()
+        self._keyed: _Keyed | None = None
         self._in_line: list[Proposal] = []
         self._last: Proposal | None = None
         self._last_closed_at = -_DOUBLE_PRESS_SECONDS
@@ -60,7 +83,8 @@ class Confirmations:
             return None
         times = (
             proposal.consent.expires_at,
-            proposal.consent.quiet_at,
+            self._scope.turns.times.complete_at,
+            self._keyed.entry.at + PAUSE_SECONDS if self._keyed else None,
             self._reminder_at(proposal),
         )
         return min((at for at in times if at is not None and at > now), default=None)
@@ -71,10 +95,12 @@ class Confirmations:
         if proposal is None:
             return bool(self.mishaps or self._in_line)
         to_remind = self._reminder_at(proposal) is not None
-        return bool(self.mishaps) or proposal.answered or proposal.ask_again or to_remind
+        waiting = self.mishaps or self._keyed or proposal.ask_again
+        return bool(waiting) or proposal.answered or to_remind
 
     def propose(self, task: Task, proposal: Proposal) -> None:
         write = proposal.write
+        self._take_keys(math.inf)
         was_in_line = any(other.write is write for other in self._in_line)
         self._in_line = [other for other in self._in_line if other.write is not write]
         # A call that was answered `pending` meanwhile can no longer carry the read-back.
@@ -89,49 +115,64 @@ class Confirmations:
             self.drop_all(Reason.REPLACED)
         outcome = self._open(proposal, follows_another=bool(replaced) or was_in_line)
         if replaced:
-            outcome = write_outcomes.asking(write.op, proposal.by, replaces=replaced.write.op)
+            outcome = self._asking(proposal, replaces=replaced.write.op)
         self._outbox.answer(task, write, outcome)
 
-    async def spoken_answer(self, task: Task, proposal: Proposal, consent: Consent) -> Answer:
-        """What the caller's words amount to, waiting a little for them to arrive and to end."""
-        clock = self._scope.clock
-        give_up_at = clock() + _TRANSCRIPT_SECONDS
-        while (answer := self._answer(consent)) == "awaited" and clock() < give_up_at:
-            if not task.is_open or proposal.answered or proposal is not self.current:
+    async def spoken_answer(self, task: Task, proposal: Proposal, consent: Consent) -> Standing:
+        """What the caller's words amount to, waiting for them to arrive and to end."""
+        clock, times = self._scope.clock, self._scope.turns.times
+        while (standing := consent.standing(now=clock())).verdict == "awaited" or self._keyed:
+            is_coming = standing.is_coming or self._keyed
+            give_up_at = task.started_at + (_WORDS_SECONDS if is_coming else _TRANSCRIPT_SECONDS)
+            is_over = not task.is_open or proposal.answered or proposal is not self.current
+            if is_over or clock() >= give_up_at:
                 break
-            until = consent.quiet_at if consent.quiet_at > clock() else give_up_at
+            look_at = times.complete_at if times.complete_at > clock() else math.inf
             self._stirred.clear()
             with suppress(TimeoutError):
-                async with asyncio.timeout(min(until, give_up_at) - clock() + 0.001):
+                async with asyncio.timeout(min(look_at, give_up_at) - clock() + 0.001):
                     await self._stirred.wait()
-        return answer
+        return standing
 
-    def ask_again(self, task: Task, proposal: Proposal, consent: Consent, why: Answer) -> None:
-        # An answer to a read-back that did not count is as much of a loop as an unclear one.
-        answered_in_vain = why == "not_read_back" and task.turn > proposal.asked_in_turn
-        if why == "unclear" or answered_in_vain:
-            consent.void(unclear=True)
-            self._show_if_changed(proposal, consent)
-        proposal.asked_in_turn, proposal.asked_again_at = task.turn, self._scope.clock()
-        proposal.reminded = why == "yes"
-        twin = task.batch == proposal.batch
-        outcome = write_outcomes.asking(proposal.write.op, consent.by, why=None if twin else why)
+    def ask_again(
+        self, task: Task, proposal: Proposal, consent: Consent, standing: Standing
+    ) -> None:
+        now, twin = self._scope.clock(), task.batch == proposal.batch
+        consent.ask_again(standing, now=now)
+        self._count_tries(proposal, consent)
+        why = proposal.ask_again or standing.shortfall or _WHY_AGAIN[standing.verdict]
+        proposal.asked_again_at, proposal.ask_again = now, None
+        proposal.reminded = standing.verdict == "yes"
+        outcome = self._asking(proposal, why="" if twin else why)
         self._outbox.answer(task, proposal.write, outcome, quietly=twin)
 
     def press(self, key: str) -> bool:
-        proposal = self._answerable("keypad" if key == YES_KEY else None)
-        if not (proposal and proposal.consent) or key not in (YES_KEY, NO_KEY):
+        """Returns whether the key will be the answer, if no other follows it."""
+        proposal = self._answerable(None)
+        entry = self._keypad.press(key, now=self._scope.clock())
+        if entry is None:
             return False
-        if key == YES_KEY and not proposal.consent.takes_key:
-            proposal.ask_again = True
+        self._keyed = None
+        if not (proposal and proposal.consent and entry.has_answer_key):
             return False
-        return self._touched(proposal, proposal.consent, "keypad", key, accept=key == YES_KEY)
+        standing = proposal.consent.key_standing(has_screen=self._scope.has_screen)
+        declines = entry.is_alone and key == NO_KEY
+        if not (declines or "keypad" in proposal.by):
+            return False
+        self._keyed = _Keyed(proposal, entry, standing)
+        return declines or (entry.is_alone and standing.verdict != "not_read_back")
 
     def tap(self, operation_id: str | None, *, accept: bool) -> bool:
         proposal = self._answerable("tap" if accept else None)
         if not (proposal and proposal.consent) or operation_id not in (None, proposal.write.op.id):
             return False
-        return self._touched(proposal, proposal.consent, "tap", None, accept=accept)
+        heard = proposal.consent.key_standing(has_screen=True)
+        self._touched(proposal, proposal.consent, "tap", heard, accept=accept)
+        return True
+
+    def close(self) -> None:
+        """No key can follow a hang-up, so one that is waiting out its pause was alone."""
+        self._take_keys(math.inf)
 
     async def release(self, proposal: Proposal, evidence: dict[str, Any]) -> None:
         """Record the consent, and start the write if it needs nothing more."""
@@ -180,11 +221,11 @@ class Confirmations:
             if proposal and not proposal.answered:
                 self.drop(proposal, reason)
 
-    def void(self) -> None:
+    def void(self, because: str = shortfalls.LINE_BROKE) -> None:
         """Whatever the caller has said no longer counts."""
-        if self.current and self.current.consent:
-            self.current.consent.void()
-            self._show_if_changed(self.current, self.current.consent)
+        for proposal in (self.current, self._last):
+            if proposal and proposal.consent:
+                proposal.consent.void(because, now=self._scope.clock())
 
     def on_change(self, write: Write) -> None:
         last = self._last
@@ -210,29 +251,30 @@ class Confirmations:
             or proposal.write.op.is_settled
         ):
             return
-        board = self._scope.board
         if isinstance(event, events.Transcript) and event.speaker == "agent":
-            proposal.consent.agent_said(
-                event, turn=board.turn, caller_speaking=board.caller_speaking
-            )
-        else:
-            proposal.consent.caller_did(event, turn=board.turn)
-        if proposal is self.current:
-            self._show_if_changed(proposal, proposal.consent)
+            proposal.consent.agent_said(event)
+            if event.final and not event.interrupted and self._keyed is None:
+                self._keypad.start_afresh()
 
     def stir(self) -> None:
         self._stirred.set()
 
     def tick(self, now: float) -> None:
+        self._stirred.set()
+        self._take_keys(now)
         proposal = self.current
         if not (proposal and proposal.consent) or proposal.answered:
             return
-        if now >= proposal.consent.expires_at:
+        standing = proposal.consent.standing(now=now)
+        if now >= proposal.consent.expires_at and not self._keyed:
             # Asking for a key or a tap promised the model a notice.
             proposal.write.promised = "speech" not in proposal.by
             self.drop(proposal, Reason.EXPIRED)
-        elif self._answer(proposal.consent) == "no":
-            self.drop(proposal, Reason.DECLINED, **proposal.consent.evidence("speech", now=now))
+        elif standing.verdict == "no":
+            evidence = proposal.consent.evidence("speech", standing, now=now)
+            self.drop(proposal, Reason.DECLINED, **evidence)
+        else:
+            self._count_tries(proposal, proposal.consent)
 
     def take_notice(self) -> str | None:
         if self.mishaps:
@@ -243,19 +285,54 @@ class Confirmations:
         if proposal is None or proposal.answered:
             return None
         op, remind_at = proposal.write.op, self._reminder_at(proposal)
-        if proposal.ask_again:
-            proposal.ask_again = False
-            return notices.outcome(write_outcomes.asking(op, proposal.by, why="not_read_back"))
+        if why := proposal.ask_again:
+            proposal.ask_again = None
+            return notices.outcome(self._asking(proposal, why=why))
         if remind_at is None or self._scope.clock() < remind_at:
             return None
         proposal.reminded = True
         if "speech" in proposal.by:
             return notices.reminder(op.tool, op.given)
-        return notices.outcome(write_outcomes.asking(op, proposal.by, why="yes"))
+        return notices.outcome(self._asking(proposal, why=_WHY_AGAIN["yes"]))
 
-    def _answer(self, consent: Consent) -> Answer:
-        speaking = self._scope.board.caller_speaking
-        return consent.answer(now=self._scope.clock(), caller_speaking=speaking)
+    def _asking(
+        self, proposal: Proposal, *, why: str = "", replaces: Operation | None = None
+    ) -> Outcome:
+        """The caller is offered only the ways that they have."""
+        by = proposal.by & self._scope.ways or proposal.by
+        return write_outcomes.asking(proposal.write.op, by, why=why, replaces=replaces)
+
+    def _take_keys(self, now: float) -> None:
+        keyed = self._keyed
+        if keyed is None or now < keyed.entry.at + PAUSE_SECONDS:
+            return
+        proposal, entry, standing = keyed.proposal, keyed.entry, keyed.standing
+        consent, self._keyed = proposal.consent, None
+        if proposal is not self.current or proposal.answered or consent is None:
+            return
+        accept = entry.last_key == YES_KEY
+        if standing.is_coming and accept:
+            standing = consent.key_standing(has_screen=self._scope.has_screen)
+        if not entry.is_alone:
+            # After another question, the keys were the answer to that.
+            if standing.verdict == "yes":
+                proposal.ask_again = write_outcomes.KEY_NOT_ALONE
+        elif standing.is_coming and accept:
+            self._keyed = keyed
+        else:
+            self.on_lone_key(entry.last_key, entry.at)
+            if accept and standing.verdict != "yes":
+                proposal.ask_again = standing.shortfall
+            else:
+                standing = replace(standing, answer=entry.last_key, answered_at=entry.at)
+                self._touched(proposal, consent, "keypad", standing, accept=accept)
+
+    def _count_tries(self, proposal: Proposal, consent: Consent) -> None:
+        """Speech stops counting after two unclear answers, if the caller has another way."""
+        others = proposal.by - {"speech"} or frozenset({"keypad", "tap"})
+        if consent.failed_tries >= _TRIES and "speech" in proposal.by and others & self._scope.ways:
+            proposal.by, proposal.ask_again = others, write_outcomes.SPEECH_STOPPED
+            self._show(proposal)
 
     def _answerable(self, way: str | None) -> Proposal | None:
         """Anyone may decline by any means."""
@@ -266,9 +343,9 @@ class Confirmations:
         )
 
     def _touched(
-        self, proposal: Proposal, consent: Consent, way: str, key: str | None, *, accept: bool
-    ) -> bool:
-        evidence = consent.evidence(way, now=self._scope.clock(), key=key)
+        self, proposal: Proposal, consent: Consent, way: str, standing: Standing, *, accept: bool
+    ) -> None:
+        evidence = consent.evidence(way, standing, now=self._scope.clock())
         proposal.write.promised, proposal.write.released_by = True, None
         if accept:
             proposal.answered = True
@@ -276,28 +353,31 @@ class Confirmations:
         else:
             self.drop(proposal, Reason.DECLINED, **evidence)
         self._stirred.set()
-        return True
 
     def _reminder_at(self, proposal: Proposal) -> float | None:
-        said_yes_at = proposal.consent and proposal.consent.said_yes_at
-        # The model has already acted on a yes that came before the question was put again.
-        if proposal.reminded or not said_yes_at or said_yes_at <= proposal.asked_again_at:
+        if proposal.reminded or proposal.consent is None:
             return None
-        return said_yes_at + _REMINDER_SECONDS
+        standing = proposal.consent.standing(now=self._scope.clock())
+        # The model has already acted on a yes that came before the question was put again.
+        if standing.verdict != "yes" or (standing.answered_at or 0) <= proposal.asked_again_at:
+            return None
+        return (standing.answered_at or 0) + _REMINDER_SECONDS
 
     def _open(self, proposal: Proposal, *, follows_another: bool) -> Outcome:
         now = self._scope.clock()
         proposal.consent = Consent(
+            proposal.write.op.id,
             proposal.read_back,
-            proposal.by,
-            self._grammar,
+            self._scope.turns.times,
+            self._scope.interpreting,
+            self._rules,
             now=now,
             mid_utterance=self._outbox.agent_is_speaking,
             follows_another=follows_another or now < self._last_closed_at + _DOUBLE_PRESS_SECONDS,
         )
-        self.current, proposal.asked_in_turn = proposal, self._scope.board.turn
+        self.current = proposal
         self._show(proposal)
-        return write_outcomes.asking(proposal.write.op, proposal.by)
+        return self._asking(proposal)
 
     def _close(self, proposal: Proposal) -> None:
         if proposal is self.current:
@@ -305,11 +385,6 @@ class Confirmations:
         elif proposal in self._in_line:
             self._in_line.remove(proposal)
         self._stirred.set()
-
-    def _show_if_changed(self, proposal: Proposal, consent: Consent) -> None:
-        if consent.by != proposal.by:
-            proposal.by = consent.by
-            self._show(proposal)
 
     def _show(self, proposal: Proposal) -> None:
         op = proposal.write.op

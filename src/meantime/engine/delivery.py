@@ -220,7 +220,7 @@ class Outbox:
                 write.reply = "playing"
             if write.reply == "playing" and event.final:
                 write.reply = None
-                if not event.interrupted:
+                if not (event.interrupted or event.inaudible):
                     self._record(write, Delivery.PLAYED)
 
     def apply_in_turn(self, write: Write, transition: Transition) -> None:

@@ -125,6 +125,7 @@ class Dispatcher:
         if self.writes:
             self.writes.close()
         self._withdraw(self.board.open_tasks())
+        self.scope.interpreting.close()
 
     def _audit_refusal(self, task: Task) -> None:
         """Denials, and whatever else stopped a write before the ledger had it."""

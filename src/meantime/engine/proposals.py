@@ -20,9 +20,9 @@ from meantime.core.caller import Caller
 from meantime.core.context import Context
 from meantime.core.errors import InvalidArgument
 from meantime.core.identity import digest, subject_of
+from meantime.core.interpreter import ReadBack
 from meantime.core.operation import Operation
 from meantime.core.text import sendable
-from meantime.dialogue.read_back import ReadBack
 from meantime.engine.runner import Runner
 from meantime.tools import wording
 from meantime.tools.decorator import Tool
@@ -84,7 +84,14 @@ def stored_arguments(tool: Tool, op: Operation) -> SimpleNamespace | None:
 
 def read_back(tool: Tool, op: Operation, args: SimpleNamespace) -> ReadBack:
     action = tuple(wording.words(tool.name).lower().split())
-    return ReadBack(op.read_back, tuple(_render(tool, args)[1]), action, op.additional)
+    return ReadBack(
+        text=op.read_back,
+        action=action,
+        description=tool.signature.description,
+        values=tuple(_render(tool, args)[1]),
+        additional=op.additional,
+        today=datetime.now().astimezone().date(),
+    )
 
 
 def summary(op: Operation) -> str:

@@ -13,10 +13,13 @@ from meantime.core.context import Context
 from meantime.core.limits import Limits
 from meantime.core.outcome import Outcome
 from meantime.core.text import sendable, shortened
+from meantime.dialogue.caller_turns import CallerTurns
 from meantime.engine import outcomes
 from meantime.engine.board import Board
 from meantime.engine.gates import Gate
+from meantime.engine.interpreting import Interpreting
 from meantime.engine.runner import Runner
+from meantime.tools.consent import CHANNELS
 from meantime.tools.decorator import Tool
 
 log = logging.getLogger("meantime")
@@ -33,6 +36,7 @@ class Scope:
         caller: Caller,
         *,
         runner: Runner,
+        interpreting: Interpreting,
         limits: Limits,
         deps: Any,
         clock: Callable[[], float],
@@ -44,6 +48,11 @@ class Scope:
         self.wake = wake
         self.caller = caller
         self.runner = runner
+        self.interpreting = interpreting
+        self.turns = CallerTurns()
+        # The ways to confirm that reach us, and whether the application may show a read-back.
+        self.ways = frozenset(CHANNELS)
+        self.has_screen = True
         self.limits = limits
         self.clock = clock
         self.emit = emit

@@ -6,12 +6,13 @@ from collections import deque
 from typing import Any
 
 from meantime.core import events
+from meantime.core.interpreter import Action, Claim
 from meantime.core.operation import Operation
-from meantime.dialogue.claims import Action, Claim, Detector, Grounds, Memo
-from meantime.dialogue.guard import Catch
-from meantime.dialogue.language import figures
+from meantime.dialogue.guard import Catch, Undecided
 from meantime.engine import write_outcomes
 from meantime.engine.dispatcher import Dispatcher
+from meantime.language.values import figures
+from meantime.language.values.grounds import Grounds
 from meantime.tools import wording
 from meantime.tools.decorator import Tool
 from meantime.tools.toolbox import Toolbox
@@ -23,25 +24,19 @@ _PLAIN_VERBS = {"create", "make", "issue", "submit", "process", "request"}
 _MOST_STANDINGS = 20
 
 
-def detector_for(toolbox: Toolbox) -> Detector:
-    return Detector(
-        [
+class Truth:
+    def __init__(self, toolbox: Toolbox, tools: Dispatcher) -> None:
+        self._toolbox, self._tools = toolbox, tools
+        self._actions = tuple(
             Action(tool.name, tool.signature.description, tool.policy.claims, tool.policy.is_write)
             for tool in toolbox
-        ]
-    )
-
-
-class Truth:
-    def __init__(self, toolbox: Toolbox, detector: Detector, tools: Dispatcher) -> None:
-        self._toolbox, self._detector, self._tools = toolbox, detector, tools
+        )
         self._guarded = [t for t in toolbox if t.policy.is_write and t.policy.guard != "off"]
         # Everything that the agent has been given, and the part that did not come from the caller.
         self._heard, self._established = Grounds(), Grounds()
         self._caller_said: deque[str] = deque(maxlen=2)
         self._topics_looked_up: set[str] = set()
         self._dictated: list[str] = []
-        self._memo: Memo = {}
 
     def learn(self, text: str, *, lasting: bool = False) -> None:
         self._heard.add(text, lasting=lasting)
@@ -87,7 +82,7 @@ class Truth:
             op.status != "ok" and self._guard_of(op.tool) == "hold" for op in self._current_writes()
         )
 
-    def false_claim(self, words: str, *, complete: bool) -> Catch | None:
+    def false_claim(self, words: str, *, complete: bool) -> Catch | Undecided | None:
         reading = [
             tool.name
             for task in self._tools.board.open_tasks()
@@ -96,7 +91,10 @@ class Truth:
         ]
         if not (reading or self._guarded):
             return None
-        for claim in self._detector.claims(words, complete=complete, memo=self._memo):
+        claims = self._tools.scope.interpreting.claims(words, self._actions, complete=complete)
+        if claims is None:
+            return Undecided()
+        for claim in claims:
             if any(line.startswith(f"{_bare(claim.sentence)} ") for line in self._dictated):
                 continue
             if pending := claim.tools.intersection(reading):

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 from meantime.core.operation import Operation, Reason
 from meantime.core.outcome import Outcome
-from meantime.dialogue.consent import Answer
 from meantime.engine.outcomes import subject
 
 LEDGER_DOWN = Outcome(
@@ -49,14 +48,16 @@ _WHY_NOT = {
     Reason.HUNG_UP: "the call ended",
     Reason.CHANGED: "the system changed before it started",
 }
-_WHY_AGAIN: dict[Answer | None, str] = {
-    None: "",
-    "not_read_back": "The caller has not heard the whole read-back since they were last asked. ",
-    "awaited": "The caller has not answered. ",
-    "unclear": "The caller's answer was not a plain yes. If they want something different, call "
-    "with the new arguments instead. ",
-    "yes": "A spoken yes is not enough for this. ",
-}
+NOT_ANSWERED = "The caller has not answered."
+NOT_A_YES = (
+    "The caller's answer was not a plain yes. If they want something different, call with the "
+    "new arguments instead."
+)
+SPEECH_NOT_ENOUGH = "A spoken yes is not enough for this."
+SPEECH_STOPPED = (
+    "Their answer was unclear twice, so speech no longer counts. Tell them so, and what will work."
+)
+KEY_NOT_ALONE = "The caller pressed several keys. Only one key, pressed once, is an answer."
 _HOW = {
     "speech": "and ask nothing else. If the caller agrees, call this tool again with the same "
     "arguments.",
@@ -104,11 +105,11 @@ def asking(
     op: Operation,
     by: frozenset[str],
     *,
-    why: Answer | None = None,
+    why: str = "",
     replaces: Operation | None = None,
 ) -> Outcome:
     way = next(way for way in _HOW if way in by)
     how = _HOW[way].format(or_tap=", or to confirm on their screen" if "tap" in by else "")
     dropped = f"This replaces {subject(replaces.tool, replaces.arguments)}. " if replaces else ""
-    message = f"{_WHY_AGAIN[why]}{dropped}Nothing is done yet. Say read_back word for word, {how}"
+    message = f"{why} {dropped}Nothing is done yet. Say read_back word for word, {how}".lstrip()
     return replace(of(op), message=message, read_back=op.read_back, confirm_by=way)

@@ -16,7 +16,7 @@ from meantime.core.ledger import Entry, LedgerDown
 from meantime.core.operation import Operation, Reason, State
 from meantime.core.outcome import Outcome
 from meantime.dialogue import notices
-from meantime.dialogue.language import Grammar
+from meantime.dialogue.consent.answers import AnswerRules
 from meantime.engine import outcomes, proposals, repeats, write_outcomes
 from meantime.engine.board import Task
 from meantime.engine.confirmations import Confirmations, Proposal
@@ -47,9 +47,9 @@ class _Request:
 
 
 class Writes:
-    def __init__(self, scope: Scope, worker: Worker, grammar: Grammar) -> None:
+    def __init__(self, scope: Scope, worker: Worker, rules: AnswerRules) -> None:
         self.outbox = Outbox(scope, worker, lambda write: self.confirmations.on_change(write))
-        self.confirmations = Confirmations(scope, worker, self.outbox, grammar)
+        self.confirmations = Confirmations(scope, worker, self.outbox, rules)
         self._scope, self._board, self._worker = scope, scope.board, worker
         self._earlier = EarlierOutcomes(scope, worker, self.outbox)
         self._requests: list[_Request] = []
@@ -134,6 +134,7 @@ class Writes:
     def close(self) -> None:
         """Confirmed writes go on, and approvals wait."""
         self._closed = True
+        self.confirmations.close()
         self._earlier.close()
         for write in self.outbox.writes.values():
             write.released_by = None
@@ -227,25 +228,25 @@ class Writes:
         """The model has called again for the open proposal."""
         task, write, consent = request.task, asked.write, asked.consent
         assert consent is not None
-        answer = await self.confirmations.spoken_answer(task, asked, consent)
+        standing = await self.confirmations.spoken_answer(task, asked, consent)
         if not task.is_open:
             return
         # The caller may have changed something that `identity` leaves out.
         reworded = not write.op.read_back.endswith(draft.read_back)
-        if reworded and answer == "unclear" and not asked.answered:
+        if reworded and standing.verdict == "unclear" and not asked.answered:
             self.confirmations.drop(asked, Reason.REPLACED)
         self.confirmations.tick(self._scope.clock())
         if reworded and write.op.state is State.CANCELLED:
             request.start_again = True
         elif asked.answered or asked is not self.confirmations.current:
             self.outbox.attach(task, write)
-        elif answer == "yes" and "speech" in consent.by:
+        elif standing.verdict == "yes" and "speech" in asked.by:
             request.reached_ledger, write.released_by = True, task
             self.outbox.attach(task, write)
-            evidence = consent.evidence("speech", now=self._scope.clock())
+            evidence = consent.evidence("speech", standing, now=self._scope.clock())
             await self.confirmations.release(asked, evidence)
         else:
-            self.confirmations.ask_again(task, asked, consent, answer)
+            self.confirmations.ask_again(task, asked, consent, standing)
 
     async def _follow(self, request: _Request, op: Operation, *, is_new: bool) -> None:
         task = request.task

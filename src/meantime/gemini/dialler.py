@@ -38,6 +38,7 @@ class Dialler:
     def __init__(self, model: Gemini) -> None:
         self.endpoint, self.profile = model._resolve()
         self.model = model.model
+        self.language = setup.lookup(model._settings, "generationConfig.speechConfig.languageCode")
         self.manual_activity = setup.is_manual(model._settings)
         self.speech_interrupts = setup.speech_interrupts(model._settings)
         self.realtime_text = (model._text_channel or self.profile.text_channel) == "realtime"

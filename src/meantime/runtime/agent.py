@@ -15,6 +15,7 @@ from meantime.core import checks
 from meantime.core.caller import Caller
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError, Overloaded
+from meantime.core.interpreter import Interpreter
 from meantime.core.limits import Limits
 from meantime.core.outcome import Outcome
 from meantime.core.usage import Usage
@@ -56,6 +57,7 @@ class Agent:
         record: A folder in which to record each conversation, or a function of the caller that
             returns one, or None for no recording.
         record_audio: Whether recordings keep both sides' audio.
+        interpreter: What reads answers, read-backs and claims. See `meantime.language`.
     """
 
     def __init__(
@@ -75,6 +77,7 @@ class Agent:
         clips: str | os.PathLike[str] | None = None,
         record: Folder | Callable[[Caller], Any] | None = None,
         record_audio: bool = False,
+        interpreter: Interpreter | None = None,
     ) -> None:
         if not isinstance(clips, str | os.PathLike | None):
             raise ConfigError("clips is the path of a folder of WAV files.")
@@ -97,6 +100,7 @@ class Agent:
             limits=limits,
             on_undelivered=on_undelivered,
             consent_words=consent_words,
+            interpreter=interpreter,
         )
         self._stack: AsyncExitStack | None = None
         self._live: set[Director] = set()

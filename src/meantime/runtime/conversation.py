@@ -80,15 +80,19 @@ class Conversation:
         self._has_spoken = True
         director.heard(data)
 
-    def send_text(self, text: str) -> None:
-        """Send what the caller typed. Like speech, it interrupts the agent."""
+    def send_text(self, text: str, *, shown: str | None = None) -> None:
+        """Send what the caller typed. Like speech, it interrupts the agent.
+
+        `shown` is the id of a proposal whose whole read-back was on their screen as they typed.
+        Their answer then counts without waiting for the agent to say it.
+        """
         if not isinstance(text, str):
             raise TypeError(f"send_text() takes a string, not {type(text).__name__}.")
         if len(text) > MAX_TEXT:
             raise ValueError(f"A message may hold at most {MAX_TEXT:,} characters.")
         if not (text := sendable(text).strip()):
             raise ValueError("The message is empty.")
-        self._live().typed(text)
+        self._live().typed(text, shown)
 
     def send_image(self, data: bytes, mime_type: str | None = None) -> None:
         """Send a JPEG, PNG or WebP frame. The model takes about one a second."""
@@ -117,7 +121,8 @@ class Conversation:
     def press(self, key: str) -> bool:
         """A key on the caller's keypad: 1 confirms the open proposal, and 2 declines it.
 
-        Returns whether the key did either. Keys are never sent to the model.
+        Returns whether the key is taken as the answer. It takes effect a second later, unless
+        another key follows it. Keys are never sent to the model.
         """
         checks.key(key)
         writes = self._director.tools.writes
@@ -140,6 +145,10 @@ class Conversation:
     def cancel(self, call_id: str) -> bool:
         """Drop a pending read. Returns False if there is none with that id."""
         return self._director.tools.cancel(call_id)
+
+    def _use_telephone(self) -> None:
+        self._director.tools.scope.ways -= {"tap"}
+        self._director.tools.scope.has_screen = False
 
     def _set_speaking(self, speaking: bool) -> None:
         director = self._director

@@ -55,11 +55,17 @@ class Director:
         self.link = Link(dialler, self, self.clock)
         blocking = dialler.profile.blocking
         self.tools = engine._dispatcher(
-            self.id, caller, blocking, clock=self.clock, emit=self._emit, wake=self._wake
+            self.id,
+            caller,
+            blocking,
+            language=dialler.language,
+            clock=self.clock,
+            emit=self._emit,
+            wake=self._wake,
         )
         self.tools.scope.on_leave = self._begin_closing
         self._declarations = engine._toolbox.declarations(blocking)
-        self._truth = Truth(engine._toolbox, engine._detector, self.tools)
+        self._truth = Truth(engine._toolbox, self.tools)
         self._floor = Floor(dialler, self.tools, self._truth, self._emit)
         self._fills_gaps = clips is not None
         self._filler = Filler(self._floor.playback, clips or Clips())
@@ -109,13 +115,15 @@ class Director:
     # What the application does.
 
     def heard(self, pcm: bytes) -> None:
+        if self._floor.listens_for_voice:
+            self._floor.caller_audio(pcm, self.clock())
         if self.dialler.manual_activity or not self.link.uplink.hold(pcm):
             self.link.send_audio(pcm, now=self.clock())
             self._alarm.by(self._upkeep.silence_due)
 
-    def typed(self, text: str) -> None:
+    def typed(self, text: str, shown: str | None) -> None:
         self.link.send(Text(notices.from_caller(text)))
-        self._act(lambda now: self._floor.typed(text, now))
+        self._act(lambda now: self._floor.typed(text, now, shown=shown))
 
     def caller_activity(self, *, speaking: bool, draws_reply: bool) -> None:
         self._act(
@@ -306,12 +314,14 @@ class Director:
         self._idle = idle
         reply_due = floor.watchdog.owed or floor.guard.is_holding or floor.result_awaited
         awaited = bool(waits or reply_due or self.tools.board.has_undelivered)
+        playback = floor.playback
+        heard_until = now if playback.is_inaudible else math.inf
         self._meter.sample(
             now,
             owed=awaited and not floor.caller.speaking,
             tools=(wait.tool for wait in waits),
-            sound_until=floor.playback.dry_at,
-            speech_until=floor.playback.speech_until - floor.playback.round_trip,
+            sound_until=min(heard_until, playback.dry_at),
+            speech_until=min(heard_until, playback.speech_until - playback.round_trip),
         )
         return awaited
 

@@ -9,20 +9,22 @@ from meantime.core.caller import Caller
 from meantime.core.calls import Blocking
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError
+from meantime.core.interpreter import UNDETERMINED, Interpreter
 from meantime.core.ledger import Ledger
 from meantime.core.limits import Limits
 from meantime.core.monitor import Monitor
 from meantime.core.observers import Watcher
 from meantime.core.outcome import Outcome
-from meantime.dialogue.language import Grammar
+from meantime.dialogue.consent.answers import AnswerRules
 from meantime.engine.dispatcher import Dispatcher
 from meantime.engine.instructions import policy_text
+from meantime.engine.interpreting import Interpreting
 from meantime.engine.recovery import Recovery
 from meantime.engine.runner import Runner
 from meantime.engine.scope import Scope
-from meantime.engine.truth import detector_for
 from meantime.engine.worker import Worker
 from meantime.engine.writes import Writes
+from meantime.language import LearnedInterpreter, classifier
 from meantime.tools.toolbox import Toolbox
 
 
@@ -42,6 +44,7 @@ class Engine:
         deps: Any = None,
         on_undelivered: Callable[[Context, Outcome], Any] | None = None,
         consent_words: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
+        interpreter: Interpreter | None = None,
     ) -> None:
         if not isinstance(ledger, str | None):
             raise ConfigError("ledger is a URL in a string, such as sqlite:///meantime.db.")
@@ -50,6 +53,11 @@ class Engine:
             raise ConfigError("policy is the path of a YAML file.")
         if not isinstance(limits, Limits | None):
             raise ConfigError("limits takes Limits(...).")
+        if isinstance(interpreter, type) or not isinstance(interpreter, Interpreter | None):
+            raise ConfigError(
+                "interpreter takes an object with the async methods answer, states and claims, "
+                "such as ChatInterpreter(...)."
+            )
         self._as_written = Toolbox.of(tools)
         self._policy = policy
         self._limits = limits or Limits()
@@ -57,7 +65,8 @@ class Engine:
         self._loaded: Toolbox | None = None
         self._ledger_url = ledger
         self._on_undelivered = on_undelivered
-        self._grammar = Grammar(consent_words)
+        self._answer_rules = AnswerRules(consent_words)
+        self._interpreter = interpreter or LearnedInterpreter()
         self._observers: list[Watcher] = []
         # Each ends a conversation that an adapter has open.
         self._on_stop: set[Callable[[], Awaitable[None]]] = set()
@@ -74,7 +83,7 @@ class Engine:
         if self._runner:
             raise RuntimeError("This engine is already running.")
         self._loaded = self._as_written.with_policy(self._policy)
-        self._detector = detector_for(self._loaded)
+        await asyncio.to_thread(classifier.load_all)
         async with AsyncExitStack() as stack:
             runner = Runner(self._open_telemetry(stack))
             ledger = await self._open_ledger(stack)
@@ -133,6 +142,7 @@ class Engine:
         caller: Caller,
         blocking: Blocking,
         *,
+        language: str | None = None,
         clock: Callable[[], float],
         emit: Callable[[events.Event], None],
         wake: Callable[[], None],
@@ -142,13 +152,20 @@ class Engine:
             conversation_id,
             caller,
             runner=self._running,
+            interpreting=Interpreting(
+                self._interpreter,
+                default=LearnedInterpreter(),
+                language=language or UNDETERMINED,
+                runner=self._running,
+                wake=wake,
+            ),
             limits=self._limits,
             deps=self._deps,
             clock=clock,
             emit=emit,
             wake=wake,
         )
-        writes = Writes(scope, self._worker, self._grammar) if self._worker else None
+        writes = Writes(scope, self._worker, self._answer_rules) if self._worker else None
         if writes and begin:
             writes.begin()
         return Dispatcher(self._toolbox, scope, blocking, writes)

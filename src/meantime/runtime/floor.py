@@ -5,8 +5,10 @@ from typing import Protocol
 
 from meantime.core import events
 from meantime.core.calls import Answer, Scheduling
+from meantime.core.loudness import VoiceDetector, is_audible
+from meantime.core.pcm import INPUT_BYTES_PER_SECOND
+from meantime.core.text import MarkerFilter
 from meantime.dialogue import notices
-from meantime.dialogue.caller_turns import CallerTurns
 from meantime.dialogue.guard import Guard, Judge
 from meantime.dialogue.model_turns import ModelTurns
 from meantime.dialogue.playback import Playback
@@ -34,7 +36,7 @@ class Floor:
     ) -> None:
         self.playback = Playback()
         self.guard = Guard(self.playback, judge)
-        self.caller = CallerTurns()
+        self.caller = tools.scope.turns
         self.model = ModelTurns()
         self.watchdog = Watchdog()
         self.caller_spoke_until = 0.0
@@ -44,7 +46,11 @@ class Floor:
         self._we_interrupted = False
         self._crossed_turn: int | None = None
         self._answered_turn = 0
-        self._turn_had_substance = self._spoke_last = False
+        self._turn_had_substance = self._spoke_last = self._turn_had_words = False
+        self._agent_markers, self._caller_markers = MarkerFilter(), MarkerFilter()
+        # Only consent needs to know when the caller spoke, and only if nothing else says.
+        is_signalled = hearing.profile.signals_activity or hearing.manual_activity
+        self._voice = VoiceDetector() if tools.writes and not is_signalled else None
 
     def agent_is_speaking(self, now: float) -> bool:
         return self.guard.is_holding or self.playback.is_speaking(now=now)
@@ -57,7 +63,9 @@ class Floor:
     def agent_only_speaks(self) -> bool:
         """More speech is coming or queued, and neither the guard nor the caller is in its way."""
         more = (self.model.generating and self._spoke_last) or self.playback.has_queued_speech
-        checked = self.guard.unheard is None and not self.guard.is_holding
+        checked = self.guard.unheard is None and not (
+            self.guard.is_holding or self.guard.is_judging
+        )
         return more and checked and not (self.caller_is_speaking or self.playback.has_filler)
 
     @property
@@ -69,9 +77,17 @@ class Floor:
         """Our text crossed the news that the caller had begun, so nothing cuts off its reply."""
         return self.caller.speaking and self._crossed_turn == self.caller.turn
 
-    def typed(self, text: str, now: float) -> None:
+    @property
+    def listens_for_voice(self) -> bool:
+        return self._voice is not None
+
+    def caller_audio(self, pcm: bytes, now: float) -> None:
+        if self._voice and self._voice.hears(pcm):
+            self.caller.times.voice(len(pcm) / INPUT_BYTES_PER_SECOND, now=now)
+
+    def typed(self, text: str, now: float, *, shown: str | None = None) -> None:
         self.stop_speaking(now)
-        self._follow_caller(self.caller.typed(text, now=now), now)
+        self._follow_caller(self.caller.typed(text, shown=shown, now=now), now)
         self.watchdog.caller_spoke(text, may_be_ignored=False)
         self.prompted(now)
 
@@ -118,9 +134,11 @@ class Floor:
         match signal:
             case incoming.Speech(pcm, words):
                 self._model_replied(now)
+                words = self._agent_markers.feed(words)
                 self.emit_all(self.guard.speech(pcm, words, now=now))
                 self._spoke_last = True
-                if pcm:
+                self._turn_had_words |= bool(words.strip())
+                if is_audible(pcm):
                     self._turn_had_substance, self.result_awaited = True, False
                     self.watchdog.model_spoke()
                     self._tools.agent_spoke()
@@ -133,7 +151,8 @@ class Floor:
             case incoming.Cancellation(ids):
                 self._tools.withdraw(ids)
             case incoming.CallerWords(text):
-                self._follow_caller(self.caller.heard(text, now=now), now)
+                if text := self._caller_markers.feed(text):
+                    self._follow_caller(self.caller.heard(text, now=now), now)
             case incoming.CallerActivity(speaking) if not self._hearing.manual_activity:
                 self.caller_activity(now, speaking=speaking)
             case incoming.Interrupted():
@@ -205,18 +224,22 @@ class Floor:
         self.watchdog.reply_ended()
         if not (self._turn_had_substance or in_progress):
             self._follow_caller(self.caller.settle(now=now), now)
-            self.watchdog.chose_silence()
+            if self._turn_had_words:
+                # It meant to speak, and the caller heard nothing.
+                self.watchdog.sent(None)
+            else:
+                self.watchdog.chose_silence()
             if self.watchdog.owed:
                 # Some models end an empty turn and then begin the real one.
                 self.model.expect_perhaps(now=now)
-        self._turn_had_substance = False
+        self._turn_had_substance = self._turn_had_words = False
 
     def _model_replied(self, now: float) -> None:
         if self.caller.deadline is not None:
             self._follow_caller(self.caller.settle(now=now), now)
         self._answered_turn = self.caller.turn if not self.caller.speaking else self._answered_turn
         if not self.model.in_turn:
-            self._we_interrupted = self._turn_had_substance = False
+            self._we_interrupted = self._turn_had_substance = self._turn_had_words = False
         self.model.output(now=now)
 
     def _follow_caller(self, happened: list[events.Event], now: float) -> None:

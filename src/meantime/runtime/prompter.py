@@ -113,7 +113,7 @@ class Prompter:
         return self._link.is_up and not occupied
 
     def _send(self, notice: str, now: float, *, repeatable: bool = True) -> None:
-        self._link.send(Text(notice))
+        self._link.send(Text(notice, perishable=notices.is_reminder(notice)))
         self._floor.prompted(now)
         self._floor.watchdog.sent(notice if repeatable else None)
 
@@ -128,7 +128,7 @@ class Prompter:
             if self._floor.watchdog.caller_said:
                 self._floor.watchdog.sent(None)
         elif notice := self._repeats.popleft() if self._repeats else self._tools.take_notice():
-            self._send(notice, now)
+            self._send(notice, now, repeatable=not notices.is_reminder(notice))
             self._floor.result_awaited = True
         else:
             return False

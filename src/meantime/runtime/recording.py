@@ -11,7 +11,7 @@ from typing import Any
 from meantime.core import checks, events
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError
-from meantime.engine.confirmations import NO_KEY, YES_KEY
+from meantime.dialogue.consent.keypad import NO_KEY, YES_KEY
 from meantime.engine.runner import Runner
 from meantime.gemini.tape import Scribe, Tape
 from meantime.runtime.conversation import Conversation
@@ -73,9 +73,9 @@ class RecordedDirector(Director):
     _typing: str | None = None
     _transferred = False
 
-    def typed(self, text: str) -> None:
+    def typed(self, text: str, shown: str | None) -> None:
         self._typing = text
-        super().typed(text)
+        super().typed(text, shown)
 
     def _emit(self, event: events.Event) -> None:
         tape = _tape(self)
@@ -117,9 +117,11 @@ class RecordedDirector(Director):
 class RecordedConversation(Conversation):
     def press(self, key: str) -> bool:
         writes = self._director.tools.writes
-        # Other keys do nothing here, and may spell a PIN or a card number.
+        # Other keys, and a 1 among them, may spell a PIN or a card number.
         if key in (YES_KEY, NO_KEY) and writes and writes.confirmations.current:
-            _tape(self._director).note("pressed", key=key)
+            writes.confirmations.on_lone_key = lambda key, at: _tape(self._director).note(
+                "pressed", key=key, at=round(at, 3)
+            )
         return super().press(key)
 
     def confirm(self, operation_id: str | None = None, *, accept: bool = True) -> bool:

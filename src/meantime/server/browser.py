@@ -113,9 +113,9 @@ class _Call:
         match message:
             case messages.Played(mark):
                 conversation.played(mark)
-            case messages.Text(text) if text.strip():
+            case messages.Text(text, shown) if text.strip():
                 self._turns.spend(1, self._line.clock())
-                conversation.send_text(text)
+                conversation.send_text(text, shown=shown)
             case messages.Image(data):
                 self._images.spend(1, self._line.clock())
                 conversation.send_image(data)

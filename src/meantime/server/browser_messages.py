@@ -23,6 +23,8 @@ class Start(msgspec.Struct, tag="start"):
 
 class Text(msgspec.Struct, tag="text"):
     text: str
+    # The proposal whose read-back the page was showing.
+    shown: str | None = None
 
 
 class Image(msgspec.Struct, tag="image"):

@@ -25,6 +25,7 @@ class PhoneCall:
         self._mouthpiece, self._earpiece = Mouthpiece(), Earpiece()
         self._audio = Allowance("Audio", rate=2 * RATE, burst=30 * RATE)
         self._all_heard = asyncio.Event()
+        conversation._use_telephone()
         self.caller_left = False
         self.transfer_to: str | None = None
         self.end_reason: str | None = None

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from meantime.core import events
 from meantime.core.operation import Operation
 from meantime.engine.outcomes import subject
+from meantime.language.answers.grammar import Grammar
 from meantime.testing.cast import Cast
 from meantime.testing.expectations import folded
 from meantime.testing.line import BEAT
@@ -34,7 +35,7 @@ def _consented(cast: Cast, trace: Trace, attempt: Attempt, op: Operation) -> boo
     taken_at = _taken_at(trace, attempt, op)
     speech = [e for e in trace.of(events.Transcript) if e.speaker == "agent" and e.at > shown[0]]
     heard = _read_backs(trace, op, speech)
-    ways, grammar = attempt.tool.policy.confirm_by, cast.agent._engine._grammar
+    ways, grammar = attempt.tool.policy.confirm_by, Grammar()
     for act in (act for act in trace.acts if shown[0] <= act.at <= attempt.at):
         heard_at = max((at for at in heard if at <= act.at + BEAT), default=None)
         if act.way == "tap" and "tap" in ways and act.what == op.id:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from meantime.dialogue.language import vocabulary as v
-from meantime.dialogue.language.amounts import read_amount
-from meantime.dialogue.language.dates import read_date
-from meantime.dialogue.language.reading import Reading
-from meantime.dialogue.language.times import read_time
-from meantime.dialogue.language.tokens import Kind, Token, Tokens
+from meantime.language.values import vocabulary as v
+from meantime.language.values.amounts import read_amount
+from meantime.language.values.dates import read_date
+from meantime.language.values.reading import Reading
+from meantime.language.values.times import read_time
+from meantime.language.values.tokens import Kind, Token, Tokens
 
 
 @dataclass(frozen=True, slots=True)

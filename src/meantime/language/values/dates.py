@@ -1,9 +1,9 @@
 """Reads a date. Forms are those of ISO 8601: "2027-01-02", "--01-02" and "2027-01"."""
 
-from meantime.dialogue.language import vocabulary as v
-from meantime.dialogue.language.amounts import dictated
-from meantime.dialogue.language.reading import Reading
-from meantime.dialogue.language.tokens import Kind, Token, Tokens
+from meantime.language.values import vocabulary as v
+from meantime.language.values.amounts import dictated
+from meantime.language.values.reading import Reading
+from meantime.language.values.tokens import Kind, Token, Tokens
 
 
 def read_date(tokens: Tokens, at: int) -> Reading | None:

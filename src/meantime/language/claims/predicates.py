@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from meantime.dialogue.claims import cues
-from meantime.dialogue.claims import lexicon as lx
+from meantime.language.claims import cues
+from meantime.language.claims import lexicon as lx
 
 _KNOWN = frozenset(lx.ACTS) | lx.CARRIERS | lx.GENERIC | lx.OWN_ONLY
 _HARMLESS = lx.HARMLESS | lx.past_forms(lx.HARMLESS).keys()

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from meantime.dialogue.language import vocabulary as v
-from meantime.dialogue.language.amounts import dictated
-from meantime.dialogue.language.reading import Reading
-from meantime.dialogue.language.tokens import Kind, Tokens
+from meantime.language.values import vocabulary as v
+from meantime.language.values.amounts import dictated
+from meantime.language.values.reading import Reading
+from meantime.language.values.tokens import Kind, Tokens
 
 
 @dataclass(frozen=True, slots=True)

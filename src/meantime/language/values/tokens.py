@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from text_to_num import find_numbers  # type: ignore[import-untyped]
 
-from meantime.dialogue.language import vocabulary as v
-from meantime.dialogue.language.text import fold, pieces
+from meantime.language.values import vocabulary as v
+from meantime.language.values.text import fold, pieces
 
 
 class Kind(enum.Enum):

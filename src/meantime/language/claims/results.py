@@ -2,10 +2,10 @@
 
 import re
 
-from meantime.dialogue.claims import cues
-from meantime.dialogue.claims import lexicon as lx
-from meantime.dialogue.claims.actions import Writes, names_something
-from meantime.dialogue.claims.cues import any_of
+from meantime.language.claims import cues
+from meantime.language.claims import lexicon as lx
+from meantime.language.claims.actions import Writes, names_something
+from meantime.language.claims.cues import any_of
 
 _VERBS = lx.words("""is are 's has have includes include goes runs covers ends starts renews owe
     comes costs expires lists reflects appears went took landed hit cleared posted""")

@@ -5,12 +5,11 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from meantime.dialogue.claims.lexicon import words
-from meantime.dialogue.language import figures
-from meantime.dialogue.language import vocabulary as v
-from meantime.dialogue.language.terms import Term, read_terms
-from meantime.dialogue.language.text import fold
-from meantime.dialogue.language.tokens import Kind
+from meantime.language.values import figures
+from meantime.language.values import vocabulary as v
+from meantime.language.values.terms import Term, read_terms
+from meantime.language.values.text import fold
+from meantime.language.values.tokens import Kind
 
 # About 20,000 forms.
 _MOST_CHARACTERS = 120_000
@@ -23,6 +22,11 @@ _ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _DATE = re.compile(r"(\d{4}|-)-(\d\d)-(\d\d)")
 _MINOR_UNITS = re.compile(r"(?<!per)(?<!re)cent|minor|pence", re.IGNORECASE)
 _ENDED = re.compile(r"[!?]|(?<!\d)\.|\.\s")
+
+
+def words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
 
 _KEYS = words("press dial option step")
 _INSTANTS = words("second seconds sec secs moment moments segundos secondes sekunden")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from meantime.dialogue.claims import cues
-from meantime.dialogue.language.text import asks_question, fold, pieces
+from meantime.language.claims import cues
+from meantime.language.values.text import asks_question, fold, pieces
 
 _STOP = re.compile(
     r"(?:[!?\n\u3002\uff01\uff1f\u061f\u0964]"

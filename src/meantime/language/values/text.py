@@ -9,6 +9,7 @@ _UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0
 _LETTER = rf"(?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0963\u0970-\u0dff])"
 _PIECE = re.compile(rf"{_LETTER}+(?:(?<=\d)[.,](?=\d){_LETTER}+)*|\S")
 
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？؟])")  # noqa: RUF001
 _APOSTROPHE = re.compile(r"['`\u00b4\u2018\u2019\u02bc]")
 _DASH = re.compile(r"[\u2010-\u2013\u2212]")
 _DIGIT = re.compile(r"(?![0-9])\d")
@@ -44,3 +45,20 @@ def fold(text: str) -> str:
 def pieces(text: str) -> list[re.Match[str]]:
     """Words, numerals and single marks. Where a script has no spaces, each character."""
     return list(_PIECE.finditer(text))
+
+
+def sentences(text: str) -> list[str]:
+    """The text's sentences, each with its closing mark. The last may be unfinished."""
+    return [sentence for sentence in _SENTENCE_END.split(text.strip()) if sentence]
+
+
+def last_sentences(text: str, limit: int) -> str:
+    """The end of a long text, from the start of a sentence if one starts in it."""
+    start = _SENTENCE_END.search(text, len(text) - limit) if len(text) > limit else None
+    return text[start.end() :] if start and start.end() < len(text) else text[-limit:]
+
+
+def finished_sentences(text: str) -> str:
+    """The text up to the end of its last whole sentence."""
+    ends = list(_SENTENCE_END.finditer(f"{text} " if text[-2:-1].isalpha() else text))
+    return text[: ends[-1].start()] if ends else ""

@@ -4,25 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from meantime.dialogue.claims import cues
-from meantime.dialogue.claims import lexicon as lx
-from meantime.dialogue.claims.clauses import read_words, sentences
+from meantime.core.interpreter import Action
+from meantime.language.claims import cues
+from meantime.language.claims import lexicon as lx
+from meantime.language.claims.clauses import read_words, sentences
 
 _NONE: frozenset[str] = frozenset()
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _EMPTY_WORDS = (
     cues.DETERMINERS | cues.PREPOSITIONS | cues.PRONOUNS | cues.AUXILIARIES | cues.JOINERS
 ) | lx.words("caller customer user new existing given one up , not")
-
-
-@dataclass(frozen=True, slots=True)
-class Action:
-    """A tool, as far as the detector needs to know it."""
-
-    tool: str
-    description: str = ""
-    phrases: tuple[str, ...] = ()
-    is_write: bool = True
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,8 +12,8 @@ from typing import Literal
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError
-from meantime.dialogue.language.phrases import BUILT_IN, SHARED
-from meantime.dialogue.language.text import asks_question, fold, pieces, tidy
+from meantime.language.answers.phrases import BUILT_IN, SHARED
+from meantime.language.values.text import asks_question, fold, pieces, tidy
 
 Verdict = Literal["yes", "no", "unclear", "nothing"]
 _Words = tuple[str, ...]

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from meantime.dialogue.claims import cues
-from meantime.dialogue.claims import lexicon as lx
-from meantime.dialogue.claims.actions import Action, Writes, names_something
-from meantime.dialogue.claims.clauses import (
+from meantime.core.interpreter import Action, Claim
+from meantime.language.claims import cues
+from meantime.language.claims import lexicon as lx
+from meantime.language.claims.actions import Writes, names_something
+from meantime.language.claims.clauses import (
     Clause,
     asks_to_agree,
     read_clauses,
@@ -19,8 +20,8 @@ from meantime.dialogue.claims.clauses import (
     sentences,
     without_asides,
 )
-from meantime.dialogue.claims.predicates import UNLISTED, Form, Predicate, Reader
-from meantime.dialogue.claims.results import tells_result
+from meantime.language.claims.predicates import UNLISTED, Form, Predicate, Reader
+from meantime.language.claims.results import tells_result
 
 _NONE: frozenset[str] = frozenset()
 # Beside word of a wait, these only say that the action was asked for.
@@ -30,15 +31,6 @@ _FAVOURS = lx.words("a an the that in into from up on onto over some two")
 _COMMON = lx.CARRIERS | lx.words("close cancel change update move book reserve block")
 _REPEATED = lx.words("twice times each every monthly")
 _VAGUE_SUBJECTS = lx.words("that it this everything we you things they those both all request")
-
-
-@dataclass(frozen=True, slots=True)
-class Claim:
-    """One claim. A sentence that claims two actions gives two."""
-
-    sentence: str
-    tools: frozenset[str]  # Any of these would bear it out. Empty if it names no tool's action.
-    unlisted: bool = False  # It names an action that no tool performs.
 
 
 Memo = dict[tuple[str, bool, bool], list[Claim]]

@@ -2,7 +2,7 @@
 
 import re
 
-from meantime.dialogue.claims.lexicon import words
+from meantime.language.claims.lexicon import words
 
 
 def any_of(listed: str) -> re.Pattern[str]:

@@ -1,8 +1,8 @@
 """Reads an amount, or a number dictated in pieces. Forms are plain decimals: "20", "-20.5"."""
 
-from meantime.dialogue.language import vocabulary as v
-from meantime.dialogue.language.reading import Reading
-from meantime.dialogue.language.tokens import Kind, Tokens
+from meantime.language.values import vocabulary as v
+from meantime.language.values.reading import Reading
+from meantime.language.values.tokens import Kind, Tokens
 
 
 def read_amount(tokens: Tokens, at: int) -> Reading | None:

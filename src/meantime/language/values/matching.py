@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from meantime.dialogue.language import vocabulary as v
-from meantime.dialogue.language.terms import Term, read_terms
-from meantime.dialogue.language.text import fold
-from meantime.dialogue.language.tokens import Kind
+from meantime.language.values import vocabulary as v
+from meantime.language.values.terms import Term, read_terms
+from meantime.language.values.text import fold
+from meantime.language.values.tokens import Kind
 
 # Room for "apartment number 4", but not for piecing a value together from a whole speech.
 _MOST_WORDS_BETWEEN = 4

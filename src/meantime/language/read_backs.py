@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from meantime.dialogue.language import asks_question, figures, mentions
-from meantime.dialogue.language.text import fold
+from meantime.core.interpreter import ReadBack
+from meantime.language.values import asks_question, figures, mentions
+from meantime.language.values.text import fold
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？؟])")  # noqa: RUF001
 # A question that only asks for the go-ahead is made of these words and no others.
@@ -31,8 +32,14 @@ _STEM = 5
 _KEYS = "1 2"
 
 
+def states(read_back: ReadBack, words: str) -> bool:
+    return _Check(read_back.text, read_back.values, read_back.action, read_back.additional).is_in(
+        words
+    )
+
+
 @dataclass(frozen=True, slots=True)
-class ReadBack:
+class _Check:
     text: str
     # What the agent must say, however it words the rest.
     values: tuple[str, ...]

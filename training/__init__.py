@@ -1,0 +1,1 @@
+"""Retrains the default interpreter. It is not part of the wheel."""
