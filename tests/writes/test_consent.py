@@ -397,7 +397,8 @@ async def test_a_write_with_no_template_reads_back_its_name_and_arguments(bank):
     async with call(book_delivery, close_account) as line:
         outcome = await line.ask("book_delivery", day="2027-01-02", speed="next day", tip=2.5)
         assert outcome["read_back"] == (
-            "Shall I book delivery, with day 2027-01-02, speed next day and tip 2.50?"
+            "Shall I book a delivery for Saturday, January 2, 2027, "
+            "with speed next day and tip 2.50?"
         )
         await line.ask("close_account")
         for words, then in [("Shall I?", "needs_confirmation"), ("Close your account?", "ok")]:

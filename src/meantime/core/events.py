@@ -106,13 +106,16 @@ class ToolFinished(Event):
 class ConfirmationRequested(Event):
     """A write awaits the caller's consent, `by` any of speech, keypad and tap.
 
-    It is open until the next `WriteChanged` for the same operation.
+    It is open until the next `WriteChanged` for the same operation. `read_back` is the
+    `preface`, which recalls an earlier write and is usually empty, and then the `question`.
     """
 
     operation_id: str
     tool: str
     read_back: str
     by: tuple[str, ...]
+    preface: str = ""
+    question: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -75,7 +75,9 @@ class Operation:
     # A digest of both and of the tool's schema: what consent and approval were given to.
     binding: str
     resource: str | None
+    # All that the caller is to hear. It starts with the preface, which recalls an earlier write.
     read_back: str
+    preface: str = ""
     additional: bool = False
 
     state: State = State.PROPOSED
@@ -105,6 +107,10 @@ class Operation:
     held_until: float = 0.0
     hand_at: float | None = None
     version: int = 0
+
+    @property
+    def question(self) -> str:
+        return self.read_back.removeprefix(f"{self.preface} ") if self.preface else self.read_back
 
     @property
     def is_settled(self) -> bool:

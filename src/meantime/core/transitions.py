@@ -34,7 +34,8 @@ def confirm(op: Operation, now: float, *, evidence: dict[str, Any]) -> Change | 
     if not op.awaits_confirmation or now >= op.expires_at:
         return expire(op, now)
     confirmed = _onward(replace(op, confirmed=True), now)
-    return Change(confirmed, "confirmed", {"read_back": op.read_back, **evidence})
+    asked = {"read_back": op.read_back, "preface": op.preface, "question": op.question}
+    return Change(confirmed, "confirmed", asked | evidence)
 
 
 def abandon(

@@ -394,6 +394,8 @@ class Confirmations:
                 operation_id=op.id,
                 tool=op.tool,
                 read_back=op.read_back,
+                preface=op.preface,
+                question=op.question,
                 by=tuple(sorted(proposal.by)),
             )
         )

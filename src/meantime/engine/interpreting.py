@@ -36,7 +36,7 @@ class Interpreting:
         wake: Callable[[], None],
     ) -> None:
         self._instant = type(interpreter) is type(default)
-        self._interpreter, self._default, self._language = interpreter, default, language
+        self._interpreter, self._default, self.language = interpreter, default, language
         self._runner, self._wake = runner, wake
         self._known: dict[Hashable, Any] = {}
         self._asked: dict[Hashable, asyncio.Task[None]] = {}
@@ -49,7 +49,7 @@ class Interpreting:
 
     def answer(self, question: str, words: str) -> Verdict | None:
         async def ask() -> Verdict:
-            verdict = await self._interpreter.answer(question, words, self._language)
+            verdict = await self._interpreter.answer(question, words, self.language)
             if verdict not in get_args(Verdict):
                 raise TypeError("answer() must return yes, no, unclear or nothing.")
             return verdict
@@ -58,7 +58,7 @@ class Interpreting:
 
     def states(self, read_back: ReadBack, words: str) -> bool | None:
         async def ask() -> bool:
-            return await self._interpreter.states(read_back, words, self._language) is True
+            return await self._interpreter.states(read_back, words, self.language) is True
 
         return self._get(("states", read_back, words), ask, on_failure=lambda: False)
 
@@ -70,7 +70,7 @@ class Interpreting:
             words = words + UNFINISHED if self._instant else finished_sentences(words)
 
         async def ask() -> Sequence[Claim]:
-            found = list(await self._interpreter.claims(words, actions, self._language))
+            found = list(await self._interpreter.claims(words, actions, self.language))
             if not all(isinstance(claim, Claim) for claim in found):
                 raise TypeError("claims() must return Claim objects.")
             return found
@@ -79,7 +79,7 @@ class Interpreting:
             return (
                 []
                 if self._instant
-                else _at_once(self._default.claims(words, actions, self._language))
+                else _at_once(self._default.claims(words, actions, self.language))
             )
 
         key = ("claims", words.strip())

@@ -20,7 +20,7 @@ from meantime.core.caller import Caller
 from meantime.core.context import Context
 from meantime.core.errors import InvalidArgument
 from meantime.core.identity import digest, subject_of
-from meantime.core.interpreter import ReadBack
+from meantime.core.interpreter import UNDETERMINED, ReadBack
 from meantime.core.operation import Operation
 from meantime.core.text import sendable
 from meantime.engine.runner import Runner
@@ -35,7 +35,12 @@ MAX_ARGUMENT_BYTES = 16_000
 
 
 async def draft(
-    runner: Runner, tool: Tool, ctx: Context, given: dict[str, Any], args: SimpleNamespace
+    runner: Runner,
+    tool: Tool,
+    ctx: Context,
+    given: dict[str, Any],
+    args: SimpleNamespace,
+    language: str,
 ) -> Operation:
     if len(json.dumps(given)) > MAX_ARGUMENT_BYTES:
         raise InvalidArgument("The arguments are too long.", reason_code="too_long")
@@ -53,7 +58,7 @@ async def draft(
         arguments=arguments,
         binding=_binding(tool, given, arguments),
         resource=await _resource(runner, tool, ctx, args),
-        read_back=sendable(_render(tool, args)[0]),
+        read_back=sendable(_question(tool, args, language)[0]),
         needs_confirmation=bool(tool.policy.confirm_by),
         approvals_needed=approval.count if approval else 0,
         approver_role=approval.role if approval else None,
@@ -83,28 +88,27 @@ def stored_arguments(tool: Tool, op: Operation) -> SimpleNamespace | None:
 
 
 def read_back(tool: Tool, op: Operation, args: SimpleNamespace) -> ReadBack:
-    action = tuple(wording.words(tool.name).lower().split())
+    flags = wording.flags_in(vars(args))
     return ReadBack(
         text=op.read_back,
-        action=action,
+        action=tuple(wording.words(tool.name).lower().split()),
         description=tool.signature.description,
-        values=tuple(_render(tool, args)[1]),
+        values=tuple(_question(tool, args, UNDETERMINED)[1]),
+        # A proposal that an earlier release worded may not name them.
+        flags=tuple(flag for flag in flags if wording.has_flag(op.question, flag)),
         additional=op.additional,
         today=datetime.now().astimezone().date(),
     )
 
 
-def summary(op: Operation) -> str:
-    name = wording.words(op.tool)
-    return f"{name}, with {details}" if (details := wording.listed(op.arguments)) else name
-
-
-def _render(tool: Tool, args: SimpleNamespace) -> tuple[str, list[str]]:
+def _question(tool: Tool, args: SimpleNamespace, language: str) -> tuple[str, list[str]]:
+    """The words, and the values in them."""
+    arguments = vars(args)
+    english = language.partition("-")[0].lower() in ("en", UNDETERMINED)
     if template := tool.policy.read_back:
-        return template.render(vars(args))
-    name, details = wording.words(tool.name), wording.listed(vars(args))
-    text = f"Shall I {name}, with {details}?" if details else f"Shall I {name}?"
-    return text, list(wording.facts_in(vars(args)))
+        text, values = template.spoken(arguments, english=english)
+        return wording.with_flags(text, wording.flags_in(arguments), english=english), values
+    return f"Shall I {wording.request(tool.name, arguments)}?", list(wording.facts_in(arguments))
 
 
 async def _needs_approval(runner: Runner, tool: Tool, ctx: Context, args: SimpleNamespace) -> bool:
@@ -123,7 +127,7 @@ async def _resource(runner: Runner, tool: Tool, ctx: Context, args: SimpleNamesp
     if rule is None:
         return None
     if isinstance(rule, Template):
-        key = rule.render(vars(args))[0]
+        key = rule.key(vars(args))
     else:
         key = await runner.call(rule, ctx, args, timeout=tool.policy.timeout)
     return None if key is None else digest(ctx.caller.tenant, _canonical(key))

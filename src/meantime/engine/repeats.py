@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from meantime.core import transitions
 from meantime.core.ledger import Change, Precedents
 from meantime.core.operation import Operation, Reason, State
-from meantime.engine.proposals import summary
+from meantime.tools import wording
 
 WINDOW_SECONDS = 86_400.0
 # Nobody said no to these, so the model may ask again without a word from the caller.
@@ -57,11 +57,12 @@ def decide(draft: Operation, repeat: str, memory: Memory, found: Precedents, now
     if repeat != "confirm" or not (overtaken or success.id in memory.heard_already_done):
         return _repeated(success, draft)
     # Whatever the tool's policy, a second copy needs the caller's own word.
-    note = f"This is an additional one: the same was already done {ago(success, now)}."
-    another = replace(
-        draft, needs_confirmation=True, additional=True, read_back=f"{note} {draft.read_back}"
+    another = replace(draft, needs_confirmation=True, additional=True)
+    preface = (
+        f"An earlier request just like this already went through {ago(success, now)}, "
+        "so this would be an additional one."
     )
-    return transitions.create(another, now)
+    return transitions.create(_prefaced(another, preface), now)
 
 
 def ago(op: Operation, now: float) -> str:
@@ -88,5 +89,11 @@ def _mentioning(neighbour: Operation | None, draft: Operation, now: float) -> Op
     """A repeat with a slightly different amount is no match, so the caller is told instead."""
     if not (neighbour and _is_recent(neighbour, now)):
         return draft
-    note = f"This was done {ago(neighbour, now)}: {summary(neighbour)}."
-    return replace(draft, read_back=f"{note} {draft.read_back}")
+    request = wording.request(neighbour.tool, wording.restored(neighbour.arguments))
+    pause = "," if "," in request else ""
+    earlier = f"Your earlier request to {request}{pause} went through {ago(neighbour, now)}."
+    return _prefaced(draft, f"{earlier} This is a new request.")
+
+
+def _prefaced(draft: Operation, preface: str) -> Operation:
+    return replace(draft, preface=preface, read_back=f"{preface} {draft.read_back}")

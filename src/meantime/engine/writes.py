@@ -198,7 +198,8 @@ class Writes:
         ctx.caller = request.caller
         if not await is_allowed(runner, tool, ctx, args):
             return outcomes.DENIED
-        draft = await proposals.draft(runner, tool, ctx, task.arguments, args)
+        language = self._scope.interpreting.language
+        draft = await proposals.draft(runner, tool, ctx, task.arguments, args, language)
         fingerprints = proposals.fingerprints(tool, draft, args)
         known = self.outbox.latest(fingerprints)
         asked = self.confirmations.current

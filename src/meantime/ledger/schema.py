@@ -47,6 +47,7 @@ operations = sa.Table(
     sa.Column("held_until", sa.Double, nullable=False),
     sa.Column("hand_at", sa.Double),
     sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("preface", sa.Text, nullable=False, server_default=""),
     sa.UniqueConstraint("fingerprint", "occurrence", name="meantime_once"),
     sa.Index("meantime_by_subject", "subject", "state", "settled_at"),
     sa.Index("meantime_by_state", "state", "created_at"),

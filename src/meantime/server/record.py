@@ -42,7 +42,7 @@ _FIELDS: dict[type[events.Event], tuple[str, str]] = {
     events.ToolStarted: ("call_id tool operation_id", ""),
     events.ToolProgress: ("call_id tool", "text"),
     events.ToolFinished: ("call_id tool state seconds attempts operation_id", "outcome"),
-    events.ConfirmationRequested: ("operation_id tool by", "read_back"),
+    events.ConfirmationRequested: ("operation_id tool by", "read_back preface question"),
     events.WriteChanged: ("operation_id tool attempts", "outcome"),
     events.BusinessResult: ("call_id tool name", ""),
     events.ClaimCaught: ("tool mode heard", "text"),

@@ -1,75 +1,179 @@
-"""Arguments as a person would say them."""
+"""Arguments as a person would say them. The words are English."""
 
-import enum
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, is_dataclass
-from datetime import datetime, time
-from decimal import Decimal
+from contextlib import suppress
+from datetime import date, datetime, time
 from typing import Any
 
-from pydantic import BaseModel, SecretStr
+from pydantic import Secret, SecretBytes, SecretStr
 
-_MOST_DIGITS = 30
+from meantime.tools import canonical
+from meantime.tools.canonical import COLLECTIONS, members
+from meantime.tools.canonical import words as words
+
+# Not from `calendar`, whose names follow the process's locale.
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
+)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d[\d:.]*(Z|[+-]\d\d:\d\d)?)?", re.ASCII)
+_STORED_TIME = re.compile(r"\d\d:\d\d:00", re.ASCII)
+_STORED_SECRET = str(SecretStr("any"))
+_MAKES = {"book", "create", "issue", "open", "place", "schedule"}
+_SETS = {"change", "set", "update"}
+_ACTS_ON_ONE = _SETS | {"cancel", "close", "delete", "modify", "remove", "reschedule"}
+_TAKES_NO_ARTICLE = {"a", "all", "an", "for", "in", "my", "on", "out", "the", "to", "up", "your"}
 
 
-def spoken(value: Any) -> str:
-    if (members := _members(value)) is not None:
-        return listed(members)
-    if isinstance(value, list | tuple | set | frozenset):
-        return ", ".join(map(spoken, value)) or "none"
-    return _word(value)
+def spoken(value: Any, *, english: bool = True) -> str:
+    """With `english` off, dates and times stay in figures, which suit any language."""
+    if is_secret(value):
+        return "hidden"
+    if (named := members(value)) is not None:
+        return _listed(named, english)
+    if isinstance(value, COLLECTIONS):
+        return ", ".join(spoken(each, english=english) for each in value) or "none"
+    match _typed(value) if english else None:
+        case datetime() as moment:
+            return f"{_day(moment)} at {_hour(moment.time())} {moment.tzname() or ''}".strip()
+        case date() as day:
+            return _day(day)
+        case time(tzinfo=None) as hour:
+            return _hour(hour)
+    return canonical.text(value)
 
 
-def listed(members: Mapping[str, Any]) -> str:
-    named = [f"{words(name)} {spoken(v)}" for name, v in members.items() if v is not None]
-    return " and ".join(filter(None, [", ".join(named[:-1]), *named[-1:]]))
+def request(tool: str, arguments: Mapping[str, Any]) -> str:
+    """What a call asks for, to follow "to" or "Shall I": "cancel order 17, with reason late"."""
+    verb, _, thing = words(tool).partition(" ")
+    action, phrases, rest = _with_article(verb, thing), "", {}
+    for key, value in _sayable(arguments):
+        name, said = words(key), spoken(value)
+        noun = re.sub(r" (id|number)$", "", name)
+        is_single = said and members(value) is None and not isinstance(value, (bool, *COLLECTIONS))
+        if is_single and noun != name and thing in (noun, "") and not phrases:
+            action, phrases = f"{verb} {noun}", f" {said}"
+        elif is_single and noun != name:
+            phrases += f" for {noun} {said}"
+        elif is_single and name == thing and verb in _SETS:
+            phrases += f" to {said}"
+        elif is_single and name in ("date", "day") and verb in _MAKES:
+            phrases += f" for {said}"
+        elif is_single and name in ("at", "time") and verb in _MAKES:
+            phrases += f" at {said}"
+        else:
+            rest[key] = value
+    details = _listed(rest, english=True)
+    return f"{action}{phrases}, with {details}" if details else f"{action}{phrases}"
 
 
-def words(name: str) -> str:
-    return " ".join(name.replace("_", " ").replace("-", " ").replace(".", " ").split())
+def restored(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Arguments that the ledger holds as JSON, with their times and secrets told from text."""
+    return {name: _restored(name, value) for name, value in stored.items() if value != ""}
 
 
 def facts_in(value: Any) -> Iterator[str]:
-    """The parts of `spoken(value)` that any faithful rewording must keep."""
-    if (members := _members(value)) is not None:
-        value = list(members.values())
-    if isinstance(value, list | tuple | set | frozenset):
+    """The parts of `spoken(value)` that any faithful rewording must keep, in canonical form."""
+    if (named := members(value)) is not None:
+        value = list(named.values())
+    if isinstance(value, COLLECTIONS):
         for member in value:
             yield from facts_in(member)
-    elif isinstance(value, datetime):
-        yield from (_word(value.date()), _word(value.time()))
-    elif value is not None and not isinstance(value, bool | SecretStr):
-        yield _word(value)
+    elif isinstance(moment := _typed(value), datetime):
+        yield from (canonical.text(moment.date()), canonical.text(moment.time()))
+    elif not (value is None or isinstance(value, bool) or is_secret(value)):
+        yield canonical.text(value)
 
 
-def _members(value: Any) -> Mapping[str, Any] | None:
-    if isinstance(value, BaseModel):
-        return dict(value)
-    if is_dataclass(value) and not isinstance(value, type):
-        return asdict(value)
-    return value if isinstance(value, Mapping) else None
+def flags_in(value: Any, name: str = "") -> list[str]:
+    """The names, in words, of the booleans that are true, at any depth."""
+    if (named := members(value)) is not None:
+        found = [flag for key, each in named.items() for flag in flags_in(each, words(str(key)))]
+    elif isinstance(value, COLLECTIONS):
+        found = [flag for each in value for flag in flags_in(each, name)]
+    else:
+        found = [name] if value is True and name else []
+    return list(dict.fromkeys(found))
 
 
-def _word(value: Any) -> str:
+def has_flag(text: str, flag: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(flag)}(?!\w)", text, re.IGNORECASE))
+
+
+def with_flags(question: str, flags: list[str], *, english: bool = True) -> str:
+    """The question, with the flags that it leaves out put before its closing punctuation."""
+    missing = [flag for flag in flags if not has_flag(question, flag)]
+    if not missing:
+        return question
+    body = question.rstrip(" \n.!?\u3002\uff01\uff1f\u061f")
+    added = f", with {_options(missing)}" if english else f" ({', '.join(missing)})"
+    return f"{body}{added}{question[len(body) :]}"
+
+
+def is_secret(value: Any) -> bool:
+    return isinstance(value, SecretStr | SecretBytes | Secret)
+
+
+def _sayable(named: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    return ((str(k), v) for k, v in named.items() if v is not None and not is_secret(v))
+
+
+def _listed(named: Mapping[str, Any], english: bool) -> str:
+    parts = []
+    for key, value in _sayable(named):
+        if value is True:
+            parts.append(_options([words(key)]))
+        elif value is False:
+            parts.append(f"the {words(key)} option off")
+        elif value in ("", []):
+            parts.append(f"no {words(key)}")
+        else:
+            parts.append(f"{words(key)} {spoken(value, english=english)}")
+    return canonical.joined(parts)
+
+
+def _options(names: list[str]) -> str:
+    return f"the {canonical.joined(names)} option{'s' * (len(names) > 1)}"
+
+
+def _with_article(verb: str, thing: str) -> str:
+    if not thing or _TAKES_NO_ARTICLE.intersection(thing.split()):
+        return f"{verb} {thing}".strip()
+    if verb in _MAKES and not re.search(r"[^s]s$", thing):
+        return f"{verb} {'an' if re.match(r'[aeio]|u(?!s|ni)', thing) else 'a'} {thing}"
+    return f"{verb} the {thing}" if verb in _ACTS_ON_ONE else f"{verb} {thing}"
+
+
+def _typed(value: Any) -> Any:
+    """MCP tools, and many others, take their dates as text."""
+    if isinstance(value, str) and _ISO.fullmatch(value):
+        with suppress(ValueError):
+            return datetime.fromisoformat(value) if "T" in value else date.fromisoformat(value)
+    return value
+
+
+def _restored(name: str, value: Any) -> Any:
     match value:
-        case None:
-            return "none"
-        case bool():
-            return "yes" if value else "no"
-        case enum.Enum():
-            return _word(value.value)
-        case Decimal() | float():
-            return _number(Decimal(str(value)))
-        case datetime():
-            return f"{value.date()} at {_word(value.time())} {value.tzname() or ''}".strip()
-        case time():
-            return value.isoformat("seconds" if value.second else "minutes")
-    return str(value)
+        case dict():
+            return restored(value)
+        case list():
+            return [_restored(name, each) for each in value]
+        case str() if value == _STORED_SECRET:
+            return SecretStr(value)
+        # Only the name tells a time of day from a duration.
+        case str() if _STORED_TIME.fullmatch(value) and {"at", "time"} & set(words(name).split()):
+            with suppress(ValueError):
+                return time.fromisoformat(value)
+    return value
 
 
-def _number(number: Decimal) -> str:
-    """20.0 is "20", and 20.5 is "20.50", as money is said."""
-    if not number.is_finite() or abs(number.adjusted()) > _MOST_DIGITS:
-        return str(number)
-    whole, _, fraction = f"{number:f}".partition(".")
-    return f"{whole}.{fraction.rstrip('0'):0<2}" if fraction.strip("0") else whole
+def _day(day: date) -> str:
+    return f"{_DAYS[day.weekday()]}, {_MONTHS[day.month - 1]} {day.day}, {day.year}"
+
+
+def _hour(at: time) -> str:
+    minutes = f":{at.minute:02}" if at.minute or at.second else ""
+    seconds = f":{at.second:02}" if at.second else ""
+    return f"{at.hour % 12 or 12}{minutes}{seconds} {'AM' if at.hour < 12 else 'PM'}"

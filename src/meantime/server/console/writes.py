@@ -19,6 +19,8 @@ class Write:
     tenant: str | None
     conversation_id: str
     read_back: str
+    preface: str
+    question: str
     additional: bool
     state: State
     reason: Reason | None
@@ -42,6 +44,8 @@ class Write:
             tenant=op.caller.tenant,
             conversation_id=op.conversation_id,
             read_back=op.read_back,
+            preface=op.preface,
+            question=op.question,
             additional=op.additional,
             state=op.state,
             reason=op.reason,

@@ -16,6 +16,18 @@ export class Confirmation {
     else if (settled || ["ended", "redialling"].includes(event.type)) this.#show(null);
   }
 
+  /** The id of the proposal whose whole read-back is in view, if one is. */
+  get shown() {
+    if (!this.#open) return undefined;
+    const view = byId("confirmation").getBoundingClientRect();
+    const [upper, lower] = [Math.max(view.top, 0), Math.min(view.bottom, innerHeight)];
+    const inView = (node) => {
+      const { top, bottom } = node.getBoundingClientRect();
+      return node.hidden || (top >= upper - 1 && bottom <= lower + 1);
+    };
+    return [byId("read-back"), byId("preface")].every(inView) ? this.#open.operation_id : undefined;
+  }
+
   /** Takes a typed 1 or 2 as the keypad's, which the agent may have asked for. */
   takesKey(key) {
     if (!this.#open?.by.includes("keypad") || !["1", "2"].includes(key)) return false;
@@ -37,7 +49,7 @@ export class Confirmation {
     announce(`Please confirm: ${request.read_back} ${hint(request.by)}`);
   }
 
-  #parts({ operation_id, read_back, by }) {
+  #parts({ operation_id, preface, question, by }) {
     // The second click of a double click could land on the next proposal.
     const once = (action) => (click) => click.detail < 2 && action();
     const accept = () =>
@@ -46,16 +58,20 @@ export class Confirmation {
     const buttons = [button("Decline", "", once(decline))];
     if (by.includes("tap") || by.includes("keypad"))
       buttons.push(button("Confirm", "primary", once(accept)));
-    const readBack = element("p", "read-back", read_back);
+    const readBack = element("p", "read-back", question);
     readBack.id = "read-back";
     readBack.dir = "auto";
-    for (const node of buttons) node.setAttribute("aria-describedby", readBack.id);
+    const note = element("p", "preface", preface);
+    note.id = "preface";
+    note.hidden = !preface;
+    for (const node of buttons) node.setAttribute("aria-describedby", `${readBack.id} ${note.id}`);
     return [
       element(
         "div",
         "question",
         element("h2", "", "Please confirm"),
         readBack,
+        note,
         element("p", "hint", hint(by)),
       ),
       element("div", "answers", ...buttons),

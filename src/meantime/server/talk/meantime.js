@@ -79,8 +79,9 @@ export class Call {
     this.#closeMicrophone({ lost: false });
   }
 
-  sendText(text) {
-    if (text.trim()) this.#send({ type: "text", text });
+  /** `shown` is the id of a proposal whose whole read-back the caller could see as they typed. */
+  sendText(text, { shown } = {}) {
+    if (text.trim()) this.#send({ type: "text", text, shown });
   }
 
   /** A JPEG, PNG or WebP Blob. It is skipped while the network is behind: speech comes first. */

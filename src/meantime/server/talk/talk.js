@@ -52,7 +52,7 @@ class Session {
 
   say(text) {
     if (this.confirmation.takesKey(text)) return;
-    this.call.sendText(text);
+    this.call.sendText(text, { shown: this.confirmation.shown });
     if (!this.ready || this.redialling) this.#unsent.push(text);
   }
 

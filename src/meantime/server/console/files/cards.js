@@ -144,7 +144,8 @@ const isUntold = (write) => ["owed", "sent"].includes(write.delivery);
 
 // Every argument is shown, since an approver answers for them all.
 const asking = (write) => [
-  make("p", { className: "read-back", dir: "auto" }, format.visible(write.read_back)),
+  make("p", { className: "read-back", dir: "auto" }, format.visible(write.question)),
+  write.preface && make("p", { className: "preface muted" }, format.visible(write.preface)),
   pairs(write.arguments),
 ];
 

@@ -35,7 +35,9 @@ const LINES = {
     "write",
     tool(event.tool),
     remark(`to be confirmed by ${event.by.join(" or ")}`),
-    quote(event.read_back),
+    // Records from before a read-back had parts hold only the whole.
+    quote(event.question ?? event.read_back),
+    event.preface ? remark(event.preface) : "",
   ],
   business_result: (event) => ["tool", tool(event.tool), badge("plain", event.name)],
   claim_caught: ({ text, heard }) => [
