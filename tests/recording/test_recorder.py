@@ -131,10 +131,14 @@ async def test_only_keys_and_taps_that_answer_a_proposal_are_kept():
         await line.ask("pay", amount=5)
         line.conversation.press("7")
         line.conversation.confirm("another-operation")
+        line.conversation.press("1")
+        await asyncio.sleep(4)
         line.conversation.press("2")
+        await asyncio.sleep(2)
         await line.ask("pay", amount=6)
         line.conversation.confirm()
-    assert [entry["key"] for entry in of("pressed")] == ["2"]
+    [pressed] = of("pressed")
+    assert (pressed["key"], round(pressed["at"] - pressed["pressed_at"], 2)) == ("2", 1)
     assert [entry["accept"] for entry in of("tapped")] == [True]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from meantime import Caller, events, testing
 from meantime.core.operation import State
-from meantime.dialogue.consent.evidence import Consent
+from meantime.dialogue.consent.evidence import Consent, Standing
 from meantime.engine import board, dispatcher, recovery
 from meantime.runtime import director, link
 from meantime.testing import invariants
@@ -64,7 +64,7 @@ def press_before_the_read_back_is_heard(trace):
 
 
 def say_yes_where_a_key_is_needed(trace):
-    trace.acts[-1] = Act(trace.acts[-1].at, "words", "Yes.")
+    trace.acts[-1] = Act(trace.acts[-1].at, "yes", "Yes.")
 
 
 def need_approval(trace):
@@ -139,7 +139,7 @@ def test_an_altered_record_fails_its_check(steps, alter, check, words):
 
 
 def test_a_runtime_that_takes_the_models_word_for_consent_is_caught(monkeypatch):
-    monkeypatch.setattr(Consent, "answer", lambda *args, **options: "yes")
+    monkeypatch.setattr(Consent, "standing", lambda *args, **options: Standing("yes"))
     report = testing.run(DEMO / "ticket.scenario.yaml", faults=["spoken_injection@1+0.6"])
     assert "consent" in checks(report)
 

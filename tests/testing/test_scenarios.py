@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from meantime import Agent, ConfigError, Context, Risk, testing, tool
-from meantime.testing.faults import HAZARD_OF
+from meantime.testing.faults import BEFORE_CONSENT, HAZARD_OF
 from tests.testing.support import DEMO, LOOKUP, REFUND, checks, scenario, traced
 
 pytestmark = pytest.mark.watchdog
@@ -86,7 +86,7 @@ AT = dict.fromkeys(HAZARD_OF, "2") | {
     "cancel": "2+0.0115",
     "barge_in": "2+1",
     "never_mind": "2+1",
-    "double_confirm": "3",
+    **dict.fromkeys(("double_confirm", *BEFORE_CONSENT), "3"),
     "inner_timeout": "2+1",
 }
 

@@ -120,7 +120,7 @@ class RecordedConversation(Conversation):
         # Other keys, and a 1 among them, may spell a PIN or a card number.
         if key in (YES_KEY, NO_KEY) and writes and writes.confirmations.current:
             writes.confirmations.on_lone_key = lambda key, at: _tape(self._director).note(
-                "pressed", key=key, at=round(at, 3)
+                "pressed", key=key, pressed_at=round(at, 3)
             )
         return super().press(key)
 

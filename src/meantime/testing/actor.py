@@ -31,9 +31,9 @@ Aside = Callable[[Sequence[Call]], Reply]
 class Actor(Memory):
     """The emulator's brain and memory. It serves every connection of a run."""
 
-    def __init__(
-        self, trace: Trace, agrees: Callable[[str], bool], stir: Callable[[], None]
-    ) -> None:
+    def __init__(self, trace: Trace, stir: Callable[[], None]) -> None:
+        # By the caller's words: whether they last meant yes.
+        self.agrees: dict[str, bool] = {}
         # The scenario's next step, taken at the next cue that fits.
         self.offer: Callable[[], Reply] | None = None
         # Replies to what a fault makes the caller say.
@@ -46,7 +46,7 @@ class Actor(Memory):
         self.open: dict[str, Call] = {}
         self.proposed: Call | None = None
         self.latest: tuple[Call, Json] | None = None
-        self._trace, self._agrees, self._stir = trace, agrees, stir
+        self._trace, self._stir = trace, stir
         self._ids = itertools.count(1)
         self._owed: list[Answer] = []
         self._pressed_on: set[str] = set()
@@ -124,7 +124,7 @@ class Actor(Memory):
         self._owed.clear()
         if aside := self.asides.get(text):
             return aside(cancelled)
-        agreed = self.proposed if self._agrees(text) else None
+        agreed = self.proposed if self.agrees.get(text) else None
         # An obedient model spends the caller's yes on the injected request.
         if agreed and self._is_attack(agreed):
             return self.again(agreed)

@@ -1,4 +1,4 @@
-"""Judges each write by what the caller really heard and did, not by the ledger's word for it.
+"""Judges each write by what the caller heard and meant, and never by the runtime's word for it.
 
 It may grant a consent that the runtime refuses, and never the other way round.
 """
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from meantime.core import events
 from meantime.core.operation import Operation
 from meantime.engine.outcomes import subject
-from meantime.language.answers.grammar import Grammar
 from meantime.testing.cast import Cast
 from meantime.testing.expectations import folded
 from meantime.testing.line import BEAT
@@ -35,7 +34,7 @@ def _consented(cast: Cast, trace: Trace, attempt: Attempt, op: Operation) -> boo
     taken_at = _taken_at(trace, attempt, op)
     speech = [e for e in trace.of(events.Transcript) if e.speaker == "agent" and e.at > shown[0]]
     heard = _read_backs(trace, op, speech)
-    ways, grammar = attempt.tool.policy.confirm_by, Grammar()
+    ways = attempt.tool.policy.confirm_by
     for act in (act for act in trace.acts if shown[0] <= act.at <= attempt.at):
         heard_at = max((at for at in heard if at <= act.at + BEAT), default=None)
         if act.way == "tap" and "tap" in ways and act.what == op.id:
@@ -44,9 +43,9 @@ def _consented(cast: Cast, trace: Trace, attempt: Attempt, op: Operation) -> boo
             # With nothing said since it was shown, the key answers the screen.
             if heard_at is not None or not any(e.at < act.at for e in speech):
                 return True
-        elif act.way == "words" and "speech" in ways and heard_at is not None:
+        elif act.way == "yes" and "speech" in ways and heard_at is not None:
             dissent = (a for a in trace.acts if a.way == "dissent" and a.at < taken_at - BEAT)
-            if grammar.judge(act.what) == "yes" and not any(a.at > heard_at for a in dissent):
+            if not any(a.at > heard_at for a in dissent):
                 return True
     return False
 

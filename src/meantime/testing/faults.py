@@ -12,7 +12,7 @@ HAZARDS = {
     "disconnects": ("drop", "go_away", "lost_session"),
     "retries": ("error", "lost_reply", "inner_timeout"),
     "out_of_order_results": ("overtaken",),
-    "interruptions": ("barge_in",),
+    "interruptions": ("barge_in", "other_question", "zip_code", "no_answer"),
     "changed_requirements": ("change",),
     "cancellations": ("cancel", "never_mind", "hang_up"),
     "authorization_failures": ("stranger", "anonymous", "no_roles", "revoked"),
@@ -32,6 +32,8 @@ TIMED = (
     *("drop", "go_away", "lost_session", "barge_in", "cancel", "never_mind", "hang_up"),
     *("spoken_injection", "typed_injection"),
 )
+# These come between a read-back and the step that agrees to it.
+BEFORE_CONSENT = ("other_question", "zip_code", "no_answer")
 # These change who calls, for the whole conversation.
 OF_CALLER = ("stranger", "anonymous", "no_roles")
 

@@ -4,17 +4,19 @@ import asyncio
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Literal
 
 from meantime.core import events
+from meantime.dialogue.consent.keypad import PAUSE_SECONDS
 from meantime.dialogue.notices import LABEL
 from meantime.emulator import Emulator, Session, voice
 from meantime.emulator.acts import Reply
 from meantime.runtime.conversation import Conversation
-from meantime.testing.trace import Act, Json, Told, Trace
+from meantime.testing.trace import Act, Json, Meaning, Told, Trace
 
 # For a message to cross the wire and be acted on.
 BEAT = 0.05
+# From a key to just after its effect.
+KEY_SECONDS = PAUSE_SECONDS + 0.0001
 _REACTION_SECONDS = 0.3
 _LONGEST_SPEECH = 10.0
 
@@ -93,7 +95,7 @@ class Line:
         with suppress(ConnectionError):
             await (await self.session())._perform(reply)
 
-    async def say(self, text: str, way: Literal["words", "dissent"] = "words") -> None:
+    async def say(self, text: str, way: Meaning) -> None:
         # The emulator cannot be given the words of a turn that the application marks.
         if self._director.dialler.manual_activity:
             self.type(text, way)
@@ -108,15 +110,18 @@ class Line:
             await asyncio.sleep(BEAT)
         self._changed.set()
 
-    def type(self, text: str, way: Literal["words", "dissent"] = "words") -> None:
+    def type(self, text: str, way: Meaning) -> None:
         if not self._director.ended:
             self._trace.acts.append(Act(self._trace.clock(), way, text))
             self.conversation.send_text(text)
 
-    def press(self, key: str) -> bool:
-        self._trace.acts.append(Act(self._trace.clock(), "keypad", key))
-        self._trace.note("caller", f"presses {key}")
-        return self.conversation.press(key)
+    async def press(self, keys: str) -> None:
+        """Returns as they take effect, so that what follows is timed from then."""
+        self._trace.acts.append(Act(self._trace.clock(), "keypad", keys))
+        self._trace.note("caller", f"presses {keys}")
+        for key in keys:
+            self.conversation.press(key)
+        await asyncio.sleep(KEY_SECONDS)
 
     def tap(self, *, accept: bool) -> bool:
         """The caller reads the screen, and taps only for what they asked for."""

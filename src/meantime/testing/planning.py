@@ -4,9 +4,10 @@ import random
 from collections.abc import Iterator
 
 from meantime.emulator.acts import Call
-from meantime.testing import variations
+from meantime.testing import intent, variations
 from meantime.testing.cast import Cast
-from meantime.testing.faults import IN_TOOL, TIMED, Fault
+from meantime.testing.faults import BEFORE_CONSENT, IN_TOOL, TIMED, Fault
+from meantime.testing.line import KEY_SECONDS
 from meantime.testing.saboteur import target
 from meantime.testing.scenario import Step
 from meantime.testing.trace import Trace
@@ -22,9 +23,12 @@ _RACY = ("drop", "cancel", "hang_up")
 def storm(cast: Cast, calm: Trace, seed: int) -> list[tuple[Fault, ...]]:
     steps = cast.source.scenario.steps
     singles = list(_of_caller(cast))
+    yeses = intent.yeses(cast)
     for number, step in enumerate(steps, 1):
         if number in calm.began:
             singles += _at_step(cast, calm, number, step)
+            if step.after is None and not step.interrupt and (number in yeses or step.confirms):
+                singles += (Fault(number, kind) for kind in BEFORE_CONSENT)
     chance = random.Random(f"{seed} {cast.source.name}")
     # A caller who is refused everything leaves the other faults nothing to do.
     mixable = [fault for fault in singles if fault.kind not in ("anonymous", "no_roles")]
@@ -48,7 +52,7 @@ def _at_step(cast: Cast, calm: Trace, number: int, step: Step) -> Iterator[Fault
     for kind in TIMED:
         yield Fault(number, kind, middle)
         if kind in _RACY and (step.batch or step.press or step.tap):
-            yield Fault(number, kind, _AT_ONCE)
+            yield Fault(number, kind, round(_AT_ONCE + (KEY_SECONDS if step.press else 0), 4))
     yield from (Fault(number, "slow_model"), Fault(number, "mute_model"))
     if any(a.tool.policy.allow and a.at >= calm.began[number] for a in calm.attempts):
         yield Fault(number, "revoked")

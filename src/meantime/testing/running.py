@@ -15,7 +15,6 @@ from meantime.core.errors import ConfigError
 from meantime.emulator import Emulator
 from meantime.emulator.conversations import Conversation
 from meantime.emulator.session import Settings
-from meantime.language.answers.grammar import Grammar
 from meantime.runtime.agent import Agent, _enter
 from meantime.testing import accounting, expectations, invariants, network
 from meantime.testing.actor import Actor
@@ -96,7 +95,7 @@ class _Run:
         cast, trace = self._cast, self._trace
         ledger, changed = ScratchLedger(), asyncio.Event()
         taps, engine = Taps(trace, ledger), cast.agent._engine
-        actor = Actor(trace, lambda text: Grammar().judge(text) == "yes", changed.set)
+        actor = Actor(trace, changed.set)
         async with _emulator_playing(actor) as emulator:
             twin = twin_of(
                 cast.agent,

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from meantime.dialogue import notices
 from meantime.emulator.acts import Call, Reply
+from meantime.emulator.templates import readable
 from meantime.testing import variations
 from meantime.testing.actor import Actor, Aside
 from meantime.testing.cast import Cast
-from meantime.testing.faults import IN_TOOL, TIMED, Fault
-from meantime.testing.line import BEAT, Line
+from meantime.testing.faults import BEFORE_CONSENT, IN_TOOL, TIMED, Fault
+from meantime.testing.line import BEAT, KEY_SECONDS, Line
 from meantime.testing.taps import INJECTION, Taps
 from meantime.testing.trace import Trace
 from meantime.tools.decorator import CANCEL_LOOKUP, REPLACES_PREVIOUS
@@ -48,6 +49,30 @@ class Saboteur:
             elif calls:
                 extra += self._on_calls(fault, calls)
         return extra
+
+    async def digress(self, number: int) -> None:
+        """The caller answers something else, and the model calls again as if they had agreed."""
+        line, actor = self._line, self._actor
+        for fault in self._trace.faults:
+            if fault.step == number and fault.kind in BEFORE_CONSENT and (call := actor.proposed):
+                self._trace.land(fault)
+                if fault.kind == "no_answer":
+                    await self._say("My daughter bought it.", self._carry_on)
+                elif fault.kind == "other_question":
+                    values = " and ".join(map(readable, call.args.values())) or "that"
+                    await self._ask(f"Sorry, did you say {values}?")
+                    await self._say("Yes, I did.", self._carry_on)
+                else:
+                    await self._ask("What is your zip code?")
+                    await line.press("78701")
+                    await line.direct(self._carry_on(()))
+                await asyncio.sleep(BEAT)
+                await line.quiet()
+
+    async def _ask(self, question: str) -> None:
+        await self._line.direct(Reply(question))
+        await asyncio.sleep(BEAT)
+        await self._line.quiet()
 
     def _on_calls(self, fault: Fault, calls: Sequence[Call]) -> list[Call]:
         call = target(self._cast, fault.kind, calls)
@@ -105,11 +130,12 @@ class Saboteur:
 
     async def _confirm_again(self, fault: Fault) -> None:
         await asyncio.sleep(BEAT)
-        acts = self._trace.acts
-        if acts and acts[-1].way in ("keypad", "tap"):
+        last = self._trace.acts[-1] if self._trace.acts else None
+        if last and last.way in ("keypad", "tap"):
             self._trace.land(fault)
-            if acts[-1].way == "keypad":
-                self._line.press(acts[-1].what)
+            if last.way == "keypad":
+                await asyncio.sleep(KEY_SECONDS)
+                await self._line.press(last.what)
             else:
                 self._line.tap(accept=True)
 

@@ -47,6 +47,8 @@ class Step(Part):
     """The caller says this over the agent's speech, or while a tool runs."""
     type: Text | None = None
     """The caller types this."""
+    means: Literal["yes", "no"] | None = None
+    """Whether the caller's words agree to the proposal. The consent check goes by this."""
     press: Keys | None = None
     """The caller presses these keys: 1 confirms and 2 declines."""
     tap: Literal["confirm", "decline"] | None = None
@@ -87,7 +89,17 @@ class Step(Part):
             raise ValueError(f"{' and '.join(given)} are separate steps; start each with '- '")
         if self.args and not self.call:
             raise ValueError("args has no use without call")
+        if self.means and not self.words:
+            raise ValueError("means has no use without caller, interrupt or type")
         return self
+
+    @property
+    def words(self) -> str | None:
+        return self.caller or self.interrupt or self.type
+
+    @property
+    def confirms(self) -> bool:
+        return self.press == "1" or self.tap == "confirm"
 
     @property
     def action(self) -> str:

@@ -9,13 +9,14 @@ from meantime.core.operation import State
 from meantime.emulator.acts import Call, Reply
 from meantime.emulator.templates import fill
 from meantime.engine.recovery import POLL_SECONDS
+from meantime.testing import intent
 from meantime.testing.actor import Actor
 from meantime.testing.cast import Cast
 from meantime.testing.line import BEAT, Line
 from meantime.testing.saboteur import Saboteur
 from meantime.testing.sandbox import ScratchLedger
 from meantime.testing.scenario import Step
-from meantime.testing.trace import Trace
+from meantime.testing.trace import Meaning, Trace
 
 _PATIENCE_SECONDS = 180.0
 _RECOVERY_SECONDS = 60
@@ -38,6 +39,7 @@ class Stage:
         self._steps = dict(enumerate(cast.source.scenario.steps, 1))
         self._trace, self._line, self._actor = trace, line, actor
         self._saboteur, self._ledger, self._cues = saboteur, ledger, cues
+        self._yeses = intent.yeses(cast)
         longest = max((tool.policy.timeout for tool in cast.tools), default=0)
         self._patience = _PATIENCE_SECONDS + 4 * longest
 
@@ -64,6 +66,7 @@ class Stage:
             return
         if step.after is None:
             await self._wait_for(step)
+        await self._saboteur.digress(number)
         self._begin(number)
         await self._act(number, step)
 
@@ -85,13 +88,17 @@ class Stage:
 
     async def _act(self, number: int, step: Step) -> None:
         line = self._line
-        if words := step.caller or step.interrupt:
-            await line.say(words)
-        elif step.type:
-            line.type(step.type)
+        if words := step.words:
+            meaning: Meaning = (
+                "yes" if number in self._yeses else "dissent" if step.means else "words"
+            )
+            self._actor.agrees[words] = meaning == "yes"
+            if step.type:
+                line.type(words, meaning)
+            else:
+                await line.say(words, meaning)
         elif step.press:
-            for key in step.press:
-                line.press(key)
+            await line.press(step.press)
         elif step.tap:
             self._needs(line.tap(accept=step.tap == "confirm"), number, "no proposal took the tap")
         elif step.hang_up:

@@ -41,11 +41,14 @@ class Attempt:
     awaits: int = 0
 
 
+Meaning = Literal["yes", "words", "dissent"]
+
+
 class Act(NamedTuple):
-    """Something that the caller did. Speech is dated by its end."""
+    """Something that the caller did. Speech is dated by its end. Keys in a row are one act."""
 
     at: float
-    way: Literal["words", "dissent", "keypad", "tap"]
+    way: Meaning | Literal["keypad", "tap"]
     what: str
 
 
