@@ -5,7 +5,7 @@ EXTRAS := mcp,migrate,otel,phone,postgres,speech,temporal,vertex
 FRAMEWORKS := adk livekit pipecat
 PEERS := $(FRAMEWORKS) pydantic-ai
 
-.PHONY: demo test test-all lint lint-frameworks bench format clean
+.PHONY: demo test test-all lint lint-frameworks bench train format clean
 
 demo: $(VENV)/.base
 	$(BIN)/meantime demo
@@ -30,6 +30,11 @@ lint-frameworks: $(VENV)/.dev $(FRAMEWORKS:%=$(VENV)-%/.ready)
 
 bench: $(VENV)/.dev $(PEERS:%=$(VENV)-%/.ready)
 	$(BIN)/python -m benchmarks.peers --chart docs/images/peers.svg
+
+train: $(VENV)/.base
+	$(if $(CORPORA),,$(error Name the folder of data sets: make train CORPORA=FOLDER))
+	$(BIN)/pip install -q -r requirements/training.txt
+	$(BIN)/python -m training "$(CORPORA)"
 
 format: $(VENV)/.dev
 	$(BIN)/ruff check --fix-only .
