@@ -1,6 +1,7 @@
 import json
 import re
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,12 @@ async def test_an_installed_wheel_runs_the_demos_storm_and_call(run, tmp_path, t
     pip = (sys.executable, "-m", "pip", "--python", home / "venv/bin/python")
     await step(*pip, "install", "-q", "--no-compile", *home.glob("*.whl"))
     assert list(home.glob("venv/lib/*/site-packages/meantime/py.typed"))
+
+    with zipfile.ZipFile(*home.glob("*.whl")) as wheel:
+        weights = [each for each in wheel.infolist() if "language/weights/" in each.filename]
+    trained = {path.name for path in ROOT.glob("src/meantime/language/weights/*.bin")}
+    assert trained and trained <= {Path(each.filename).name for each in weights}
+    assert sum(each.file_size for each in weights) <= 2_000_000
 
     report = json.loads(await step(meantime, "test", "--faults", "--format", "json"))
     assert report["runs"] >= 500 and report["failed"] == 0
