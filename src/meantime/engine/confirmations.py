@@ -253,6 +253,8 @@ class Confirmations:
             return
         if isinstance(event, events.Transcript) and event.speaker == "agent":
             proposal.consent.agent_said(event)
+            if event.final:
+                self._scope.interpreting.forget_failures()
             if event.final and not event.interrupted and self._keyed is None:
                 self._keypad.start_afresh()
 

@@ -39,6 +39,7 @@ class Interpreting:
         self._interpreter, self._default, self.language = interpreter, default, language
         self._runner, self._wake = runner, wake
         self._known: dict[Hashable, Any] = {}
+        self._failed: set[Hashable] = set()
         self._asked: dict[Hashable, asyncio.Task[None]] = {}
 
     @property
@@ -85,6 +86,11 @@ class Interpreting:
         key = ("claims", words.strip())
         return self._get(key, ask, on_failure=by_default) if words.strip() else []
 
+    def forget_failures(self) -> None:
+        """The agent has spoken again, and the same words may follow. They get another chance."""
+        while self._failed:
+            self._known.pop(self._failed.pop(), None)
+
     def close(self) -> None:
         for task in self._asked.values():
             task.cancel()
@@ -113,9 +119,11 @@ class Interpreting:
             # Its message could quote the caller, or a key.
             log.warning("The interpreter gave no answer: %s.", type(error).__name__)
             found = on_failure()
+            self._failed.add(key)
         self._known[key] = found
         if len(self._known) > _REMEMBERED:
-            del self._known[next(iter(self._known))]
+            del self._known[oldest := next(iter(self._known))]
+            self._failed.discard(oldest)
         if self._asked.pop(key, None):
             self._wake()
 

@@ -117,6 +117,9 @@ class Consent:
         if self._skip_utterance:
             self._skip_utterance = not event.final
             return
+        if event.final:
+            # One of them may stand for an interpreter's failure, and is to be asked again.
+            self._verdicts = {k: v for k, v in self._verdicts.items() if v != "unclear"}
         playing = self._utterances and self._utterances[-1].ended == math.inf
         began = self._utterances.pop().began if playing else event.at
         ended = event.at if event.final else math.inf
