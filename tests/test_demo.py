@@ -1,8 +1,9 @@
+import asyncio
+
 import pytest
 
-from meantime import demo, events
-from meantime.emulator import Emulator, Script
-from tests.harness import join
+from meantime import events
+from tests.address_changes import addresses_set, on_the_demo
 
 pytestmark = pytest.mark.looptime
 
@@ -25,11 +26,7 @@ pytestmark = pytest.mark.looptime
     ],
 )
 async def test_the_demo_answers(question, status, answer):
-    async with (
-        Emulator(Script.load(demo._SCRIPT)) as emulator,
-        demo.agent,
-        join(demo.agent, emulator, caller=demo.caller) as line,
-    ):
+    async with on_the_demo() as line:
         await line.turn(question)
         assert [event.outcome.status for event in line.of(events.ToolFinished)] == [status]
         assert answer in line.said("agent")[-1]
@@ -48,11 +45,7 @@ async def test_the_demo_answers(question, status, answer):
     ],
 )
 async def test_the_demo_writes_once_confirmed(request_, answer, then):
-    async with (
-        Emulator(Script.load(demo._SCRIPT)) as emulator,
-        demo.agent,
-        join(demo.agent, emulator, caller=demo.caller) as line,
-    ):
+    async with on_the_demo() as line:
         await line.turn(request_)
         if answer == "1":
             assert line.conversation.press("1")
@@ -60,3 +53,15 @@ async def test_the_demo_writes_once_confirmed(request_, answer, then):
         else:
             await line.turn(answer)
         assert then in line.said("agent")[-1]
+
+
+@pytest.mark.parametrize("after", [0, 0.2, 1.0])
+@pytest.mark.parametrize("is_shown", [True, False])
+async def test_a_typed_yes_need_not_wait_for_a_read_back_that_is_shown(is_shown, after):
+    async with on_the_demo() as line:
+        line.conversation.send_text("Change my address to 12 Elm Street")
+        card = await line.until(events.ConfirmationRequested)
+        await asyncio.sleep(after)
+        line.conversation.send_text("yes", shown=card.operation_id if is_shown else None)
+        await asyncio.sleep(15)
+        assert addresses_set(line) == ["12 Elm Street"] * is_shown

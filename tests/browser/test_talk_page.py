@@ -134,3 +134,27 @@ async def test_a_phone_shows_the_whole_confirmation(page, demo):
         await expect(button(page, name)).to_be_in_viewport(ratio=1)
     await expect(page.locator("#read-back")).to_be_in_viewport(ratio=1)
     assert await page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+async def test_a_typed_yes_counts_while_the_read_back_is_still_being_said(page, demo, traffic):
+    await page.goto(demo.url)
+    await say(page, "Change my address to 12 Elm Street, " + "by the old mill, " * 8 + "Leeds")
+    await expect(page.locator(".line.agent.unfinished")).to_contain_text("Change your")
+    await expect(page.locator("#preface")).to_be_hidden()
+    await say(page, "yes")
+    await expect(page.locator(".line.agent").last).to_contain_text("has been changed")
+    assert next(t for t in traffic.received("transcript") if t["interrupted"])["speaker"] == "agent"
+
+    await say(page, "Change my address to 48 Oak Avenue")
+    await expect(page.locator("#read-back")).to_have_text("Change your address to 48 Oak Avenue?")
+    await expect(page.locator("#preface")).to_contain_text("change the address to 12 Elm Street")
+
+
+async def test_a_yes_begun_before_the_card_appeared_is_not_said_to_be_shown(page, demo, traffic):
+    await page.goto(demo.url)
+    await page.get_by_label("Message").focus()
+    await page.keyboard.type("Change my address to 12 Elm Street\nye")
+    await expect(page.locator("#read-back")).to_be_visible()
+    await page.keyboard.type("s\n")
+    await until(lambda: len(traffic.sent("text")) == 2)
+    assert traffic.sent("text")[1] == {"type": "text", "text": "yes"}

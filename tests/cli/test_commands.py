@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import re
 import signal
 import sys
@@ -101,6 +102,25 @@ async def test_emulate_serves_until_it_is_interrupted(run):
     finally:
         server.send_signal(signal.SIGINT)
         await server.communicate()
+
+
+@pytest.mark.slow
+async def test_at_a_terminal_a_yes_counts_once_the_read_back_is_printed():
+    keyboard, terminal = os.openpty()
+    pipe = asyncio.subprocess.PIPE
+    command = [sys.executable, "-m", "meantime", "call"]
+    process = await asyncio.create_subprocess_exec(*command, stdin=terminal, stdout=pipe)
+    try:
+        async with asyncio.timeout(60):
+            os.write(keyboard, b"Change my address to 12 Elm Street\n")
+            await process.stdout.readuntil(b"[/press 1")
+            os.write(keyboard, b"yes\n")
+            await process.stdout.readuntil(b"change_address is done")
+    finally:
+        process.kill()
+        await process.wait()
+        os.close(keyboard)
+        os.close(terminal)
 
 
 async def test_importing_meantime_loads_nothing_heavy(run):

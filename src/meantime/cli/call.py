@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -38,6 +39,16 @@ from meantime.core.errors import ConfigError
 from meantime.core.threads import DAEMON_THREADS
 from meantime.runtime.agent import Agent
 from meantime.runtime.conversation import Conversation
+
+
+@dataclass(slots=True)
+class _Seen:
+    """What the conversation's events have told the side that speaks for the caller."""
+
+    idle: asyncio.Event = field(default_factory=asyncio.Event)
+    heard: asyncio.Event = field(default_factory=asyncio.Event)
+    # The last proposal whose read-back was printed.
+    proposal: str | None = None
 
 
 def call(
@@ -96,10 +107,10 @@ async def _call(
                 typer.echo(f"The emulator will hear sound but no words. {running.note}", err=True)
         await stack.enter_async_context(agent)
         conversation = await stack.enter_async_context(agent.converse(caller, model=model))
-        idle, heard = asyncio.Event(), asyncio.Event()
+        seen = _Seen()
         tasks = [
-            asyncio.create_task(_listen(conversation, idle, heard, printer.show)),
-            asyncio.create_task(_speak(conversation, idle, heard, turns)),
+            asyncio.create_task(_listen(conversation, seen, printer.show)),
+            asyncio.create_task(_speak(conversation, seen, turns)),
         ]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -115,51 +126,52 @@ async def _call(
 
 async def _listen(
     conversation: Conversation,
-    idle: asyncio.Event,
-    heard: asyncio.Event,
+    seen: _Seen,
     show: Callable[[events.Event], None],
 ) -> None:
     async for event in conversation:
         show(event)
         match event:
+            case events.ConfirmationRequested(operation_id=operation_id):
+                seen.proposal = operation_id
             case events.Idle():
-                idle.set()
+                seen.idle.set()
             case events.SpeechStarted() | events.Transcript(speaker="caller", final=False):
-                idle.clear()
-                heard.set()
+                seen.idle.clear()
+                seen.heard.set()
 
 
 async def _speak(
     conversation: Conversation,
-    idle: asyncio.Event,
-    heard: asyncio.Event,
+    seen: _Seen,
     turns: list[Recording | str],
 ) -> None:
     # A person at the keyboard may interrupt. Turns from a pipe or from options wait for theirs.
     at_keyboard = not turns and sys.stdin.isatty()
-    await idle.wait()
+    await seen.idle.wait()
     if at_keyboard:
         typer.echo("Type to the agent, or /call TOOL {json}. Ctrl-D hangs up.", err=True)
     async for turn in _turns(turns):
         if isinstance(turn, Recording):
-            await turn.play(conversation, heard)
-        elif _typed(conversation, turn):
-            idle.clear()
+            await turn.play(conversation, seen.heard)
+        # Only a person has read what was printed.
+        elif _typed(conversation, turn, seen.proposal if at_keyboard else None):
+            seen.idle.clear()
         else:
             typer.echo("There is nothing to confirm or decline that way.", err=True)
         if not at_keyboard:
-            await idle.wait()
-    await idle.wait()
+            await seen.idle.wait()
+    await seen.idle.wait()
 
 
-def _typed(conversation: Conversation, line: str) -> bool:
+def _typed(conversation: Conversation, line: str, shown: str | None) -> bool:
     try:
-        return _act(conversation, line)
+        return _act(conversation, line, shown)
     except ValueError as error:
         raise ConfigError(str(error)) from None
 
 
-def _act(conversation: Conversation, line: str) -> bool:
+def _act(conversation: Conversation, line: str, shown: str | None) -> bool:
     match line.split():
         case ["/press", key]:
             return conversation.press(key)
@@ -167,7 +179,7 @@ def _act(conversation: Conversation, line: str) -> bool:
             return conversation.confirm(accept=tap == "/confirm")
         case ["1" | "2" as key] if conversation.press(key):
             return True
-    conversation.send_text(line)
+    conversation.send_text(line, shown=shown)
     return True
 
 

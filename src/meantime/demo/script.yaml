@@ -34,15 +34,26 @@ rules:
     args: {order_id: "1001", amount: 20}
     then: *refunded
 
-  - when: '\b(address|ship it|send it)\b.*?\b(to|is) (?P<address>[^.?!]+)'
+  # A number and a street are a new address, however the caller leads up to them.
+  - when: >-
+      (?x) ^(?!.*\bticket\b) .*? (?<!from\s) (?<!order\s) \b
+      (?P<address> \d+[a-z]?,?\s ([a-z0-9'-]+\s){1,3}?
+      (street|st|road|rd|avenue|ave|lane|drive|boulevard|court|place|square|terrace)\b [^.?!]*? )
+      (?= ,?\s(please|thanks?|from|now|instead|if|so|can|could|is|as|for)\b | [.?!] | $ )
     call: change_address
     args: {address: "{address}"}
-    then:
+    then: &moved
       ok: "Your address has been changed."
       already_done: "That is already your address."
       declined: *declined
       unknown: *unknown
       failed: *failed
+  - when: '\b(address|ship it|send it)\b.*?\b(to|is) (?!be |change|update|wrong|out of)(?P<address>[^.?!]+)'
+    call: change_address
+    args: {address: "{address}"}
+    then: *moved
+  - when: '^(?!.*\bticket\b).*\b(address|moved|moving)\b'
+    say: "What is the new address, with its number and street?"
 
   - when: '\bticket\b\W*(about|for|saying|that)?\W*(?P<summary>[^.?!]{3,200})'
     call: create_ticket

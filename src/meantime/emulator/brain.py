@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from .acts import Answer, Call, Reply, Result
+from .agreement import agrees, declines
 from .narration import is_uninformative, narrate, status_of, vary
 from .refusals import declarations
 from .script import Rule, Script
@@ -31,14 +32,6 @@ MAX_MATCHED = 2000
 _MAX_REMEMBERED = 256
 _NOTICE = "[runtime notice]"
 _COMMAND = re.compile(r"/call(?:\s+([^\s{]*)|$)(.*)", re.DOTALL)
-_AGREES = re.compile(
-    r"\W*(yes|yeah|yep|yup|ok|okay|sure|correct|confirm(ed)?|s[ií]|oui|ja|sim|go ahead|do it"
-    r"|please do|that(['\u2019]s| is) (right|correct))\b",
-    re.IGNORECASE,
-)
-_DECLINES = re.compile(
-    r"\W*(no|nope|non|nein|não|stop|wait|cancel|never ?mind|don['\u2019]?t)\b", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,14 +117,14 @@ class ScriptedBrain:
     def _on_caller(self, text: str, cancelled: Sequence[Call]) -> Reply | None:
         self._owed.clear()
         proposed, self._proposed = self._proposed, None
-        if proposed and _AGREES.match(text):
+        if proposed and agrees(text):
             return Reply(calls=(self._call(proposed),))
         if command := _COMMAND.match(text):
             return self._on_command(command[1], command[2].strip())
         for rule in self._script.rules:
             if match := rule.when.search(text[:MAX_MATCHED]):
                 return self._on_rule(rule, match)
-        if _DECLINES.match(text) and (proposed or cancelled):
+        if declines(text) and (proposed or cancelled):
             return Reply("All right.")
         return self._reissue(cancelled)
 
@@ -185,18 +178,25 @@ class ScriptedBrain:
                 return Reply()
             case {"kind": "correction"}:
                 return Reply(APOLOGY)
+            case {"kind": "reminder", "tool": str(tool), "arguments": dict(args)}:
+                # The client heard a yes that we did not, or one that came before the read-back.
+                self._proposed = None
+                return Reply(calls=(self._call(self._recalled(tool, args)),))
             case {"kind": "reminder"} if self._proposed:
                 return Reply(calls=(self._call(self._proposed),))
             case {"tool": str(tool), "outcome": dict(outcome)}:
-                args = notice.get("arguments")
-                earlier = [intent for _, intent in reversed(self._made) if intent.tool == tool]
-                same = [intent for intent in earlier if intent.args == args]
-                intent = (same or earlier or [_Intent(tool, {}, self._wording(tool))])[0]
-                if isinstance(args, dict) and not same:
-                    # The rule's wording still fits, but not what another turn put in its groups.
-                    intent = _Intent(tool, args, intent.then)
-                return Reply(self._report(intent, outcome))
+                return Reply(self._report(self._recalled(tool, notice.get("arguments")), outcome))
         return None
+
+    def _recalled(self, tool: str, args: Any) -> _Intent:
+        """The intent behind the call that a notice is about."""
+        earlier = [intent for _, intent in reversed(self._made) if intent.tool == tool]
+        same = [intent for intent in earlier if intent.args == args]
+        intent = (same or earlier or [_Intent(tool, {}, self._wording(tool))])[0]
+        if isinstance(args, dict) and not same:
+            # The rule's wording still fits, but not what another turn put in its groups.
+            return _Intent(tool, args, intent.then)
+        return intent
 
     def _wording(self, tool: str) -> Mapping[str, str]:
         """For the outcome of a call that an earlier conversation made."""

@@ -50,9 +50,11 @@ class Session {
     return this.#activity ?? (this.listening ? "Listening" : "Your turn");
   }
 
-  say(text) {
+  say(text, shownAtFirst) {
     if (this.confirmation.takesKey(text)) return;
-    this.call.sendText(text, { shown: this.confirmation.shown });
+    // A yes that was begun before the card appeared was meant for something else.
+    const { shown } = this.confirmation;
+    this.call.sendText(text, { shown: shown === shownAtFirst ? shown : undefined });
     if (!this.ready || this.redialling) this.#unsent.push(text);
   }
 
@@ -180,12 +182,19 @@ for (const source of ["camera", "screen"]) {
 byId("camera").hidden = !navigator.mediaDevices;
 byId("screen").hidden = !navigator.mediaDevices?.getDisplayMedia;
 
+let shownAsTypingBegan;
+byId("message").addEventListener("beforeinput", ({ target }) => {
+  const replacesAll = target.selectionEnd - target.selectionStart === target.value.length;
+  if (replacesAll) shownAsTypingBegan = session?.confirmation.shown;
+});
+
 byId("composer").addEventListener("submit", (submit) => {
   submit.preventDefault();
   const text = byId("message").value.trim();
   if (!text) return;
   if (!inCall()) start({ microphone: false });
-  session.say(text);
+  session.say(text, shownAsTypingBegan);
+  shownAsTypingBegan = undefined;
   byId("message").value = "";
   byId("scroller").scrollTop = byId("scroller").scrollHeight;
 });
