@@ -134,9 +134,13 @@ async def test_only_keys_and_taps_that_answer_a_proposal_are_kept():
         line.conversation.press("1")
         await asyncio.sleep(4)
         line.conversation.press("2")
+        await asyncio.sleep(0.5)
+        await line.model.send({"serverContent": {}})
         await asyncio.sleep(2)
         await line.ask("pay", amount=6)
         line.conversation.confirm()
+    times = [entry["at"] for entry in entries() if "at" in entry]
+    assert times == sorted(times)
     [pressed] = of("pressed")
     assert (pressed["key"], round(pressed["at"] - pressed["pressed_at"], 2)) == ("2", 1)
     assert [entry["accept"] for entry in of("tapped")] == [True]
