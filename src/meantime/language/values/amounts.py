@@ -52,6 +52,8 @@ def dictated(tokens: Tokens, at: int) -> tuple[list[str], int]:
         # "Order 1001 20 dollars" is two numbers, while "1 001 euros" is one.
         if len(parts[-1]) > 3 and tokens[step + 1].text in v.CURRENCIES:
             break
+        if tokens.joins(step + 1, ":"):  # "For 4 6:50 buses".
+            break
         parts.append(token.digits)
         at = step + 1
     return parts, at

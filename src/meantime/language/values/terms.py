@@ -9,6 +9,8 @@ from meantime.language.values.reading import Reading
 from meantime.language.values.times import read_time
 from meantime.language.values.tokens import Kind, Token, Tokens
 
+_PAUSES = frozenset(",;:-?!\u2014")
+
 
 @dataclass(frozen=True, slots=True)
 class Term:
@@ -18,6 +20,8 @@ class Term:
     forms: frozenset[str]
     shortened: frozenset[str] = frozenset()
     counting: bool = False  # A small number in words, such as the "two" of "two options".
+    written: str = ""  # A figure with its spaces and marks, in lower case.
+    after_pause: bool = False  # A comma or the like comes before it.
 
 
 def figures(text: str) -> set[str]:
@@ -70,7 +74,7 @@ def read_terms(text: str, *, stored: bool = False) -> list[Term]:
             continue
         token = tokens[at]
         if token.kind is not Kind.MARK or token.text in v.CURRENCIES or tokens.joins(at, "@._-+/"):
-            terms.append(_word(token))
+            terms.append(_word(token, after_pause=tokens[at - 1].text in _PAUSES))
         at += 1
     return terms
 
@@ -112,14 +116,20 @@ def _figure(tokens: Tokens, at: int, reading: Reading) -> Term:
         for part in parts
         if part is first or part.kind is not Kind.MARK or part.text in v.CURRENCIES
     )
-    return Term(Kind.NUMBER, text, spelling, reading.forms, reading.shortened, counting)
+    written = "".join(" " * (not part.attached) + part.text for part in parts).strip()
+    paused = tokens[at - 1].text in _PAUSES
+    return Term(
+        Kind.NUMBER, text, spelling, reading.forms, reading.shortened, counting, written, paused
+    )
 
 
-def _word(token: Token) -> Term:
+def _word(token: Token, *, after_pause: bool) -> Term:
     text = token.text.replace(" ", "")
+    kind = Kind.WORD if token.kind in (Kind.NUMBER, Kind.ORDINAL) else token.kind
     if token.kind is Kind.ORDINAL:
-        return Term(Kind.WORD, text, text, frozenset({f"{token.digits}th"}))
-    if text in v.CURRENCIES:
-        return Term(Kind.WORD, text, text, frozenset({v.CURRENCIES[text]}))
-    kind = Kind.WORD if token.kind is Kind.NUMBER else token.kind
-    return Term(kind, text, text, v.ABBREVIATIONS.get(text, frozenset()) | {text})
+        forms = frozenset({f"{token.digits}th"})
+    elif text in v.CURRENCIES:
+        kind, forms = Kind.WORD, frozenset({v.CURRENCIES[text]})
+    else:
+        forms = v.ABBREVIATIONS.get(text, frozenset()) | {text}
+    return Term(kind, text, text, forms, written=token.text, after_pause=after_pause)

@@ -24,6 +24,8 @@ def read_time(tokens: Tokens, at: int) -> tuple[Reading, bool] | None:
     if clock is None:
         return None
     part, end = _day_part(tokens, clock.end)
+    if part is None and clock.end > at + 1 and tokens[at - 1].text in v.LEADING_DAY_PARTS:
+        part = v.DAY_PARTS[tokens[at - 1].text]
     certain = clock.certain or part is not None
     if not certain and clock.end == at + 1 and tokens[at - 1].text not in v.AT_HOUR:
         return None

@@ -120,6 +120,7 @@ DAY_PARTS = _index(
     pm="pm afternoon evening tarde apresmidi soir nachmittags abends",
     night="night tonight noche nuit nachts noite",
 )
+LEADING_DAY_PARTS = _set("morning afternoon evening night")
 DAY_PART_LEADS = _set("in the at de la por du da")
 
 SYMBOLS = {
@@ -147,6 +148,15 @@ ABBREVIATIONS = {
         "ln": "lane",
         "ct": "court",
         "pl": "place platz plaza",
+        "cir": "circle",
+        "ter": "terrace",
+        "expy": "expressway",
+        "ctr": "center centre",
+        "mt": "mount",
+        "ft": "fort",
+        "bldg": "building",
+        "intl": "international",
+        "vs": "versus",
         "sq": "square",
         "hwy": "highway",
         "pkwy": "parkway",
@@ -171,3 +181,24 @@ ABBREVIATIONS = {
         "gb": "gigabyte gigabytes",
     }.items()
 }
+
+# Words that name nothing in a read-back.
+SMALL_WORDS = _set("""a an the and or of to for from in on at by with as is are be it its that this
+    i me my we you your shall should will would do does can may please want like so yes has have
+    el la los las un una de del al y en con por para su le les des du et sur votre vous je
+    der die das den dem und mit fur auf von zu ihre sie ich o os da e em com seu sua""")
+DENIALS = NEGATIONS | _set("""without cannot cant wont unable isnt doesnt didnt shouldnt couldnt
+    wouldnt havent hasnt instead rather neither nor sin nunca sans jamais ohne keinen sem niet geen
+    inte ikke nie nem ne не нет не لا لن नहीं मत 不 别 没 안 değil degil tidak jangan""")
+UNITS = _index(
+    person="""person persons people guest guests seat seats passenger passengers traveler travelers
+        rider riders adult adults ticket tickets party""",
+    day="day days night nights",
+    money="amount price total dollar dollars euro euros pound pounds",
+)
+ROLES = _index(
+    start="""from origin source pickup pick picking pickingup start starting checkin checkingin
+        depart departing departure old desde depuis von""",
+    end="""to into until till through destination recipient dropoff drop dropping return returning
+        end ending checkout checkingout hasta vers bis nach""",
+)
