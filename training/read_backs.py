@@ -13,7 +13,7 @@ from meantime.language.values.hearing import content_words
 from meantime.language.values.text import fold, sentences
 from training.fitting import EXAMPLES, Example, fit
 
-_DRAWS = {PUTS: 24_000, OTHER: 22_000, REPORTS: 4_000}
+_DRAWS = {PUTS: 34_000, OTHER: 28_000, REPORTS: 4_000}
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _LIST = re.compile(r"<(\w+)>")
 

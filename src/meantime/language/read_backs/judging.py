@@ -17,7 +17,7 @@ from meantime.language.values.swaps import swapped
 # A sentence puts the request or leaves it standing, reports a fact, or does something else.
 PUTS, REPORTS, OTHER = "puts", "reports", "other"
 _DOUBTFUL = "doubtful"
-_SURE, _VERY_SURE = 0.6, 0.85
+_SURE, _VERY_SURE = 0.6, 0.8
 # How many sentences before its first value a read-back may name its action.
 _LEAD_IN = 2
 _ADDITIONAL = re.compile(
@@ -29,7 +29,8 @@ _DETERMINERS = frozenset(
 )
 _JOINS = frozenset({"and", "or", "but", "also", "y", "et", "und", "oder", "ou"})
 _HARMLESS_DENIALS = re.compile(
-    r"\b(or no|or not$|no (problem|worries|charge|extra|fee|longer)|(cannot|cant) be undone)"
+    r"\b(or no|or not$|instead$|no (problem|worries|charge|extra|fee|longer)"
+    r"|(cannot|cant) be undone)"
 )
 
 

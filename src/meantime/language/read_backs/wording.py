@@ -67,10 +67,7 @@ def wording_of(read_back: ReadBack) -> Wording:
     family = verbs.family_of(verb)
     # The template may use another verb: "Send {order} to the new house?" for `change_address`.
     written = [word for word in words if verbs.plain(word)]
-    own_verbs = {
-        verb,
-        *(word for word in written[:1] if word in content_words(" ".join(words))[:1]),
-    }
+    own_verbs = {verb} | set(written) & set(content_words(" ".join(words))[:1])
     if family is None and written and stem(verb) not in map(stem, words):
         family = verbs.plain(written[0])
     beside = (words[max(at - 2, 0) : at + 4] for at, word in enumerate(words) if word in v.DENIALS)

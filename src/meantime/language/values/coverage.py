@@ -91,7 +91,7 @@ def strays(read_back: ReadBack, heard: Hearing, first_sentence: int) -> list[Ter
             is_stray = bool(forms & _CURRENCIES) and term.text != "real"
         elif named := dates_of(term):
             weekday = WEEKDAYS.get(term.written.split()[-1])
-            agrees = f"-{min(named)[4:]}" in forms or weekday in map(_weekday, days)
+            agrees = f"-{min(named)[4:]}" in forms or weekday in {_weekday(d) for d in days}
             is_stray = not agrees and (has_date or term.text[0].isdigit())
         else:
             is_stray = term.text[:1].isdigit()

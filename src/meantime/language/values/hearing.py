@@ -136,9 +136,9 @@ def _flag_places(read_back: ReadBack, speech: Speech, flag: str) -> list[range]:
         return []
     last = [at for at in found if speech.sentence_of[at] == speech.sentence_of[found[-1]]]
     own = set(map(stem, words))
-    return (
-        [] if any(_is_denied(speech, at, own) for at in last) else [range(a, a + 1) for a in found]
-    )
+    if any(_is_denied(speech, at, own) for at in last):
+        return []
+    return [range(at, at + 1) for at in found]
 
 
 def _is_denied(speech: Speech, at: int, own: set[str]) -> bool:
