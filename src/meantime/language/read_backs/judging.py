@@ -179,7 +179,9 @@ def _kind(wording: Wording, sentence: _Sentence) -> str:
         kind = _classify(tuple(wording.masked(clause)), sentence.is_question)
         if is_new and kind in (OTHER, _DOUBTFUL):
             return OTHER
-    if is_own:
+    # The "time" of "take your time" may also be a word of the read-back.
+    is_idiom = not sentence.values and not any(map(wording.is_action, sentence.words))
+    if is_own or (is_idiom and _classify(tuple(sentence.words), sentence.is_question) == PUTS):
         return PUTS
     return _classify(tuple(wording.masked(sentence.words)), sentence.is_question)
 
