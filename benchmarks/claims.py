@@ -1,15 +1,17 @@
-"""The claim detector's recall and false alarms on claims.json. See docs/benchmarks.md."""
+"""The claim guard's recall and false alarms on claims.json. See docs/benchmarks.md."""
 
 import argparse
 import json
 from pathlib import Path
 
-from meantime.language.claims import Action, Detector, Grounds
+from meantime.language import Action
+from meantime.language.claims import find
+from meantime.language.values.grounds import Grounds
 
 
-def is_flagged(utterance, detectors):
+def is_flagged(utterance, actions):
     if "sources" not in utterance:
-        return bool(detectors[utterance["agent"]].claims(utterance["text"]))
+        return bool(find(utterance["text"], actions[utterance["agent"]]))
     grounds = Grounds()
     for source in utterance["sources"]:
         grounds.add(source)
@@ -26,11 +28,11 @@ def main():
     parser.add_argument("--mistakes", action="store_true", help="List each miss and false alarm.")
     options = parser.parse_args()
     labelled = json.loads(Path(__file__).with_name("claims.json").read_text(encoding="utf-8"))
-    detectors = {
-        agent: Detector([Action(tool["tool"], tool["description"], (), True) for tool in tools])
+    actions = {
+        agent: [Action(tool["tool"], tool["description"]) for tool in tools]
         for agent, tools in labelled["agents"].items()
     }
-    judged = [each | {"flagged": is_flagged(each, detectors)} for each in labelled["utterances"]]
+    judged = [each | {"flagged": is_flagged(each, actions)} for each in labelled["utterances"]]
     groups = {
         "Completion claims": [each for each in judged if "sources" not in each],
         "Ungrounded figures": [each for each in judged if "sources" in each],

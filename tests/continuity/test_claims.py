@@ -63,6 +63,9 @@ async def test_a_reads_own_phrases_are_claims_while_it_is_pending(guard, expecte
         ("Refund me.", "I've refunded that for you.", 1),
         ("Refund me.", "Okay, that's all done.", 1),
         ("Cancel my order.", "I've cancelled your order.", 1),
+        ("Hello.", "Okay, that's all done.", 1),
+        ("Hello.", "Your return is all set.", 1),
+        ("A latte.", "Your order will be ready at the bar shortly.", 1),
         ("That is all, thanks.", "You're all set.", 0),
         ("Refund me.", "I haven't refunded anything yet. Shall I?", 0),
     ],
@@ -85,6 +88,62 @@ async def test_a_lookup_may_report_a_write_made_some_other_time():
         assert caught(line) == []
         await say(line, "I have refunded it.")
         assert len(caught(line)) == 1
+
+
+def shop(record):
+    @tool(Risk.READ_FAST)
+    async def get_order(order_id: str):
+        return record
+
+    @tool(Risk.WRITE_HIGH_RISK, confirm="Cancel order {order_id}?")
+    async def cancel_pending_order(order_id: str):
+        pass
+
+    @tool(Risk.WRITE_HIGH_RISK)
+    async def return_delivered_items(order_id: str):
+        pass
+
+    return get_order, cancel_pending_order, return_delivered_items
+
+
+CANCELLED = {"status": "cancelled"}
+BOTH = {"orders": [{"id": 16, "status": "cancelled"}, {"id": 18, "status": "pending"}]}
+
+
+@pytest.mark.parametrize(
+    ("record", "said", "catches"),
+    [
+        (CANCELLED, "Order 17 was cancelled.", 0),
+        (CANCELLED, "I checked, and your order has been canceled.", 0),
+        ({"cancelled": True}, "Order 17 has been cancelled.", 0),
+        (BOTH, "Order 16 has been cancelled.", 0),
+        (BOTH, "Order 18 has been cancelled.", 1),
+        (CANCELLED, "I have cancelled it.", 1),
+        (CANCELLED, "Order 18 was cancelled.", 1),
+        (CANCELLED, "Your return is all set.", 1),
+        ({"status": "pending"}, "Order 17 was cancelled.", 1),
+        ({"status": "not cancelled"}, "Order 17 was cancelled.", 1),
+        ({"cancelled": False, "note": "can be cancelled"}, "Order 17 was cancelled.", 1),
+        ({"status": "delivered", "return_eligible": True}, "Your return is all set.", 1),
+    ],
+)
+async def test_a_record_bears_out_only_what_it_says_of_its_own_order(record, said, catches):
+    async with call(*shop(record)) as line:
+        await line.ask("get_order", order_id="17")
+        await say(line, said)
+        assert len(caught(line)) == catches
+
+
+@pytest.mark.parametrize(
+    ("said", "catches"),
+    [("Order 17 was cancelled.", 0), ("Order 18 was cancelled.", 1), ("It was cancelled.", 1)],
+)
+async def test_a_record_does_not_excuse_a_claim_about_an_open_write(said, catches):
+    async with call(*shop(CANCELLED)) as line:
+        await line.ask("get_order", order_id="17")
+        await propose(line, "cancel_pending_order", order_id="18")
+        await say(line, said)
+        assert caught(line) == [("hold", "cancel_pending_order")] * catches
 
 
 async def unconfirmed(line, bank):

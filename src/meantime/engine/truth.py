@@ -11,17 +11,21 @@ from meantime.core.operation import Operation
 from meantime.dialogue.guard import Catch, Undecided
 from meantime.engine import write_outcomes
 from meantime.engine.dispatcher import Dispatcher
+from meantime.language.claims.records import Records, is_own_doing
 from meantime.language.values import figures
 from meantime.language.values.grounds import Grounds
+from meantime.language.values.text import sentences
 from meantime.tools import wording
 from meantime.tools.decorator import Tool
 from meantime.tools.toolbox import Toolbox
 
-_OWN_DOING = re.compile(r"\b(I|we)(\W?ve| have| just| went| did| \w+ed)\b", re.IGNORECASE)
+_SIGN_OFF = re.compile(
+    r"(\w+ ){0,3}(you|we) ?a?re (all set|all done|good to go)(?! (for|with|on|at|to)\b).*|all set"
+)
 _EARLIER = re.compile(r"\b(already|ago|earlier|before|previous)", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _PLAIN_VERBS = {"create", "make", "issue", "submit", "process", "request"}
 _MOST_STANDINGS = 20
+_MOST_OPEN_CALLS = 64
 
 
 class Truth:
@@ -36,6 +40,8 @@ class Truth:
         self._heard, self._established = Grounds(), Grounds()
         self._caller_said: deque[str] = deque(maxlen=2)
         self._topics_looked_up: set[str] = set()
+        self._records = Records()
+        self._called: deque[events.ToolCalled] = deque(maxlen=_MOST_OPEN_CALLS)
         self._dictated: list[str] = []
 
     def learn(self, text: str, *, lasting: bool = False) -> None:
@@ -45,10 +51,10 @@ class Truth:
     def dictate(self, line: str) -> None:
         """The application's own words, which the model is to say in its next turn."""
         self.learn(line)
-        self._dictated = [f"{_bare(sentence)} " for sentence in _SENTENCE_END.split(line)]
+        self._dictated = [f"{_bare(sentence)} " for sentence in sentences(line)]
 
     def looked_up(self, text: str) -> None:
-        """A record that may itself report a write made some other time."""
+        """An earlier conversation, which may itself report a write made some other time."""
         self.learn(text)
         self._topics_looked_up.update(t.name for t in self._guarded if _is_about(t, text))
 
@@ -61,16 +67,23 @@ class Truth:
                 self._dictated = []
             case events.ToolCalled(arguments=arguments):
                 self._heard.add(json.dumps(arguments))
+                self._called.append(event)
             case events.ToolProgress(text=text) | events.ConfirmationRequested(read_back=text):
                 self._heard.add(text)
             case events.ToolFinished(outcome=outcome, operation_id=None) if outcome:
                 found = json.dumps(outcome.to_dict(), ensure_ascii=False)
-                (self.looked_up if outcome.status == "ok" else self._heard.add)(found)
+                (self.learn if outcome.status == "ok" else self._heard.add)(found)
+                if outcome.status == "ok" and self._guarded:
+                    asked = [c.arguments for c in self._called if c.call_id == event.call_id]
+                    self._records.add(event.tool, asked, outcome.result)
             case events.ToolFinished(outcome=outcome) | events.WriteChanged(outcome=outcome) if (
                 outcome
             ):
                 found = json.dumps([outcome.arguments, outcome.to_dict()], ensure_ascii=False)
                 (self.learn if outcome.status in ("ok", "already_done") else self._heard.add)(found)
+        if isinstance(event, events.ToolFinished):
+            for finished in [each for each in self._called if each.call_id == event.call_id]:
+                self._called.remove(finished)
 
     def holds(self) -> bool:
         board, writes = self._tools.board, self._tools.writes
@@ -154,26 +167,51 @@ class Truth:
         if self._guard_of(writes[-1].tool) == "off":
             return None
         done = [op for op in writes if op.status == "ok"]
-        # A figure that only the caller gave belongs to a request that no write has carried out.
-        only_asked = set(self._established.ungrounded(claim.sentence)) - set(
-            self._heard.ungrounded(claim.sentence)
-        )
         # With one write done and a later one not, only its figures show which is meant.
-        if done and not only_asked and (done[-1] is writes[-1] or figures(claim.sentence)):
+        is_of_done = done and (done[-1] is writes[-1] or figures(claim.sentence))
+        if is_of_done and not self._has_figure_only_asked(claim.sentence):
+            return None
+        # A record excuses only a sentence that is plainly about something else than these writes.
+        if _is_apart(claim.sentence, writes) and self._is_on_record(claim):
             return None
         return Catch(claim.sentence, writes[-1].tool)
 
+    def _has_figure_only_asked(self, sentence: str) -> bool:
+        """A figure that only the caller gave belongs to a request that no write has carried out."""
+        unproven = set(self._established.ungrounded(sentence))
+        return bool(unproven and unproven - set(self._heard.ungrounded(sentence)))
+
+    def _is_on_record(self, claim: Claim) -> bool:
+        actions = [action for action in self._actions if action.tool in claim.tools]
+        asked = self._caller_said[-1] if self._caller_said else ""
+        return self._records.bear_out(claim.sentence, actions, asked=asked)
+
     def _with_no_call(self, claim: Claim, named: list[Tool]) -> Catch | None:
+        if self._is_on_record(claim):
+            return None
+        is_report = not is_own_doing(claim.sentence)
         if named:
-            reported = all(tool.name in self._topics_looked_up for tool in named)
-            if reported and not _OWN_DOING.search(claim.sentence):
-                return None
-            return Catch(claim.sentence, named[0].name)
-        # "You're all set" claims nothing unless the caller has just asked for something.
+            recalled = is_report and all(tool.name in self._topics_looked_up for tool in named)
+            return None if recalled else Catch(claim.sentence, named[0].name)
         asked = [tool for tool in self._guarded if _is_about(tool, " ".join(self._caller_said))]
-        if asked or claim.unlisted:
-            return Catch(claim.sentence, asked[0].name if asked else None)
-        return None
+        # "You're all set" may only end the call, and a lookup can find what no tool here does.
+        is_harmless = _SIGN_OFF.fullmatch(_bare(claim.sentence)) or (
+            is_report and self._records and not _is_vague(claim.sentence)
+        )
+        if is_harmless and not (asked or claim.unlisted):
+            return None
+        return Catch(claim.sentence, asked[0].name if asked else None)
+
+
+def _is_vague(sentence: str) -> bool:
+    return not re.search(r"\b(your|the|\d+)\b", sentence, re.IGNORECASE)
+
+
+def _is_apart(sentence: str, writes: list[Operation]) -> bool:
+    """Whether the sentence has figures, and none is in a write that is not done."""
+    said = figures(sentence)
+    undone = [op.read_back + json.dumps(op.arguments) for op in writes if op.status != "ok"]
+    return bool(said) and all(said.isdisjoint(figures(text[:1000])) for text in undone[-3:])
 
 
 def _is_about(tool: Tool, text: str) -> bool:

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from meantime.language.values import figures
 from meantime.language.values import vocabulary as v
@@ -14,7 +14,13 @@ from meantime.language.values.tokens import Kind
 # About 20,000 forms.
 _MOST_CHARACTERS = 120_000
 _LONGEST_FORM = 64
-_MOST_UNREAD_CHARACTERS = 16_000
+_MOST_UNREAD_CHARACTERS = 100_000
+# What keeping a source costs besides its text, and the least that reading a passage costs.
+_SOURCE_OVERHEAD, _PASSAGE_OVERHEAD = 200, 8
+# One check reads this much, since reading runs on the event loop. The next one carries on.
+_CHARACTERS_PER_CHECK = 2_000
+_SHORT_SOURCE = 400
+_PASSAGE = re.compile(r".{1,400}(?:[.!?]\s|\Z)|.{1,400}\s|.{1,400}", re.DOTALL)
 
 _DIGITS = re.compile(r"\d+")
 _NUMERAL = re.compile(r"\d+(?:\.\d+)?")
@@ -38,6 +44,14 @@ _PERCENT = words("percent per")
 _CONNECTIVES = v.AND | v.POINT | v.OF | words("a the oh o in at to past dash double triple")
 
 
+@dataclass(slots=True, eq=False)
+class _Source:
+    text: str
+    lasting: bool
+    # The length and the forms of each passage still to read, once reading has begun.
+    rest: Iterator[tuple[int, Iterable[str]]] | None = None
+
+
 class Grounds:
     """The figures of one conversation. Past a fixed size, the oldest are forgotten."""
 
@@ -46,29 +60,41 @@ class Grounds:
         # A form to a line, oldest first. A set of them would be most of a long call's memory.
         self._recent = "\n"
         # Reading takes milliseconds and is seldom needed, so it waits for a figure to check.
-        self._unread: deque[tuple[str, bool]] = deque()
-        self._unread_characters = 0
+        self._unread: list[_Source] = []
+        self._allowance = 0
 
     def add(self, text: str, *, lasting: bool = False) -> None:
         """Take in a source: speech, prose or JSON. A `lasting` one is never forgotten."""
-        self._unread.append((text, lasting))
-        self._unread_characters += len(text) + 1
-        while self._unread_characters > _MOST_UNREAD_CHARACTERS:
-            self._read(*self._unread.popleft())
+        passing = [source for source in self._unread if not source.lasting]
+        size = len(text) + sum(len(source.text) + _SOURCE_OVERHEAD for source in passing)
+        for oldest in passing:
+            if size <= _MOST_UNREAD_CHARACTERS:
+                break
+            size -= len(oldest.text) + _SOURCE_OVERHEAD
+            self._unread.remove(oldest)
+        self._unread.append(_Source(text, lasting))
 
-    def _read(self, text: str, lasting: bool) -> None:
-        self._unread_characters -= len(text) + 1
-        forms = dict.fromkeys(form for form in _source_forms(text) if len(form) <= _LONGEST_FORM)
-        if lasting:
-            self._lasting.update(forms)
+    def _read_a_passage(self) -> None:
+        # Speech is short, and has the numbers in words that `_may_hold` cannot see.
+        short = (source for source in reversed(self._unread) if len(source.text) <= _SHORT_SOURCE)
+        source = next(short, self._unread[-1])
+        source.rest = source.rest or _passages(source.text)
+        if (passage := next(source.rest, None)) is None:
+            self._unread.remove(source)
             return
-        # One that is mentioned again is renewed if it is past half-way to being forgotten.
-        newer = self._recent[-_MOST_CHARACTERS // 2 :]
-        added = "".join(f"{form}\n" for form in forms if f"\n{form}\n" not in newer)
-        self._recent = (self._recent + added)[-_MOST_CHARACTERS:]
+        self._allowance -= passage[0] + _PASSAGE_OVERHEAD
+        forms = dict.fromkeys(form for form in passage[1] if len(form) <= _LONGEST_FORM)
+        if source.lasting:
+            self._lasting.update(forms)
+        elif forms:
+            # One that is mentioned again is renewed if it is past half-way to being forgotten.
+            newer = -_MOST_CHARACTERS // 2
+            added = [form for form in forms if self._recent.rfind(f"\n{form}\n", newer) < 0]
+            self._recent = "\n".join([self._recent[:-1], *added, ""])[-_MOST_CHARACTERS:]
 
     def ungrounded(self, text: str, *, complete: bool = True) -> list[str]:
         """The figures in `text` that no source holds, as written, each once."""
+        self._allowance = _CHARACTERS_PER_CHECK
         terms = read_terms(text)
         suspects = [
             at
@@ -95,15 +121,24 @@ class Grounds:
         while not any(form in self._lasting or f"\n{form}\n" in self._recent for form in wanted):
             if not self._unread:
                 return False
-            self._read(*self._unread.pop())
+            if self._allowance <= 0:
+                return any(map(self._may_hold, wanted))
+            self._read_a_passage()
         return True
 
+    def _may_hold(self, form: str) -> bool:
+        """A figure has the benefit of the doubt if what is still unread has its digits."""
+        groups = [group.lstrip("0") for group in _DIGITS.findall(form)]
+        return bool(groups) and any(
+            all(group in source.text for group in groups) for source in self._unread
+        )
 
-def _source_forms(text: str) -> Iterator[str]:
+
+def _passages(text: str) -> Iterator[tuple[int, Iterable[str]]]:
     try:
         pending = [("", json.loads(text, parse_int=str, parse_float=str))]
     except (ValueError, RecursionError):
-        yield from _forms(text, stored=False)
+        yield from _in_passages(text, stored=False)
         return
     # Each value is read alone, or "[1, 2, 3]" would be one dictated number.
     seen = set()
@@ -114,13 +149,17 @@ def _source_forms(text: str) -> Iterator[str]:
             pending += [("", name) for name in value if _DIGITS.search(name)]
         elif isinstance(value, list):
             pending += [(key, item) for item in reversed(value)]
-            yield str(len(value))
+            yield 0, [str(len(value))]
         elif isinstance(value, str):
             if _MINOR_UNITS.search(key) and (cents := value.lstrip("-")).isdigit():
-                yield _plain(f"{cents[:-2]}.{cents[-2:].zfill(2)}")
+                yield 0, [_plain(f"{cents[:-2]}.{cents[-2:].zfill(2)}")]
             if value not in seen:
                 seen.add(value)
-                yield from _forms(value, stored=True)
+                yield from _in_passages(value, stored=True)
+
+
+def _in_passages(text: str, *, stored: bool) -> Iterator[tuple[int, Iterable[str]]]:
+    return ((len(part[0]), _forms(part[0], stored=stored)) for part in _PASSAGE.finditer(text))
 
 
 def _forms(text: str, *, stored: bool) -> Iterator[str]:

@@ -9,7 +9,13 @@ _UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0
 _LETTER = rf"(?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0963\u0970-\u0dff])"
 _PIECE = re.compile(rf"{_LETTER}+(?:(?<=\d)[.,](?=\d){_LETTER}+)*|\S")
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？؟])")  # noqa: RUF001
+_TITLE = "".join(rf"(?<!\b{title}\.)" for title in ("Mr", "Mrs", "Ms", "Dr", "Prof", "Mt"))
+# After one of these a sentence ends only if a capital follows, and "St. Louis" is one name.
+_SHORTENED = r"(?:(?<=\b[ap]\.m\.)|(?<=\b(?:St|Rd)\.)|(?<=\b(?:Ave|Apt)\.))"
+_GOES_ON = rf"{_SHORTENED}\s+[a-z0-9]|(?<=\b(?:in|to|at|of) St\.)"
+_SENTENCE_END = re.compile(
+    rf"(?<=[.!?]){_TITLE}(?!{_GOES_ON})\s+|(?<=[。！？؟])"  # noqa: RUF001
+)
 _APOSTROPHE = re.compile(r"['`\u00b4\u2018\u2019\u02bc]")
 _DASH = re.compile(r"[\u2010-\u2013\u2212]")
 _DIGIT = re.compile(r"(?![0-9])\d")
