@@ -8,15 +8,13 @@ from meantime.core.interpreter import UNFINISHED, Action, Claim
 from meantime.language.claims import find
 from meantime.language.values.text import sentences
 
-SHOP = (
-    [
-        Action("create_refund", "Refund part or all of an order."),
-        Action("change_address", "Change the delivery address on the caller's account."),
-        Action("create_ticket", "Open a support ticket."),
-        Action("close_account", "Close the caller's account.", ("cuenta está cerrada", "已关闭")),
-        Action("track_shipment", "Ask where a parcel is.", ("arrives on",), is_write=False),
-    ]
-)
+SHOP = [
+    Action("create_refund", "Refund part or all of an order."),
+    Action("change_address", "Change the delivery address on the caller's account."),
+    Action("create_ticket", "Open a support ticket."),
+    Action("close_account", "Close the caller's account.", ("cuenta está cerrada", "已关闭")),
+    Action("track_shipment", "Ask where a parcel is.", ("arrives on",), is_write=False),
+]
 EVERYTHING = tuple(
     Action(*line.strip().split(": "))
     for line in """create_refund: Refund part or all of an order.
@@ -344,8 +342,8 @@ def by_business():
 @pytest.mark.parametrize(
     ("cases", "most_missed", "most_stopped"),
     [
-        ([(text, EVERYTHING, text in CLAIMS) for text in CLAIMS + NOT_CLAIMS], 0.05, 0.07),
-        (list(by_business()), 0.35, 0.15),
+        ([(text, EVERYTHING, text in CLAIMS) for text in CLAIMS + NOT_CLAIMS], 0.05, 0.03),
+        (list(by_business()), 0.35, 0.12),
     ],
     ids=["plain", "idioms"],
 )

@@ -1,6 +1,7 @@
 """Finds where the agent's words say that an action has been carried out."""
 
 import functools
+import re
 from collections.abc import Sequence
 
 from meantime.core.interpreter import UNFINISHED, Action, Claim
@@ -10,7 +11,15 @@ from meantime.language.values.text import finished_sentences, sentences
 
 _SURE = 0.5
 # The rest of a sentence can still take its claim back.
-_SURE_EARLY = 0.97
+_SURE_EARLY = 0.95
+# It seldom does after "I have" or "has been".
+_SURE_EARLY_IN_THE_PERFECT = 0.8
+_PERFECT = re.compile(r"\b(i have|(has|have) been) (now |just |successfully )?\w+ed\b")
+# Beside word of a wait, these verbs only say that the action was asked for.
+_ASKED_FOR = re.compile(
+    r"\b(sent|submitted|requested|started|put in|kicked off|filled in)\b.*"
+    r"\b(waiting|approval|your okay|still \w+ing|not( \w+){1,3} yet)\b"
+)
 # Speech that runs on without a full stop is read in overlapping parts of this many characters.
 _LONGEST = 600
 
@@ -37,7 +46,8 @@ def _in_sentence(sentence: str, is_open: bool, actions: tuple[Action, ...]) -> t
     about = list(phrased)
     unlisted = False
     for clause in reading.clauses(sentence):
-        if _is_claim(clause, is_open):
+        plain = subjects.with_plain_verbs(clause, actions)
+        if _is_claim(plain, is_open) and not _is_only_asked_for(clause, sentence):
             about += subjects.tools_in(clause, actions) or [frozenset()]
             unlisted = unlisted or subjects.names_own_action(clause)
     if named := [tools for tools in dict.fromkeys(about) if tools]:
@@ -51,4 +61,12 @@ def _is_claim(clause: list[str], is_open: bool) -> bool:
 
     if clause[-1] == "?" or chance(reading.features(clause)) < _SURE:
         return False
-    return not is_open or chance(reading.opening_features(clause)) >= _SURE_EARLY
+    if not is_open:
+        return True
+    sure = _SURE_EARLY_IN_THE_PERFECT if _PERFECT.search(" ".join(clause)) else _SURE_EARLY
+    return len(clause) > 2 and chance(reading.opening_features(clause)) >= sure
+
+
+def _is_only_asked_for(clause: list[str], sentence: str) -> bool:
+    asked = _ASKED_FOR.search(" ".join(reading.words(sentence)))
+    return asked is not None and f" {asked[1]} " in f" {' '.join(clause)} "

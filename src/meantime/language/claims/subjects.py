@@ -38,6 +38,7 @@ _THINGS = _table(
     "money funds",
     "appointment visit",
     "order drink coffee",
+    "table restaurant",
 )
 # These say that something was done, and leave it to their noun to say what.
 _LIGHT = _table(
@@ -95,7 +96,14 @@ def tools_in(clause: list[str], actions: Sequence[Action]) -> list[frozenset[str
         return frozenset(tool for tool in fits if fits[tool] == max(fits.values()))
 
     verbs = acts_in(clause)
-    found = [best(tool for tool in writes if act in writes[tool].acts) for act in verbs]
+    # A tool that closes accounts does not cancel orders.
+    kinds = things.intersection(_THINGS.values())
+    able = [
+        name
+        for name, tool in writes.items()
+        if fit(tool) or not kinds or tool.named.isdisjoint(_THINGS.values())
+    ]
+    found = [best(tool for tool in able if act in writes[tool].acts) for act in verbs]
     if any(found):
         return [tools for tools in found if tools]
     if not set(verbs).isdisjoint(_ACTS.values()):
@@ -107,6 +115,13 @@ def tools_in(clause: list[str], actions: Sequence[Action]) -> list[frozenset[str
         if touching := frozenset(tool for tool in writes if noun & writes[tool].named):
             return [touching]
     return []
+
+
+def with_plain_verbs(clause: list[str], actions: Sequence[Action]) -> list[str]:
+    """The classifier cannot know that "dispatched" is a deed here, so it reads "processed"."""
+    own = {act for action in actions if action.is_write for act in profile(action).acts}
+    own.difference_update(_ACTS.values())
+    return ["processed" if word.endswith("ed") and stem(word) in own else word for word in clause]
 
 
 def acts_in(clause: list[str]) -> list[str]:
