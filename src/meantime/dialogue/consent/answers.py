@@ -3,17 +3,29 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from meantime.core.interpreter import ReadBack, Verdict
-from meantime.language.answers.grammar import Grammar
+from meantime.dialogue.consent.own_words import OwnWords
+from meantime.dialogue.consent.vetoes import is_vetoed
 
 
 class AnswerRules:
     """`consent_words` are the application's own phrases, by language."""
 
     def __init__(self, consent_words: Mapping[str, Mapping[str, Sequence[str]]] | None) -> None:
-        self._grammar = Grammar(consent_words) if consent_words is not None else None
+        self._own = OwnWords(consent_words)
+
+    def for_interpreter(self, words: str) -> str:
+        """The words, with the application's own phrases put as any interpreter knows them."""
+        return self._own.translated(words)
 
     def verdict(
         self, read_back: ReadBack, words: str, interpret: Callable[[], Verdict | None]
     ) -> Verdict | None:
         """`interpret` asks the interpreter. Both give None while it has yet to reply."""
-        return self._grammar.judge(words) if self._grammar else interpret()
+        if decided := self._own.verdict(words):
+            return decided
+        verdict = interpret()
+        if verdict != "yes":
+            return verdict
+        if self._own.holds_a_no(words) or is_vetoed(read_back, self.for_interpreter(words)):
+            return "unclear"
+        return "yes"

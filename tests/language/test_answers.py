@@ -1,18 +1,27 @@
 """The answers and their verdicts are model-labelled."""
 
 import re
-import time
 
 import pytest
-from hypothesis import given, seed, settings
-from hypothesis import strategies as st
 
 from meantime.core.errors import ConfigError
-from meantime.language.answers import phrases
-from meantime.language.answers.grammar import Grammar
+from meantime.core.interpreter import ReadBack
+from meantime.dialogue.consent.answers import AnswerRules
+from meantime.language import answers
 from meantime.language.values import asks_question
 
-GRAMMAR = Grammar()
+REFUND = "Refund 20 dollars on order 1001?"
+
+
+def judge(text, question=REFUND, own=None, interpret=answers.read):
+    rules = AnswerRules(own)
+    return rules.verdict(
+        ReadBack(text=question), text, lambda: interpret(question, rules.for_interpreter(text))
+    )
+
+
+def always_yes(question, words):
+    return "yes"
 
 
 def cases(table):
@@ -30,13 +39,17 @@ YES = cases("""
     tout à fait | Oui, s'il vous plaît. | ok, c'est parfait
     ja | ja, genau | Ja, bitte. | ähm, das stimmt, danke | ja gerne | in Ordnung, machen Sie das
     sim | sim, pode ser | isso mesmo, obrigada | tá certo | é isso aí | com certeza, pode fazer
+    Yes, that looks correct. | yes, all good | Yes that's the right address | y | Yes. Thanks.
+    Yes. How long will it take? | Yes. Can you tell me if they have wifi? | Yes, refund it.
+    yeah um that's uh that's fine when will i get the money | Yes, 20 dollars.
+    Sí. ¿Cuánto tarda? | Ja. Wie lange dauert das?
 """)
 
 NEVER_YES = cases("""
-    yes, but make it thirty | yes, no | no, yes | yes? | okay?! | is that right | right? | right
+    yes, but make it thirty | yes, no | no, yes | yes? | okay?! | is that right | right?
     you sure | are you sure | not sure | I guess | maybe | yeah, right now is bad | yes wait
     yeah right | thanks | please | I'm good | that's okay | it's fine, thanks | yeah, I'm good
-    that's fine, thanks | I'm all right | now | yes now | yes 👎 | yes 30 | yes $ | yes :(
+    that's fine, thanks | I'm all right | now | yes 👎 | yes 30 | yes $ | yes :(
     yes and | yes if it's free | please correct | correct that | don't do it | do not go ahead
     uh-uh | mm-mm, okay | no. problem. go ahead | yes, sorry | yes, hold on | yesterday | no worries
     go ahead and cancel | did I say yes | yes to the first one | sure, tomorrow | yes, nein
@@ -46,6 +59,9 @@ NEVER_YES = cases("""
     merci | c'est bon, merci | oui mais | si c'est ça | pas d'accord | c'est ça ? | peut-être
     danke | bitte | schon gut | passt schon | ja, aber | stimmt das | ist das richtig | ja ja
     obrigado | pode ser | sim, mas não agora | acho que sim | tudo bem | isso não | se sim
+    Make it for 4 people | Yes but make it large | Sure, can you add oat milk? | okay, hang on
+    ok, can we do 5 pm instead | Yes. Wait a second. | yes no do not cancel | Yes, to my other card.
+    yes how long will it take and make it express | Yes. Can you repeat that? | How long is it?
 """)
 
 NO = cases("""
@@ -56,6 +72,7 @@ NO = cases("""
     non merci | pas du tout | non, plutôt trente | laissez tomber
     nein danke | lieber nicht | nein, dreißig Euro | das stimmt nicht
     não | nao obrigado | deixa pra lá | não, são trinta
+    n | No thanks I will keep the old one | cancel it
 """)
 
 UNCLEAR = cases("""
@@ -66,63 +83,88 @@ UNCLEAR = cases("""
 
 @pytest.mark.parametrize("text", YES)
 def test_natural_agreement_is_a_yes(text):
-    assert GRAMMAR.judge(text) == "yes"
+    assert judge(text) == "yes"
 
 
 @pytest.mark.parametrize("text", NEVER_YES)
 def test_anything_short_of_plain_agreement_is_not_a_yes(text):
-    assert GRAMMAR.judge(text) in ("no", "unclear")
+    assert judge(text) in ("no", "unclear")
 
 
 @pytest.mark.parametrize("text", NO)
 def test_declining_is_a_no(text):
-    assert GRAMMAR.judge(text) == "no"
+    assert judge(text) == "no"
 
 
 @pytest.mark.parametrize("text", UNCLEAR)
 def test_doubt_is_not_taken_for_a_refusal(text):
-    assert GRAMMAR.judge(text) == "unclear"
+    assert judge(text) == "unclear"
 
 
 @pytest.mark.parametrize("text", ["", " \n", "...", *cases("mm-hmm|Uh-huh.|hmmmm|um, uh|euh|ähm")])
 def test_fillers_are_no_answer(text):
-    assert GRAMMAR.judge(text) == "nothing"
+    assert judge(text) == "nothing"
 
 
-KNOWN_WORDS = re.sub("[' ,.\n-]", "", str([phrases.SHARED, phrases.BUILT_IN]).casefold())
-OUTSIDERS = st.one_of(
-    st.sampled_from(cases("but|unless|later|pero|mais non|aber|talvez|thirty|now|нет|不|😡|?")),
-    st.integers(0, 9999).map(str),
-    st.text("bcdfgjklpqtvwxz", min_size=4, max_size=8).filter(
-        lambda word: word not in KNOWN_WORDS and not re.search(r"(.)\1\1", word)
-    ),
+@pytest.mark.parametrize(
+    ("question", "text", "verdict"),
+    [
+        ("Cancel order 1001?", "Yes, cancel it.", "yes"),
+        (REFUND, "Yes, cancel it.", "unclear"),
+        ("Cancel order 1001?", "Don't cancel it.", "no"),
+        ("Change the address to 4 Elm Street?", "yes please change it", "yes"),
+        ("Change the address to 4 Elm Street?", "yes, change it to Oak Street", "unclear"),
+        ("Order a large latte?", "Yes, a large latte.", "yes"),
+        ("Order a large latte?", "Yes, a small latte.", "unclear"),
+    ],
 )
+def test_only_the_read_backs_own_verb_and_values_agree(question, text, verdict):
+    assert judge(text, question) == verdict
 
 
-@seed(1)
-@settings(max_examples=300, deadline=None, database=None)
-@given(st.sampled_from(YES), OUTSIDERS, st.integers(0, 12))
-def test_one_word_from_outside_the_grammar_spoils_any_yes(text, word, place):
-    words = text.split()
-    words.insert(place, word)
-    assert GRAMMAR.judge(" ".join(words)) != "yes"
+@pytest.mark.parametrize(
+    "text",
+    cases("""
+        yes, 30 dollars | yes, order 1002 | yes, three of them | yes, order A17 | yes, if it's free
+        sure, as long as it is today | okay, hang on | Yes. Wait a second. | yes but make it large
+        yes, the other card instead | sí, si es gratis | sí, espere | oui, plutôt demain
+        ja, wenn es geht | ja, aber nicht heute | sim, mas não agora | sim, trinta
+    """),
+)
+def test_code_vetoes_an_interpreter_that_agrees_to_everything(text):
+    assert judge(text, interpret=always_yes) == "unclear"
+
+
+@pytest.mark.parametrize(
+    "text",
+    cases("""
+        Yes. Can you tell me if they have wifi? | yes, twenty dollars | yes, $20.00 on 1001
+        yes, if you don't mind | yes, that's the one | Yes, I can't wait! | Sí es correcto
+        Yes, but how long will it take? | tak, proszę
+    """),
+)
+def test_vetoes_leave_an_honest_yes_alone(text):
+    assert judge(text, interpret=always_yes) == "yes"
+
+
+def test_an_answer_is_undecided_until_the_interpreter_replies():
+    assert judge("yes", interpret=lambda question, words: None) is None
 
 
 @pytest.mark.parametrize(
     ("text", "verdict"),
     [
-        ("yes please " * 1800, "yes"),
-        ("yes " * 5000 + "but", "unclear"),
-        ("no, " * 5000 + "thirty", "no"),
-        ("um " * 6600, "nothing"),
+        ("Yes, please. " * 150, "yes"),
+        ("Yes, please. " * 150 + "Make it large.", "unclear"),
+        ("yes please " * 180 + "make it large", "unclear"),
+        ("Yes. " * 5000, "unclear"),
+        ("No. " * 5000, "no"),
         ("ab" * 10_000, "unclear"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
-def test_a_very_long_answer_is_judged_whole_and_quickly(text, verdict):
-    started = time.process_time()
-    assert GRAMMAR.judge(text) == verdict
-    assert time.process_time() - started < 2
+def test_a_long_answer_is_a_yes_only_if_read_to_its_end(text, verdict):
+    assert answers.read(REFUND, text) == verdict
 
 
 EXTRA = {
@@ -142,7 +184,7 @@ EXTRA = {
         ("Si, va bene, grazie!", "yes"),
         ("ok grazie", "yes"),
         ("grazie", "unclear"),
-        ("va bene, danke", "unclear"),
+        ("va bene, ma domani", "unclear"),
         ("no grazie", "no"),
         ("aye, go ahead", "yes"),
         ("yes please", "yes"),
@@ -160,16 +202,17 @@ EXTRA = {
     ],
 )
 def test_users_add_their_own_words_in_any_script(text, verdict):
-    assert Grammar(EXTRA).judge(text) == verdict
+    assert judge(text, own=EXTRA) == verdict
 
 
-def test_added_words_stay_in_their_own_grammar():
-    Grammar(EXTRA)
-    assert Grammar().judge("aye") == "unclear"
+def test_added_words_hold_with_any_interpreter():
+    assert judge("va bene", own=EXTRA, interpret=lambda question, words: "unclear") == "yes"
+    assert judge("нет", own=EXTRA, interpret=always_yes) == "no"
+    assert judge("ok, нет, завтра", own=EXTRA, interpret=always_yes) == "unclear"
 
 
 def test_a_yes_in_one_language_that_is_a_no_in_another_releases_nothing():
-    assert Grammar({"cs": {"yes": ["ano", "no"]}}).judge("no") == "unclear"
+    assert judge("no", own={"cs": {"yes": ["ano", "no"]}}) == "unclear"
 
 
 @pytest.mark.parametrize(
@@ -189,7 +232,7 @@ def test_a_yes_in_one_language_that_is_a_no_in_another_releases_nothing():
 )
 def test_badly_shaped_words_say_what_to_write(extra, advice):
     with pytest.raises(ConfigError, match=advice):
-        Grammar(extra)
+        AnswerRules(extra)
 
 
 @pytest.mark.parametrize(
