@@ -18,7 +18,7 @@ from meantime.language.answers.features import SAME, VERB, echoes, features
 from meantime.language.classifier import Classifier, buckets
 from training.fitting import EXAMPLES, Example, fit
 
-_LANGUAGES = {"en": 8_000, "es": 700, "fr": 700, "de": 700, "pt": 700}
+_LANGUAGES = {"en": 7_000, "es": 700, "fr": 700, "de": 700, "pt": 700}
 _MULTIDOGO = (
     "multi-domain-goal-oriented-dialogues-dataset/data/paper_splits/"
     "splits_annotated_at_turn_level/{}/train.tsv"
@@ -39,10 +39,13 @@ _Labelled = tuple[str, str]
 
 
 def train(corpora: Path) -> dict[str, Classifier]:
-    chance = random.Random(1)  # noqa: S311
+    chance = random.Random(1)
     writers = {language: _Writer(language, chance) for language in _LANGUAGES}
     familiar = {word for writer in writers.values() for word in writer.harmless_words()}
     labelled = [each for name, count in _LANGUAGES.items() for each in writers[name].write(count)]
+    # A word that agrees in company, as in "nothing to change", does not agree alone.
+    listed = {words_of(text) for text, _ in labelled}
+    labelled += [(word, "unclear") for word in sorted(familiar) if (word,) not in listed] * 2
     for text, kind in _public(corpora, familiar, chance):
         labelled.append((text, kind))
         if kind in ("no", "unclear") and chance.random() < 0.4:
@@ -66,8 +69,8 @@ def _clauses(text: str, kind: str) -> list[Clause]:
 
 def _echoed(clause: Clause, kind: str, chance: random.Random) -> dict[str, str]:
     """Questions and corrections repeat some of the read-back's words too."""
-    if kind == "question" and chance.random() < 0.3:
-        return echoes(f"the {chance.choice(clause.words)}")
+    if kind == "question" and chance.random() < 0.35:
+        return echoes(" ".join(["the", *chance.choices(clause.words, k=2)]))
     if kind == "unclear" and len(clause.words) > 3 and chance.random() < 0.4:
         nouns = [word for word in clause.words if word in ("people", "pm", "dollars", "tickets")]
         return {**echoes(" ".join(["the", *nouns])), **_ECHOED}
@@ -137,6 +140,7 @@ class _Writer:
             ([one("courtesy"), *self._agreement()], "yes"),
             ([*self._agreement(), one("question")], "yes"),
             ([one("value_echo")], "unclear"),
+            ([one("unclear")], "unclear"),
             ([*self._agreement(), one("name")], "unclear"),
             ([one(pick(["name", "unclear", "change"])), *self._agreement()], "unclear"),
             ([one("no"), *self._agreement()], "unclear"),
@@ -153,7 +157,7 @@ class _Writer:
             ([one("filler"), *self._maybe("filler", 0.7)], "filler"),
             ([one("filler"), pick(self._lists["courtesy"][:5])], "courtesy"),
         ]
-        yield from self._chance.sample(rarer, 5)
+        yield from self._chance.sample(rarer, 6)
 
     def _agreement(self) -> list[str]:
         first = self.one(self._chance.choice(["yes", "plain_yes"]))
@@ -211,6 +215,9 @@ def _public(corpora: Path, familiar: set[str], chance: random.Random) -> Iterato
                     yield text, "yes"
             elif intent == "rejection" and re.match(r"(no|nope) (?!prob|worr)", text):
                 yield text, "no"
+            elif intent == "rejection" and re.match("nothing|enough", text):
+                yield text, "unclear"
             elif re.match("contentonly|order|change", intent) and not is_plain:
-                if chance.random() < 0.12 and not re.match("yes|ok|sure|no", text):
+                agrees = re.match("yes|ok|sure|no", text)
+                if not agrees and chance.random() < 0.12:
                     yield text, "unclear"

@@ -303,9 +303,9 @@ class Consent:
     def _verdict(self, answer: Iterable[Stretch]) -> Verdict:
         words = _words_of(answer)
         if words and words not in self._verdicts:
-            question = self._read_back.text
+            question, plain = self._read_back.text, self._rules.for_interpreter(words)
             verdict = self._rules.verdict(
-                self._read_back, words, lambda: self._reader.answer(question, words)
+                self._read_back, words, lambda: self._reader.answer(question, plain)
             )
             self._verdicts = dict(list(self._verdicts.items())[-_MOST_UTTERANCES:])
             self._verdicts[words] = _decided(verdict)

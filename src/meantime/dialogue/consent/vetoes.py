@@ -23,6 +23,7 @@ def _any_of(patterns: str) -> re.Pattern[str]:
 # Each holds a veto's word, yet only asks for a fact or is polite.
 _INNOCENT = _any_of(
     r"""(?:tell me|know|see|check|ask|find out|wonder|wondering|curious|confirm)(?: \w+){0,2},? if
+    (?:tell|give) me [\w ]{1,40} and if|if you (?:could|can) (?:tell|give) me
     if (?:you (?:would|could|can|will|please|dont mind|have it)|possible)(?= ?[,.!?]|$)
     (?:cant|cannot|can not) wait|(?:the|a|long) wait|(?:have|need) to wait|see you later"""
 )

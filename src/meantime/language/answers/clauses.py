@@ -9,7 +9,7 @@ PAUSE = ","
 _SENTENCE = re.compile(r"(?:[^.!?;\n。]|(?<=\d)\.(?=\d))+[.!?;\n。]*")
 _PAUSES = frozenset(",:—、…")
 _SILENT = frozenset('.!?;。¡¿"“”„«»-')
-_JOINERS = frozenset({PAUSE, "and", "but", "also", "so", "um", "uh"})
+_JOINERS = frozenset({PAUSE, "and", "but", "also", "so", "oh", "please", "um", "uh"})
 _DRAWN_OUT = re.compile(r"([a-z])\1{2,}")
 _RESPELLINGS = [
     (re.compile(pattern), spelling)

@@ -16,7 +16,7 @@ _VERBS = frozenset(
 )
 # These mean the same whether or not the read-back happens to hold them.
 _NEVER_ECHOES = frozenset(
-    """, a about after again ahead all already also am an and another any are as at be before but by
+    """, a about after again ahead all alright already also am an and another any are as at be before but by
     can confirm confirmed correct could details did different do does done dont else everything
     fine for from get go good got great has have how i id if in instead is it its just keep know
     let lets like ll make may me more my need never new no not now of ok okay old on one only or
@@ -35,8 +35,8 @@ def echoes(question: str) -> dict[str, str]:
     words = words_of(question)
     found = {word: SAME for word in words if word not in _NEVER_ECHOES}
     # Only the first verb says what is done: "Refund the order" does not offer to order.
-    verb = next((w for at, w in enumerate(words) if w in _VERBS or (at == 0 and w in found)), None)
-    return found if verb is None else {**found, verb: VERB}
+    verbs = [word for word in words if word in _VERBS][:1]
+    return found | {word: VERB for word in (*words[:1], *verbs) if word in found}
 
 
 def features(
