@@ -16,13 +16,13 @@ _VERBS = frozenset(
 )
 # These mean the same whether or not the read-back happens to hold them.
 _NEVER_ECHOES = frozenset(
-    """, a about after again ahead all alright already also am an and another any are as at be before but by
-    can confirm confirmed correct could details did different do does done dont else everything
-    fine for from get go good got great has have how i id if in instead is it its just keep know
-    let lets like ll make may me more my need never new no not now of ok okay old on one only or
-    other please proceed right shall should so sound sounds sure thank thanks that thats the their
-    them then there these they this those to too us wait want was we well what when where which
-    will wish with without work works would wrong yes you your youd
+    """, a about after again ahead all alright already also am an and another any are as at be
+    before but by can confirm confirmed correct could details did different do does done dont else
+    everything fine for from get go good got great has have how i id if in instead is it its just
+    keep know let lets like ll make may me more my need never new no not now of ok okay old on one
+    only or other please proceed right shall should so sound sounds sure thank thanks that thats the
+    their them then there these they this those to too us wait want was we well what when where
+    which will wish with without work works would wrong yes you your youd
     bien con correcto de el en es esta favor la lo para por que se si sii vale y
     ca cest est et le les ne non oui pas pour vous
     bitte das der die ich ist ja nein nicht richtig sie und
