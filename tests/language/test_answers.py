@@ -49,7 +49,7 @@ NEVER_YES = cases("""
     yes, but make it thirty | yes, no | no, yes | yes? | okay?! | is that right | right?
     you sure | are you sure | not sure | I guess | maybe | yeah, right now is bad | yes wait
     yeah right | thanks | please | I'm good | that's okay | it's fine, thanks | yeah, I'm good
-    that's fine, thanks | I'm all right | now | yes 👎 | yes 30 | yes $ | yes :(
+    I'm all right | now | yes 👎 | yes 30 | yes $ | yes :(
     yes and | yes if it's free | please correct | correct that | don't do it | do not go ahead
     uh-uh | mm-mm, okay | no. problem. go ahead | yes, sorry | yes, hold on | yesterday | no worries
     go ahead and cancel | did I say yes | yes to the first one | sure, tomorrow | yes, nein

@@ -13,6 +13,8 @@ from meantime.language.answers.features import echoes, features
 _MOST_CHARACTERS = 4_001
 _HARMLESS = ("yes", "question", "courtesy", "filler")
 _SURE_ENOUGH = 0.7
+_LIKELY_NO = 0.25
+_LIKELY_YES = 0.33
 
 
 def read(question: str, words: str) -> Verdict:
@@ -31,9 +33,13 @@ def read(question: str, words: str) -> Verdict:
 
 def _kind(clause: Clause, echoed: dict[str, str]) -> str:
     odds = classifier.load("answers").probabilities(features(clause, echoed, _is_familiar))
-    kind = max(odds, key=odds.__getitem__)
+    # A no runs nothing, so it need not be the likeliest reading.
+    kind = "no" if odds["no"] > _LIKELY_NO else max(odds, key=odds.__getitem__)
     if kind in _HARMLESS and sum(odds[each] for each in _HARMLESS) < _SURE_ENOUGH:
         return "unclear"
+    # Courtesy can outnumber the one word that agrees, as in "si por favor".
+    if kind == "courtesy" and odds["yes"] > _LIKELY_YES:
+        kind = "yes"
     if clause.asks and kind == "no" and len(clause.words) == 1:
         return "unclear"
     if clause.asks and kind in ("yes", "filler"):
