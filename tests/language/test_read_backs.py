@@ -81,6 +81,7 @@ def cases(*rows):
         (PAY, "I'll move $50 to savings from checking, okay?"),
         (SHIP, "Shall I ship order 1001 by express?"),
         (CLOSE, "Do you want me to close your account? | ¿Quiere cerrar su cuenta?"),
+        (CLOSE, "Close your account?"),
         (ITALIAN, "Annullare l'ordine 1001? | Vuole annullare l'ordine 1001?"),
         (JAPANESE, JAPANESE.text),
         (AGAIN, "Shall I refund another 20 dollars on order A17?"),
