@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from meantime import events
-from tests.address_changes import addresses_set, on_the_demo
+from tests.address_changes import PHRASINGS, addresses_set, on_the_demo
 
 pytestmark = pytest.mark.looptime
 
@@ -53,6 +53,21 @@ async def test_the_demo_writes_once_confirmed(request_, answer, then):
         else:
             await line.turn(answer)
         assert then in line.said("agent")[-1]
+
+
+@pytest.mark.parametrize("spoken", [False, True], ids=["typed", "spoken"])
+@pytest.mark.parametrize(("turns", "address"), PHRASINGS, ids=lambda turns: str(turns)[:40])
+async def test_the_demo_changes_an_address_in_ordinary_words(turns, address, spoken):
+    async with on_the_demo() as line:
+        for words in turns:
+            assert addresses_set(line) == []
+            if spoken:
+                await line.model.caller_says(words)
+                await line.until(events.Idle)
+            else:
+                await line.turn(words)
+        assert addresses_set(line) == [address]
+        assert line.said("agent")[len(turns) - 1 :] == ["Your address has been changed."]
 
 
 @pytest.mark.parametrize("after", [0, 0.2, 1.0])
