@@ -1,7 +1,9 @@
 """The demo by voice: the caller's words are synthesised, and the recogniser hears them."""
 
 import asyncio
+import re
 import wave
+from pathlib import Path
 
 import pytest
 
@@ -28,19 +30,25 @@ async def speak(line, pcm):
             await asyncio.sleep(CHUNK_SECONDS)
 
 
+async def voiced(speech, words):
+    path = Path("turn.wav")
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, 24_000, 0, "NONE", ""))
+        file.writeframes(await speech.synthesize(words))
+    return wav.read(path, rate=16_000, max_seconds=20)
+
+
+def words_in(text):
+    return set(re.findall(r"\w+", text.lower())) - {"uh", "oh"}
+
+
 @pytest.mark.parametrize(("turns", "address"), PHRASINGS, ids=range(len(PHRASINGS)))
-async def test_an_address_is_changed_through_the_recogniser(turns, address, speech, tmp_path):
-    recordings = []
-    for words in turns:
-        path = tmp_path / "turn.wav"
-        with wave.open(str(path), "wb") as file:
-            file.setparams((1, 2, 24_000, 0, "NONE", ""))
-            file.writeframes(await speech.synthesize(words))
-        recordings.append(wav.read(path, rate=16_000, max_seconds=20))
+async def test_an_address_is_changed_through_the_recogniser(turns, address, speech):
     async with on_the_demo(_speech=speech) as line:
-        for pcm in recordings:
-            await speak(line, pcm)
+        for words in turns:
+            await speak(line, await voiced(speech, words))
+        # Only an answer that was misheard may be asked for again.
+        if not addresses_set(line) and not words_in(turns[-1]) <= words_in(line.said("caller")[-1]):
+            await speak(line, await voiced(speech, "Yes, go ahead."))
         talk = [(e.speaker, e.text) for e in line.of(events.Transcript) if e.final]
-        print(talk)
-        # What is stored is what was heard, and the recogniser may mistake the street's name.
-        assert [each.split()[0] for each in addresses_set(line)] == [address.split()[0]], talk
+        assert [each.lower() for each in addresses_set(line)] == [address.lower()], talk
