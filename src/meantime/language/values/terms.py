@@ -97,6 +97,9 @@ def _is_idle_one(tokens: Tokens, at: int) -> bool:
         return False
     if after.kind is Kind.NUMBER or after.text in v.CURRENCIES or after.text in v.POINT:
         return False
+    is_pronoun = tokens[at - 2].text in ("a", "an") and after.kind in (Kind.MARK, Kind.EDGE)
+    if is_pronoun and tokens[at - 1].text not in v.LABELS:  # "A shared one."
+        return True
     return after.text in v.AFTER_IDLE_ONE or tokens[at - 1].text in v.BEFORE_IDLE_ONE
 
 
