@@ -174,6 +174,9 @@ async def test_a_2_declines_while_a_yes_is_being_read():
     [
         (READ_BACK, "Boh.", True),
         (READ_BACK.replace("1001", "1002"), YES, False),
+        (READ_BACK, "Procedi con il 1002.", False),
+        (READ_BACK, "Yes, if it is free.", False),
+        (READ_BACK, "Okay, hang on.", False),
     ],
 )
 async def test_codes_vetoes_hold_against_a_server_that_says_yes_to_all(read_back, words, runs):

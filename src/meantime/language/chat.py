@@ -10,8 +10,9 @@ import msgspec
 
 from meantime.core.errors import ConfigError
 from meantime.core.interpreter import Action, Claim, ReadBack, Verdict
-from meantime.language import chat_prompts, claims
-from meantime.language.values.text import fold, sentences
+from meantime.language import chat_prompts
+from meantime.language.claims import phrases
+from meantime.language.values.text import sentences
 
 log = logging.getLogger("meantime")
 
@@ -136,7 +137,8 @@ class ChatInterpreter:
         if not all(each.sentence in said and each.tools <= names for each in listed):
             raise _failure("named a sentence or a tool that does not exist")
         found = [Claim(said[c.sentence], c.tools, c.unlisted and not c.tools) for c in listed]
-        return list(dict.fromkeys([*_by_phrase(words, actions), *found]))
+        phrased = [Claim(s, tools) for s in said.values() for tools in phrases.tools_in(s, actions)]
+        return list(dict.fromkeys(phrased + found))
 
     async def _ask(self, prompt: str, document: object, schema: object, reply: type[T]) -> T:
         shape = {"name": "reply", "strict": True, "schema": schema}
@@ -176,12 +178,6 @@ class ChatInterpreter:
         except (httpx.HTTPError, TimeoutError) as error:
             raise _failure(f"gave no reply ({type(error).__name__})") from None
         return body
-
-
-def _by_phrase(words: str, actions: Sequence[Action]) -> list[Claim]:
-    listed = [fold(phrase) for action in actions for phrase in action.phrases]
-    found = claims.find(words, actions) if listed else []
-    return [claim for claim in found if any(phrase in fold(claim.sentence) for phrase in listed)]
 
 
 def _failure(what: str) -> ChatError:
