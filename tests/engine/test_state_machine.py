@@ -165,6 +165,9 @@ class Calls(RuleBasedStateMachine):
 TestCalls = Calls.TestCase
 TestCalls.settings = settings(
     derandomize=True,
+    # Shrinking a failure would take minutes.
+    phases=["generate"],
+    report_multiple_bugs=False,
     database=None,
     deadline=None,
     max_examples=80,

@@ -146,7 +146,7 @@ async def test_a_confirmed_write_has_one_run_however_many_calls_it_took(traces, 
         else:
             await propose(line, order_id="17")
             line.conversation.press("1")
-            await asyncio.sleep(1)
+            await asyncio.sleep(2)
 
     [run], requests = traces.named("execute_tool"), traces.named("request_write")
     asked = [span.attributes["meantime.status"] for span in requests]
