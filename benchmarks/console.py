@@ -17,14 +17,14 @@ import jwt
 import sqlalchemy as sa
 
 from meantime import Agent, Caller, Outcome, create_app, events
-from meantime.core.identity import subject_of
-from meantime.core.operation import Delivery, Operation, State
-from meantime.ledger import records, schema
+from meantime.core.writes.identity import subject_of
+from meantime.core.writes.operation import Delivery, Operation, State
+from meantime.ledger import call_log, schema
 from meantime.ledger.database import Database
 from meantime.ledger.figures import DAY
 from meantime.ledger.rows import to_row
 from meantime.server import JWT, listening
-from meantime.server.record import Record
+from meantime.server.call_log.builder import Record
 from meantime.telemetry.stats import Meter
 
 SECRET = "the benchmark's secret, 32 bytes or more"
@@ -147,7 +147,7 @@ def fill(database, size):
             )
             updates.append(update)
             writes.append(to_row(made_up_write(update, caller, number)))
-        records.save(database, updates)
+        call_log.save(database, updates)
         with database.writing() as db:
             db.execute(schema.operations.insert(), writes)
     if not database.is_sqlite:

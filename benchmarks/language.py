@@ -24,7 +24,7 @@ from unittest import mock
 from meantime import Agent, Caller, Gemini, Risk, events, tool
 from meantime.emulator import Emulator
 from meantime.language import Action, LearnedInterpreter, ReadBack
-from meantime.testing.virtual import VirtualLoop
+from meantime.testing.simulation.virtual_time import VirtualLoop
 
 FOLDER = Path(os.environ.get("MEANTIME_LANGUAGE") or Path(__file__).parents[2] / "shared/language")
 FOLDER = FOLDER.resolve()
@@ -243,7 +243,7 @@ def through_calls(corpus, size, *, seed=0, rows=ROWS):
 
     # The runtime takes "today" from the machine's clock.
     with (
-        mock.patch("meantime.engine.proposals.datetime", _OnThatDay),
+        mock.patch("meantime.engine.writes.proposals.datetime", _OnThatDay),
         asyncio.Runner(loop_factory=VirtualLoop) as runner,
     ):
         return runner.run(measure())

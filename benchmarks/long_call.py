@@ -15,9 +15,9 @@ import looptime
 
 from meantime import Agent, Caller, Gemini, Risk, events, tool
 from meantime.emulator import Emulator, Script
-from meantime.engine.worker import Worker
+from meantime.engine.background.executor import Executor
 
-SHARED = (type, types.ModuleType, types.FunctionType, asyncio.AbstractEventLoop, Worker)
+SHARED = (type, types.ModuleType, types.FunctionType, asyncio.AbstractEventLoop, Executor)
 
 
 @tool(Risk.READ_SLOW)

@@ -17,13 +17,13 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from meantime import Agent, Caller, Gemini, Risk, events, tool
-from meantime.core.identity import subject_of
+from meantime.core.writes.identity import subject_of
 from meantime.emulator import Emulator
-from meantime.gemini import incoming
-from meantime.gemini.connection import Connection
 from meantime.ledger import audit, schema
 from meantime.ledger.database import Database
 from meantime.ledger.store import Store
+from meantime.models.gemini import incoming
+from meantime.models.gemini.connection import Connection
 
 SIZES = (10_000, 100_000)
 BUSIEST = Caller("busiest")

@@ -67,7 +67,7 @@ def own_folder(monkeypatch, tmp_path):
 def patient_watchdog(request, monkeypatch):
     """A test that plays the model leaves most results unspoken, which is not a fault to chase."""
     if not request.node.get_closest_marker("watchdog"):
-        monkeypatch.setattr("meantime.dialogue.watchdog.STEPS", ())
+        monkeypatch.setattr("meantime.dialogue.turns.owed_replies.STEPS", ())
 
 
 @pytest.fixture

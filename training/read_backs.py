@@ -9,7 +9,7 @@ from pathlib import Path
 from meantime.language.classifier import Classifier
 from meantime.language.read_backs.features import OWN, features
 from meantime.language.read_backs.judging import OTHER, PUTS, REPORTS
-from meantime.language.values.hearing import content_words
+from meantime.language.values.read_back.finding import content_words
 from meantime.language.values.text import fold, sentences
 from training.fitting import EXAMPLES, Example, fit
 

@@ -17,14 +17,14 @@ if TYPE_CHECKING:
     )
     from meantime.core.limits import Limits
     from meantime.core.outcome import Outcome
-    from meantime.core.risk import Risk
-    from meantime.gemini.model import Gemini
+    from meantime.models.gemini.model import Gemini
     from meantime.runtime.agent import Agent
     from meantime.runtime.conversation import Conversation
     from meantime.runtime.engine import Engine
     from meantime.server import create_app
     from meantime.tools.consent import Approval, Confirm
     from meantime.tools.decorator import tool
+    from meantime.tools.risk import Risk
 
 __all__ = [
     "Agent",
@@ -59,8 +59,8 @@ _HOMES = {
     ),
     "core.limits": ("Limits",),
     "core.outcome": ("Outcome",),
-    "core.risk": ("Risk",),
-    "gemini.model": ("Gemini",),
+    "tools.risk": ("Risk",),
+    "models.gemini.model": ("Gemini",),
     "runtime.agent": ("Agent",),
     "runtime.conversation": ("Conversation",),
     "runtime.engine": ("Engine",),

@@ -18,7 +18,7 @@ from temporalio.exceptions import ApplicationError
 
 from meantime import Context, Risk
 from meantime.adapters.temporal import workflow_tool
-from meantime.core import transitions
+from meantime.core.writes import transitions
 from tests.harness import call
 
 LEASE_SECONDS = 1.5

@@ -3,8 +3,8 @@
 import pytest
 
 from meantime import ConfigError, InvalidArgument
-from meantime.engine.proposals import _canonical
-from meantime.tools.foreign_signature import ForeignSignature
+from meantime.engine.writes.proposals import _canonical
+from meantime.tools.foreign.signature import ForeignSignature
 
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}
 STRING = {"type": "STRING"}

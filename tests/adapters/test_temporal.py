@@ -14,15 +14,15 @@ from types import SimpleNamespace
 
 import pytest
 from temporalio.client import Client, Interceptor, OutboundInterceptor
-from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+from temporalio.worker import Executor, UnsandboxedWorkflowRunner
 
 from meantime import Agent, Caller, ConfigError, Context, Engine, InvalidArgument, Risk, events
 from meantime.adapters.temporal import workflow_tool
-from meantime.core import transitions
+from meantime.core.writes import transitions
 from meantime.emulator import Emulator
-from meantime.engine import recovery
+from meantime.engine.background import recovery
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from tests.adapters.temporal_support import LEASE_SECONDS, Refund, Server, refund_tool, refuse
 from tests.harness import call, join
 from tests.writes.support import notice, notices, say, statuses, stored, trail
@@ -49,13 +49,13 @@ async def shop(server, monkeypatch):
     client, queue = await Client.connect(server.address), uuid.uuid4().hex
     database = Database("sqlite:///meantime.db")
     database.open()
-    office, handed = Office(database), []
+    admin, handed = Admin(database), []
 
     async def handle():
         """The one write's workflow, once it exists."""
         async with asyncio.timeout(40):
             while True:
-                for op in stored(office):
+                for op in stored(admin):
                     found = client.get_workflow_handle(op.id)
                     if op.attempt and await exists(found):
                         return found
@@ -64,12 +64,12 @@ async def shop(server, monkeypatch):
     yield SimpleNamespace(
         client=client,
         queue=queue,
-        office=office,
+        admin=admin,
         handle=handle,
         handed=handed,
         on_undelivered=lambda ctx, outcome: handed.append((ctx.caller.id, outcome)),
         tool=lambda **options: refund_tool(client, queue, **options),
-        worker=lambda: Worker(
+        worker=lambda: Executor(
             client,
             task_queue=queue,
             workflows=[Refund],
@@ -132,7 +132,7 @@ async def test_a_long_one_is_pending_joins_a_repeat_and_ends_as_a_notice(shop):
 
     assert (told["status"], told["result"]) == ("ok", {"order_id": "A17"})
     assert statuses(line) == ["pending", "ok"] and len(notices(line)) == 1
-    assert [op.attempt for op in stored(shop.office)] == [1]
+    assert [op.attempt for op in stored(shop.admin)] == [1]
 
 
 @slow
@@ -144,7 +144,7 @@ async def test_it_outlasts_the_call_a_restart_and_having_no_worker(shop):
 
     [(caller, outcome)] = shop.handed
     assert (caller, outcome.status, outcome.result) == ("customer-7", "ok", {"order_id": "A17"})
-    assert "unknown" not in trail(shop.office)
+    assert "unknown" not in trail(shop.admin)
 
 
 @slow
@@ -153,7 +153,7 @@ async def test_a_killed_process_leaves_it_pending_for_the_next(server, shop, tim
     node = "tests.adapters.temporal_support"
     async with process("-m", node, server.address, shop.queue, str(timeout)):
         handle = await shop.handle()
-        await until(lambda: timeout == 60 or "handed_off" in trail(shop.office))
+        await until(lambda: timeout == 60 or "handed_off" in trail(shop.admin))
     await asyncio.sleep(LEASE_SECONDS)
 
     async with shop.worker(), call(shop.tool(), on_undelivered=shop.on_undelivered) as line:
@@ -163,8 +163,8 @@ async def test_a_killed_process_leaves_it_pending_for_the_next(server, shop, tim
         assert (await notice(line))["outcome"]["status"] == "ok"
         await say(line, "It has arrived.")
 
-    assert trail(shop.office).count("started") == 1
-    assert "unknown" not in trail(shop.office) and shop.handed == []
+    assert trail(shop.admin).count("started") == 1
+    assert "unknown" not in trail(shop.admin) and shop.handed == []
 
 
 @slow
@@ -187,11 +187,11 @@ async def test_a_failure_is_unknown_unless_the_workflow_says_nothing_happened(
             await line.model.say("One moment.", seconds=0.1)
             await (await shop.handle()).signal(Refund.end, ending)
             outcome = (await notice(line))["outcome"]
-        await until(lambda: stored(shop.office)[0].due_at is None)
+        await until(lambda: stored(shop.admin)[0].due_at is None)
 
     assert outcome["status"] == status and "4111" not in str(outcome)
     assert ("That order is closed." in outcome["message"]) == (status == "failed")
-    assert [(op.state, op.attempt) for op in stored(shop.office)] == [(status, 1)]
+    assert [(op.state, op.attempt) for op in stored(shop.admin)] == [(status, 1)]
 
 
 @slow
@@ -201,8 +201,8 @@ async def test_a_workflow_that_times_out_is_left_to_an_operator(shop):
         async with call(shop.tool(start_options=limit)) as line:
             await line.ask("refund", order_id="A17")
         await until(lambda: shop.handed)
-        [op] = stored(shop.office)
-        shop.office.resolve(op.id, "sam", happened=False, note=None)
+        [op] = stored(shop.admin)
+        shop.admin.resolve(op.id, "sam", happened=False, note=None)
         await until(lambda: len(shop.handed) == 2)
 
     assert [outcome.status for _, outcome in shop.handed] == ["unknown", "failed"]
@@ -232,11 +232,9 @@ async def test_a_start_that_gets_no_answer_is_looked_up_and_runs_once(
     client = await Client.connect(server.address, interceptors=[Losing()])
     async with shop.worker(), call(refund_tool(client, shop.queue, timeout=4)) as line:
         assert (await line.ask("refund", order_id="A17", ending="pay"))["status"] == "unknown"
-        await until(lambda: stored(shop.office)[0].state == "succeeded")
+        await until(lambda: stored(shop.admin)[0].state == "succeeded")
 
-    assert starts == [stored(shop.office)[0].id] * (2 if lost == "request" else 1), trail(
-        shop.office
-    )
+    assert starts == [stored(shop.admin)[0].id] * (2 if lost == "request" else 1), trail(shop.admin)
 
 
 @slow
@@ -247,7 +245,7 @@ async def test_while_temporal_is_down_new_work_fails_and_accepted_work_stays_pen
         try:
             refused = await line.ask("refund", order_id="B2", ending="pay")
             await say(line, "That cannot be done just now.")
-            assert [op.status for op in stored(shop.office)] == ["pending", "failed"]
+            assert [op.status for op in stored(shop.admin)] == ["pending", "failed"]
         finally:
             await asyncio.to_thread(server.start)
         async with shop.worker():
@@ -255,7 +253,7 @@ async def test_while_temporal_is_down_new_work_fails_and_accepted_work_stays_pen
 
     assert (refused["status"], refused["retryable"]) == ("failed", True)
     assert (told["arguments"]["order_id"], told["outcome"]["status"]) == ("A17", "ok")
-    assert not await exists(shop.client.get_workflow_handle(stored(shop.office)[1].id))
+    assert not await exists(shop.client.get_workflow_handle(stored(shop.admin)[1].id))
 
 
 @slow

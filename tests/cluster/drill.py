@@ -13,8 +13,8 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from tests.cluster.caller import PATIENCE, Customer
 from tests.cluster.machines import MISSING, cluster
 from tests.server.support import eventually, token
@@ -131,7 +131,7 @@ def _check_money(site, customers):
     paid = Counter((payment["customer"], payment["amount"]) for payment in bank.payments)
     assert paid == Counter((c.id, c.amount) for c in customers), f"The bank paid {paid}."
     with closing(Database(site.ledger)) as database:
-        writes = Office(database).writes(state=None, undelivered=False, tenant=None, limit=10_000)
+        writes = Admin(database).writes(state=None, undelivered=False, tenant=None, limit=10_000)
     confirmed = {write.id: write.state for write in writes if write.confirmed}
     assert confirmed == {payment["key"]: "succeeded" for payment in bank.payments}, confirmed
 

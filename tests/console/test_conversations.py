@@ -7,10 +7,10 @@ import pytest
 import sqlalchemy as sa
 
 from meantime import Caller
-from meantime.core.ledger import LedgerDown, Refused
-from meantime.ledger import records, schema, search
+from meantime.core.writes.ledger import LedgerDown, Refused
+from meantime.ledger import call_log, schema, search
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from tests.console.support import (
     ask,
     call,
@@ -97,15 +97,15 @@ async def test_by_default_no_speech_arguments_or_results_are_stored(ledger):
 async def test_a_transcript_goes_after_its_days_and_the_rest_stays(ledger, monkeypatch):
     async with console(transcript_days=2) as site:
         key = await finished_call(site, "My secret is marzipan")
-        await in_ledger(site, records.sweep)
+        await in_ledger(site, call_log.sweep)
         move_clock(monkeypatch, 1.9 * DAY)
-        await in_ledger(site, records.sweep)
+        await in_ledger(site, call_log.sweep)
         assert await found(site, q="marzipan") == [key]
 
         move_clock(monkeypatch, 0.2 * DAY)
         assert await found(site, q="marzipan") == []
         assert "marzipan" not in str(await get(site, f"conversations/{key}"))
-        await in_ledger(site, records.sweep)
+        await in_ledger(site, call_log.sweep)
         assert "marzipan" not in await in_ledger(site, everything)
         assert await found(site, q="order_status") == [key]
 
@@ -150,14 +150,14 @@ async def test_odd_callers_and_arguments_cost_nobody_their_record(ledger):
 
 
 async def test_a_stalled_database_holds_up_no_call_and_loses_nothing(monkeypatch):
-    save, stalled, back = records.save, threading.Event(), threading.Event()
+    save, stalled, back = call_log.save, threading.Event(), threading.Event()
 
     def slow_save(*arguments):
         stalled.set()
         back.wait(20)
         save(*arguments)
 
-    monkeypatch.setattr(records, "save", slow_save)
+    monkeypatch.setattr(call_log, "save", slow_save)
     async with console(transcript_days=1) as site:
         browser = await call(site)
         flush = asyncio.create_task(site.app._service.records.flush())
@@ -172,7 +172,7 @@ async def test_a_stalled_database_holds_up_no_call_and_loses_nothing(monkeypatch
 
 
 async def test_a_commit_that_seemed_to_fail_is_counted_once(ledger, monkeypatch):
-    save = records.save
+    save = call_log.save
 
     def save_and_lose_the_reply(*arguments):
         save(*arguments)
@@ -180,7 +180,7 @@ async def test_a_commit_that_seemed_to_fail_is_counted_once(ledger, monkeypatch)
 
     async with console() as site:
         with monkeypatch.context() as patch:
-            patch.setattr(records, "save", save_and_lose_the_reply)
+            patch.setattr(call_log, "save", save_and_lose_the_reply)
             key = await finished_call(site)
             with pytest.raises(LedgerDown):
                 await site.app._service.records.flush()
@@ -211,8 +211,8 @@ async def test_a_call_whose_node_has_stopped_writing_is_shown_as_lost(monkeypatc
     async with console() as site:
         await call(site)
         await site.app._service.records.flush()
-        monkeypatch.setattr(records, "save", lambda *arguments: None)
-        move_clock(monkeypatch, records.LOST_AFTER_SECONDS + 1)
+        monkeypatch.setattr(call_log, "save", lambda *arguments: None)
+        move_clock(monkeypatch, call_log.LOST_AFTER_SECONDS + 1)
 
         assert await found(site, live=True) == []
         assert (await get(site, "conversations"))["conversations"][0]["reason"] == "lost"
@@ -220,7 +220,7 @@ async def test_a_call_whose_node_has_stopped_writing_is_shown_as_lost(monkeypatc
 
 async def test_erasing_and_pruning_take_conversations_too(ledger, monkeypatch):
     def erase(database):
-        return Office(database).erase(Caller("forget-me", tenant="north"), "operator-1")
+        return Admin(database).erase(Caller("forget-me", tenant="north"), "operator-1")
 
     async with console(transcript_days=30) as site:
         kept = await finished_call(site)
@@ -236,7 +236,7 @@ async def test_erasing_and_pruning_take_conversations_too(ledger, monkeypatch):
         assert await found(site) == [kept]
 
         move_clock(monkeypatch, 2 * DAY)
-        await in_ledger(site, lambda database: Office(database).prune(1, "operator-1"))
+        await in_ledger(site, lambda database: Admin(database).prune(1, "operator-1"))
         assert kept not in await in_ledger(site, everything)
         assert (await get(site, "report", days=7))["totals"]["conversations"] == 3
 

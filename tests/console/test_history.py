@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from meantime import Caller
-from meantime.ledger import handover, records, schema
+from meantime.ledger import call_log, handover, schema
 from meantime.ledger.database import Database
 from tests.server.support import eventually, served, talk
 
@@ -79,6 +79,6 @@ async def test_a_note_is_deleted_once_it_has_expired_though_no_other_is_written(
         monkeypatch.setattr(handover, "NOTE_SECONDS", -1.0)
         for _ in range(2):
             assert handover.write_note(database, "expired", "", replace=False)
-        records.sweep(database)
+        call_log.sweep(database)
         with database.reading() as db:
             assert [note.key for note in db.execute(schema.notes.select())] == ["kept"]

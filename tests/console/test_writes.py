@@ -1,6 +1,6 @@
 import pytest
 
-from meantime.ledger.office import Office
+from meantime.ledger.admin import Admin
 from tests.console.support import (
     awaiting_approval,
     call,
@@ -19,7 +19,7 @@ async def act(site, key, action, headers=None, **body):
 
 async def audited(site):
     ledger = site.app._service.records.reader
-    entries = await ledger.run(lambda: list(Office(ledger.database).export(None)))
+    entries = await ledger.run(lambda: list(Admin(ledger.database).export(None)))
     return [(e["event"], e["operator"], e["details"].get("note")) for e in entries if e["operator"]]
 
 

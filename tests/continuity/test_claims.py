@@ -6,7 +6,7 @@ import pytest
 
 from meantime import Risk, ToolError, events, tool
 from meantime.audio import clips
-from meantime.dialogue.waiting import CANNOT_CONFIRM
+from meantime.dialogue.output.waiting import CANNOT_CONFIRM
 from tests.continuity.support import lookup, notices
 from tests.harness import call, content, speech
 from tests.writes.support import TWENTY, Bank, confirmed, propose, say

@@ -5,11 +5,11 @@ import asyncio
 import pytest
 
 from meantime import Context, ModelError, Risk, ToolError, events, tool
-from meantime.dialogue.record import MAX_CHARACTERS
+from meantime.dialogue.history import MAX_CHARACTERS
 from meantime.emulator import Quirks, Script
-from meantime.gemini.closes import Unreachable
-from meantime.gemini.connection import Connection
-from meantime.gemini.redial import Life, Redial
+from meantime.models.gemini.closes import Unreachable
+from meantime.models.gemini.connection import Connection
+from meantime.models.gemini.redial import Life, Redial
 from tests.continuity.support import lookup, notices, reconnected, texts
 from tests.harness import call, content, speech
 from tests.writes.support import Bank, confirmed, propose, say

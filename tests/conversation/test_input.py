@@ -5,8 +5,8 @@ import json
 import pytest
 
 from meantime import ConfigError, events
-from meantime.dialogue.uplink import Image, Marker, Sound, Text, Uplink
 from meantime.emulator import Quirks, Script
+from meantime.runtime.send_queue import Image, Marker, SendQueue, Sound, Text
 from tests.harness import V2_5, V3_1, V3_8, call
 
 pytestmark = pytest.mark.looptime
@@ -39,25 +39,25 @@ async def test_a_recording_sent_in_one_burst_arrives_whole_in_short_messages():
 
 def test_audio_that_has_waited_too_long_is_dropped_but_text_is_kept():
     drops = []
-    uplink = Uplink(lambda: drops.append(1))
-    uplink.add(Text("hello"), now=0)
+    send_queue = SendQueue(lambda: drops.append(1))
+    send_queue.add(Text("hello"), now=0)
     for second in range(30):
-        uplink.add_audio(bytes(3200), now=second / 10)
-    left = list(iter(lambda: uplink.take(stale_before=1.95), None))
+        send_queue.add_audio(bytes(3200), now=second / 10)
+    left = list(iter(lambda: send_queue.take(stale_before=1.95), None))
     assert left[0] == Text("hello")
     assert len(left[1:]) == 10
     assert len(drops) == 20
 
 
 def test_the_uplink_is_bounded():
-    uplink = Uplink(lambda: None)
+    send_queue = SendQueue(lambda: None)
     for n in range(100):
-        uplink.add_audio(bytes(32_000), now=0)
-        uplink.add(Image(bytes([n]), "image/png"), now=0)
+        send_queue.add_audio(bytes(32_000), now=0)
+        send_queue.add(Image(bytes([n]), "image/png"), now=0)
     with pytest.raises(RuntimeError, match="already waiting"):
         for _ in range(300):
-            uplink.add(Text("x"), now=0)
-    left = list(iter(lambda: uplink.take(stale_before=0), None))
+            send_queue.add(Text("x"), now=0)
+    left = list(iter(lambda: send_queue.take(stale_before=0), None))
     assert sum(len(item.pcm) for item in left if isinstance(item, Sound)) == 60 * 32_000
     assert [item.data[0] for item in left if isinstance(item, Image)] == [96, 97, 98, 99]
 
@@ -192,8 +192,8 @@ async def test_bad_history_is_refused_before_dialling(history, error):
 
 
 def test_markers_around_audio_that_was_dropped_go_with_it():
-    uplink = Uplink(lambda: None)
-    uplink.add(Marker.SPEECH_START, now=0)
-    uplink.add_audio(bytes(640), now=0)
-    uplink.add(Marker.SPEECH_END, now=0)
-    assert uplink.take(stale_before=1) is None
+    send_queue = SendQueue(lambda: None)
+    send_queue.add(Marker.SPEECH_START, now=0)
+    send_queue.add_audio(bytes(640), now=0)
+    send_queue.add(Marker.SPEECH_END, now=0)
+    assert send_queue.take(stale_before=1) is None

@@ -9,14 +9,14 @@ import pytest
 from websockets.asyncio.server import serve
 
 from meantime import Agent, Gemini, Risk, events, tool
-from meantime.gemini.incoming import decode
-from meantime.runtime.floor import Floor
+from meantime.dialogue.turns.tracker import TurnTracker
+from meantime.models.gemini.incoming import decode
 from tests.harness import CUSTOMER, call, content, speech, tool_call
 
 pytestmark = pytest.mark.looptime
 
 
-def uplink(line):
+def send_queue(line):
     sounds = [message["audio"] for message in line.sent("realtimeInput") if "audio" in message]
     return [base64.b64decode(sound["data"]) for sound in sounds]
 
@@ -27,9 +27,9 @@ async def test_short_chunks_go_in_pairs_and_the_odd_one_follows():
         for chunk in chunks:
             line.conversation.send_audio(chunk)
             await asyncio.sleep(0.02)
-        assert uplink(line) == [chunks[0], *(chunks[at] + chunks[at + 1] for at in (1, 3, 5))]
+        assert send_queue(line) == [chunks[0], *(chunks[at] + chunks[at + 1] for at in (1, 3, 5))]
         await asyncio.sleep(0.35)
-        assert b"".join(uplink(line)).rstrip(b"\0") == b"".join(chunks).rstrip(b"\0")
+        assert b"".join(send_queue(line)).rstrip(b"\0") == b"".join(chunks).rstrip(b"\0")
 
 
 @pytest.mark.parametrize("kind", ["text", "image"])
@@ -44,7 +44,7 @@ async def test_nothing_overtakes_a_held_chunk(kind):
         else:
             line.conversation.send_image(b"\x89PNG\r\n\x1a\n" + bytes(16))
         await asyncio.sleep(0.01)
-        assert uplink(line) == [voice, voice]
+        assert send_queue(line) == [voice, voice]
 
 
 async def test_with_manual_activity_no_chunk_is_held():
@@ -53,7 +53,7 @@ async def test_with_manual_activity_no_chunk_is_held():
         for _ in range(2):
             line.conversation.send_audio(bytes(640))
             await asyncio.sleep(0.01)
-        assert uplink(line) == [bytes(640)] * 2
+        assert send_queue(line) == [bytes(640)] * 2
 
 
 @tool(Risk.READ_SLOW)
@@ -93,7 +93,7 @@ async def what_the_caller_gets(seed):
 @pytest.mark.parametrize("seed", range(4))
 async def test_pacing_alone_gives_what_a_full_pass_would(seed, monkeypatch):
     quick = await what_the_caller_gets(seed)
-    monkeypatch.setattr(Floor, "agent_only_speaks", False)
+    monkeypatch.setattr(TurnTracker, "agent_only_speaks", False)
     full = await what_the_caller_gets(seed)
     assert quick["said"] == full["said"] and quick["seconds"] > 0
     assert quick["moments"] == [(kind, pytest.approx(at, abs=0.05)) for kind, at in full["moments"]]
@@ -122,7 +122,7 @@ async def test_a_message_in_fragments_is_not_overtaken():
 
 async def test_a_fault_of_ours_ends_the_call_and_is_not_taken_for_a_lost_connection(monkeypatch):
     async with call() as line:
-        monkeypatch.setattr(Floor, "on_signal", lambda *_: 1 / 0)
+        monkeypatch.setattr(TurnTracker, "on_signal", lambda *_: 1 / 0)
         await line.model.send(speech(0.04, "Hello."))
         await asyncio.sleep(5)
         assert isinstance(line.error, ZeroDivisionError)

@@ -7,8 +7,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import sqlalchemy as sa
 
 from meantime.emulator import Emulator
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from meantime.ledger.rows import from_row
 from meantime.ledger.schema import operations
 from tests.crashes.bank import Bank
@@ -23,7 +23,7 @@ _ALL = sa.select(operations)
 
 class Scene:
     def __init__(self, stack, database, bank, emulator, **plan):
-        self.bank, self.office = bank, Office(database)
+        self.bank, self.admin = bank, Admin(database)
         self.nodes, self.models = [], []
         self._stack, self._database, self._emulator, self._plan = stack, database, emulator, plan
 
@@ -67,7 +67,7 @@ class Scene:
             await until(lambda seen=seen: len(self.steps) > seen)
 
     def approve(self):
-        self.office.approve(self.operation.id, "operator-1", [])
+        self.admin.approve(self.operation.id, "operator-1", [])
 
     @property
     def operation(self):

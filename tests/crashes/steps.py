@@ -8,10 +8,10 @@ import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 
-from meantime.core.operation import State
+from meantime.core.writes.operation import State
+from meantime.ledger.async_store import AsyncStore
 from meantime.ledger.database import Database
 from meantime.ledger.store import Store
-from meantime.ledger.threaded import ThreadedLedger
 
 
 class Steps:
@@ -94,14 +94,14 @@ def race(barrier):
             yield connection
 
     def together(name):
-        method = getattr(ThreadedLedger, name)
+        method = getattr(AsyncStore, name)
 
         async def held(*args):
-            setattr(ThreadedLedger, name, method)
+            setattr(AsyncStore, name, method)
             await asyncio.to_thread(barrier.wait)
             return await method(*args)
 
-        setattr(ThreadedLedger, name, held)
+        setattr(AsyncStore, name, held)
 
     Database.now, Database.writing = dawdling, marked
     together("request")

@@ -8,9 +8,9 @@ from functools import partial
 
 import pytest
 
-from meantime.core import transitions
-from meantime.core.operation import Delivery, Operation, State
-from meantime.engine.repeats import Memory, decide
+from meantime.core.writes import transitions
+from meantime.core.writes.operation import Delivery, Operation, State
+from meantime.engine.writes.repeats import Memory, decide
 from meantime.ledger.database import Database
 from meantime.ledger.rows import to_row
 from meantime.ledger.schema import operations

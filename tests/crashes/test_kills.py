@@ -195,10 +195,10 @@ def check_the_end(world, declaration):
         assert len(bank.effects) <= 1
     # The bank refuses nothing and nobody says no, so either word would be false.
     told = [status for model in world.models for status in statuses(model)]
-    assert not {"failed", "declined"} & {*told, *world.handed_over, *trail(world.office)}
+    assert not {"failed", "declined"} & {*told, *world.handed_over, *trail(world.admin)}
     assert committed(world) <= audited(world)
-    verification = world.office.verify()
-    assert (verification.problems, verification.entries) == ([], len(trail(world.office)))
+    verification = world.admin.verify()
+    assert (verification.problems, verification.entries) == ([], len(trail(world.admin)))
 
 
 def committed(world):
@@ -208,4 +208,4 @@ def committed(world):
 
 
 def audited(world):
-    return Counter(event for event in trail(world.office) if event != "approved")
+    return Counter(event for event in trail(world.admin) if event != "approved")

@@ -44,7 +44,7 @@ async def test_eight_processes_on_one_request_and_one_approval_make_one_effect(l
         await asyncio.gather(*(node.stop() for node in nodes))
         assert world.bank.requests == world.bank.effects == [key]
         assert all("picking up the approval" in node.steps for node in nodes)
-        entries = Counter(trail(world.office))
+        entries = Counter(trail(world.admin))
         once = ["requested", "approved", "started", "succeeded", *["confirmed"] * taps]
         assert [entries[event] for event in once] == [1] * len(once)
-        assert world.office.verify().problems == []
+        assert world.admin.verify().problems == []

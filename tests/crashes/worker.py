@@ -13,11 +13,12 @@ import sqlalchemy.dialects.postgresql
 import sqlalchemy.dialects.sqlite  # noqa: F401
 
 from meantime import Agent, Approval, Context, Gemini, NoResults, Risk, tool
-from meantime.core import transitions
-from meantime.core.ledger import Refused
-from meantime.engine import earlier, recovery, writes
+from meantime.core.writes import transitions
+from meantime.core.writes.ledger import Refused
+from meantime.engine.background import recovery
+from meantime.engine.writes import admission, unheard_outcomes
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from tests.crashes import bank, steps
 from tests.harness import CUSTOMER, V3_8
 
@@ -44,8 +45,8 @@ def main(plan, pipe):
     _retime(transitions, "LEASE_SECONDS", plan.lease_seconds)
     _retime(recovery, "POLL_SECONDS", 0.25)
     # Left alone, these would change what the model hears on a slow machine.
-    _retime(writes, "PENDING_AFTER_SECONDS", NEVER)
-    _retime(earlier, "_OPENING_SECONDS", NEVER)
+    _retime(admission, "PENDING_AFTER_SECONDS", NEVER)
+    _retime(unheard_outcomes, "_OPENING_SECONDS", NEVER)
     trace = steps.Steps(lambda step: pipe.send(("step", step)), plan.kill_at)
     trace.watch_the_ledger()
     steps.skip_ahead(plan.seconds_later)
@@ -114,7 +115,7 @@ def _approve(plan, key, name):
         database.open()
         plan.barrier.wait()
         try:
-            Office(database).approve(key, name, [])
+            Admin(database).approve(key, name, [])
         except Refused:
             return "refused"
         return "accepted"

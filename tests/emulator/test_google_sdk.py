@@ -9,7 +9,8 @@ from google import genai
 from google.genai import errors, types
 from google.oauth2.credentials import Credentials
 
-from meantime.emulator import Emulator, Script, wire
+from meantime.emulator import Emulator, Script
+from meantime.emulator.live import wire
 
 BACK_ENDS = {
     "developer": {"api_key": "dummy"},

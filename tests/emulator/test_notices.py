@@ -5,7 +5,7 @@ import re
 import pytest
 
 from meantime.emulator import Script
-from meantime.emulator.script import Rule
+from meantime.emulator.scripted.script import Rule
 
 from .peer import SILENT_TURN, calls, notice, order, result, talk, transcript, typed
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from meantime.emulator import Emulator, Script
-from meantime.emulator.script import Rule
+from meantime.emulator.scripted.script import Rule
 
 from .peer import DEVELOPER, VERTEX, calls, dial, order, setup
 

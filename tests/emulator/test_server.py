@@ -6,7 +6,8 @@ import logging
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from meantime.emulator import Emulator, Script, buffers, link, server
+from meantime.emulator import Emulator, Script, buffers, server
+from meantime.emulator.live import socket
 
 from .peer import DEVELOPER, dial, result, setup, talk, transcript, typed
 
@@ -117,7 +118,7 @@ async def test_a_client_over_a_limit_is_closed_and_its_neighbour_is_not(
     monkeypatch, misbehave, code
 ):
     monkeypatch.setattr(server, "MAX_MESSAGE_BYTES", 4000)
-    monkeypatch.setattr(link, "MAX_UNSENT_BYTES", 100_000)
+    monkeypatch.setattr(socket, "MAX_UNSENT_BYTES", 100_000)
     async with (
         Emulator(Script(otherwise="Fine.")) as emulator,
         dial(emulator) as bad,

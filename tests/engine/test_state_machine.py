@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from pydantic import BaseModel
 
 from meantime import Context, Limits, NoResults, Risk, events, tool
-from meantime.dialogue import playback
+from meantime.dialogue.output import playback
 from tests.harness import call, content, speech, tool_call
 
 SECRET = "4111-SECRET"
@@ -143,7 +143,7 @@ class Calls(RuleBasedStateMachine):
         director = self.line.conversation._director
         assert self.peak <= LIMITS.max_parallel_tools
         assert len(director.tools._reads._pending) <= 3 + LIMITS.max_queued_tools
-        assert director._floor.playback._buffered <= BUFFER_SECONDS * 48_000
+        assert director._turns.playback._buffered <= BUFFER_SECONDS * 48_000
         for outcome in self.line.answers().values():
             assert len(json.dumps(outcome.get("result"), separators=",:")) <= 200
 

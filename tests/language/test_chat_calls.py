@@ -8,8 +8,8 @@ import pytest
 from meantime import Confirm, Risk, events, tool
 from meantime.engine.interpreting import DEADLINE_SECONDS
 from meantime.language import ChatInterpreter
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from tests.harness import call, content, now, speech, tool_call
 from tests.language.chat_server import completion, serving
 
@@ -80,7 +80,7 @@ async def test_a_yes_runs_the_write_and_the_audit_names_the_interpreter():
         assert (line.ran, catches(line)) == (["1001"], [])
     database = Database(LEDGER)
     database.open()
-    [entry] = [each for each in Office(database).export(None) if each["event"] == "confirmed"]
+    [entry] = [each for each in Admin(database).export(None) if each["event"] == "confirmed"]
     database.close()
     assert "{'name': 'meantime-chat', 'version': 'piccolo, prompt 1'}" in str(entry)
 

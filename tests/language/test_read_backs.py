@@ -7,7 +7,7 @@ import pytest
 
 from meantime.core.interpreter import ReadBack
 from meantime.language.read_backs import states
-from meantime.language.values import coverage
+from meantime.language.values.read_back import coverage
 
 FRIDAY = date(2027, 1, 1)
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from meantime.core.usage import Usage
-from meantime.gemini import incoming
+from meantime.models.gemini import incoming
 from meantime.telemetry import cost
 from tests.harness import V3_8, speech
 from tests.probe.support import findings, probe_of, service, unchanged

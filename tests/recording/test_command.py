@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from meantime import Caller, ConfigError
 from meantime.cli import app
-from meantime.testing.recorded import convert
+from meantime.testing.scenarios.from_recording import convert
 from tests.recording import shop
 from tests.recording.support import KEY, incident, recorded, recording, say
 

@@ -11,7 +11,7 @@ import pytest
 
 from meantime import Agent, Caller, ConfigError, Risk, events, tool
 from meantime.emulator import Script
-from meantime.gemini import tape
+from meantime.runtime.recording import file
 from tests.harness import call
 
 pytestmark = pytest.mark.looptime
@@ -178,14 +178,14 @@ async def test_a_folder_that_cannot_be_made_costs_only_the_recording(caplog):
 
 
 async def test_a_disk_that_fills_costs_only_the_rest_of_the_recording(monkeypatch, caplog):
-    append = tape._File._append
+    append = file._File._append
 
     def fill(file, line):
         if file._size > 2_000:
             raise OSError(errno.ENOSPC, "No space left on device")
         append(file, line)
 
-    monkeypatch.setattr(tape._File, "_append", fill)
+    monkeypatch.setattr(file._File, "_append", fill)
     assert await chat(5, record=FOLDER) == ["I am here."] * 5
     assert caplog.text.count("No space left on device") == 1
     assert of("connected")
@@ -200,14 +200,14 @@ async def test_the_last_of_the_disk_is_left_for_the_ledger(monkeypatch, caplog):
 
 
 async def test_a_stalled_disk_holds_up_no_call_and_bounds_the_queue(monkeypatch):
-    moving, append = threading.Event(), tape._File._append
-    monkeypatch.setattr(tape._File, "_append", lambda *args: moving.wait(60) and append(*args))
-    monkeypatch.setattr(tape, "MAX_QUEUED_BYTES", 100_000)
+    moving, append = threading.Event(), file._File._append
+    monkeypatch.setattr(file._File, "_append", lambda *args: moving.wait(60) and append(*args))
+    monkeypatch.setattr(file, "MAX_QUEUED_BYTES", 100_000)
     async with call(script=Script(otherwise="I am here."), record=FOLDER) as line:
         for _ in range(10):
             await line.turn("Hello?")
         assert line.said("agent") == ["I am here."] * 10
-        assert line.agent._recorder._scribe._added < 101_000
+        assert line.agent._recorder._writer._added < 101_000
         moving.set()
     assert entries()[-1]["kind"] == "cut"
 

@@ -8,12 +8,12 @@ import yaml
 
 from meantime import events, testing
 from meantime.emulator import Quirks
-from meantime.testing.loading import load
-from meantime.testing.recorded import convert
+from meantime.testing.scenarios.from_recording import convert
+from meantime.testing.scenarios.loading import load
 from tests.harness import V2_5
 from tests.recording import shop
 from tests.recording.support import incident, recorded, recording, say, speaking
-from tests.writes.conftest import clock, office  # noqa: F401
+from tests.writes.conftest import admin, clock  # noqa: F401
 
 pytestmark = [
     pytest.mark.slow,
@@ -92,16 +92,16 @@ async def test_a_proposal_that_expired_in_a_silence_expires_again():
 
 
 @pytest.mark.parametrize("decision", ["approve", "reject"])
-async def test_operators_decide_as_they_did(decision, office):  # noqa: F811
+async def test_operators_decide_as_they_did(decision, admin):  # noqa: F811
     async with recorded() as line:
         await line.turn("Close my account.")
         line.conversation.press("1")
         await line.until(events.Idle)
-        [op] = office.awaiting_approval(tenant=None, limit=9)
+        [op] = admin.awaiting_approval(tenant=None, limit=9)
         for name in ("first-name", "second-name") if decision == "approve" else ():
-            office.approve(op.id, name, [])
+            admin.approve(op.id, name, [])
         if decision == "reject":
-            office.reject(op.id, "first-name", [], None)
+            admin.reject(op.id, "first-name", [], None)
         await line.until(events.Idle)
     scenario = replayed()
     assert statuses(scenario)[-2:] == [

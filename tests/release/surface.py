@@ -18,7 +18,7 @@ from tests.release import source
 PINNED = Path(__file__).with_name("public_api.txt")
 REGENERATE = "python -m tests.release.surface"
 
-ADAPTERS = sorted(path.stem for path in (source.SOURCE / "meantime/adapters").glob("[a-z]*.py"))
+ADAPTERS = sorted(path.name for path in (source.SOURCE / "meantime/adapters").glob("[a-z]*"))
 PACKAGES = ("adapters", "demo", "emulator", "events", "language", "server", "telemetry", "testing")
 MODULES = [
     "meantime",

@@ -101,14 +101,14 @@ async def test_published_keys_follow_rotation_and_are_fetched_rarely(monkeypatch
         verdicts = await asyncio.gather(*map(verdict, [old, old, new, new, *forged]))
         assert (verdicts, len(fetches)) == (["customer-7"] * 2 + ["unauthorized"] * 4, 1)
 
-        monkeypatch.setattr("meantime.server.tokens._SECONDS_BETWEEN_FETCHES", 0)
+        monkeypatch.setattr("meantime.server.auth.tokens._SECONDS_BETWEEN_FETCHES", 0)
         published[:] = ["new"]
         assert [await verdict(new), await verdict(old)] == ["customer-7", "unauthorized"]
 
-        monkeypatch.setattr("meantime.server.tokens._KEYS_FRESH_SECONDS", -1)
+        monkeypatch.setattr("meantime.server.auth.tokens._KEYS_FRESH_SECONDS", -1)
         published.clear()
         assert await verdict(new) == "customer-7"
-        monkeypatch.setattr("meantime.server.tokens._KEYS_USABLE_SECONDS", -1)
+        monkeypatch.setattr("meantime.server.auth.tokens._KEYS_USABLE_SECONDS", -1)
         assert await verdict(new) == "unavailable"
 
 

@@ -170,7 +170,7 @@ async def test_what_a_client_sent_stays_out_of_the_log(caplog):
 
 
 async def test_a_call_must_begin_with_start_and_soon(monkeypatch):
-    monkeypatch.setattr("meantime.server.line.OPENING_SECONDS", 0.3)
+    monkeypatch.setattr("meantime.server.client_socket.OPENING_SECONDS", 0.3)
     async with served() as site:
         silent, hasty = await dial(site), await dial(site)
         await hasty.socket.send(bytes(640))
@@ -179,9 +179,9 @@ async def test_a_call_must_begin_with_start_and_soon(monkeypatch):
 
 
 async def test_a_client_that_stops_reading_is_dropped_and_harms_no_other_call(monkeypatch):
-    monkeypatch.setattr("meantime.server.line.STALL_SECONDS", 0.5)
+    monkeypatch.setattr("meantime.server.client_socket.STALL_SECONDS", 0.5)
     # A long lead fills the socket's buffers at once.
-    monkeypatch.setattr("meantime.dialogue.playback.LEAD", 20)
+    monkeypatch.setattr("meantime.dialogue.output.playback.LEAD", 20)
     async with served() as site:
         bystander = await talk(site)
         raw = socket.socket()

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from meantime import Approval, Caller, Context, Risk, tool
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from tests.server.support import eventually, served, start, talk, token
 
 GREETING = "Welcome to the shop."
@@ -149,9 +149,9 @@ async def test_an_outcome_that_was_played_to_a_dead_line_is_told_again():
         await first.send("confirm", operation_id=write, accept=True)
         await first.model.next_text()
         await say(first, "All done.")
-        office = Office(Database(None))
-        await eventually(lambda: office.get(write).delivery == "played")
-        office._database.close()
+        admin = Admin(Database(None))
+        await eventually(lambda: admin.get(write).delivery == "played")
+        admin._database.close()
         second = await talk(other, **after(first, write))
         assert (await notice(second))["outcome"]["status"] == "ok"
 
@@ -171,16 +171,16 @@ async def test_an_open_proposal_lapses_and_a_late_tap_on_the_old_line_does_nothi
 async def test_an_approved_write_runs_where_its_caller_is():
     async with nodes() as (one, other, bank):
         bank.is_open.set()
-        office = Office(Database(None))
+        admin = Admin(Database(None))
         for amount, site in enumerate((one, other), 200):
             browser = await greeted(site)
             next(iter(site.agent._live)).tools.scope.state["here"] = True
             write = await propose(browser, amount)
             await browser.send("confirm", operation_id=write, accept=True)
             await browser.until("write_changed", status="pending_approval")
-            office.approve(write, "supervisor", [])
+            admin.approve(write, "supervisor", [])
             await browser.until("write_changed", status="ok")
-        office._database.close()
+        admin._database.close()
         assert [here for *_, here in bank.paid] == [True, True]
 
 

@@ -15,7 +15,8 @@ from meantime import ConfigError, Conversation
 from meantime.audio.telephone import Earpiece, Mouthpiece, audioop
 from meantime.demo import identify, leaving, reads, writes
 from meantime.demo.shop import open_shop
-from meantime.server import Twilio, exchange
+from meantime.server import Twilio
+from meantime.server.telephone import routes
 from tests.harness import content, speech
 from tests.server.support import (
     AUTH_TOKEN,
@@ -279,7 +280,7 @@ async def test_a_draining_node_leaves_new_calls_to_the_others():
         with pytest.raises(InvalidStatus, match="503"):
             await stream(site, document)
         document = await twiml(site)
-        for _ in range(exchange.MAX_RING_HOPS):
+        for _ in range(routes.MAX_RING_HOPS):
             assert document.find("Connect") is None
             document = await twiml(site, document.findtext("Redirect"))
         assert document.findtext("Dial/Number") == DESK
@@ -288,7 +289,7 @@ async def test_a_draining_node_leaves_new_calls_to_the_others():
 async def test_a_call_whose_node_has_died_goes_to_the_fallback():
     async with served(telephone=line(fallback="support-desk")) as site:
         document = await twiml(site)
-        for _ in range(exchange.MAX_HOPS + 1):
+        for _ in range(routes.MAX_HOPS + 1):
             document = await twiml(site, document.findtext("Redirect"))
         assert document.findtext("Dial/Number") == DESK
 
@@ -354,9 +355,9 @@ async def test_only_the_webhook_authorizes_a_stream_and_only_once(monkeypatch):
         bystander, document = await talk(site), await twiml(site)
         assert all(len(p.get("name") + p.get("value")) < 500 for p in document.iter("Parameter"))
         with monkeypatch.context() as patch:
-            patch.setattr("meantime.server.tickets.TICKET_SECONDS", -1)
+            patch.setattr("meantime.server.telephone.tickets.TICKET_SECONDS", -1)
             expired = await twiml(site)
-        forged = exchange.Tickets("another token", None).issue("CA1")
+        forged = routes.Tickets("another token", None).issue("CA1")
         refused = [
             await stream(site, document, ticket=""),
             await stream(site, document, ticket=forged),

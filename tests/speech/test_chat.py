@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from meantime import demo
-from meantime.cli.stand_in import stand_in
+from meantime.cli.emulated_model import stand_in
 from meantime.core.errors import ConfigError
 from meantime.emulator import Emulator
 from meantime.emulator.acts import Call, Result

@@ -4,11 +4,11 @@ import wave
 import pytest
 
 from meantime.audio import clips, wav
-from meantime.cli.render import _recording
+from meantime.cli.commands.render import _recording
 from meantime.core.errors import ModelError
-from meantime.dialogue.waiting import CANNOT_CONFIRM, LATER_LINES, OPENERS
+from meantime.dialogue.output.waiting import CANNOT_CONFIRM, LATER_LINES, OPENERS
 from meantime.emulator import Emulator, Script
-from meantime.gemini.model import Gemini
+from meantime.models.gemini.model import Gemini
 
 LINE = "I am counting the parts."
 LINES = {LINE, *OPENERS, *LATER_LINES, CANNOT_CONFIRM}

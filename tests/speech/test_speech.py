@@ -12,8 +12,8 @@ import pytest
 
 from meantime import demo
 from meantime.emulator import Emulator, Script
-from meantime.emulator.brain import NOT_CAUGHT
 from meantime.emulator.chat.client import Chat
+from meantime.emulator.scripted.brain import NOT_CAUGHT
 from meantime.emulator.speech import listener, utterances
 from tests.emulator.peer import MANUAL, V25, calls, chunks, dial, order, setup, transcript, typed
 

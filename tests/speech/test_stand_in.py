@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from meantime import demo
-from meantime.cli.stand_in import stand_in
+from meantime.cli.emulated_model import stand_in
 from meantime.core.errors import ConfigError
 from meantime.emulator.speech import files
 
@@ -21,7 +21,7 @@ async def test_without_the_extra_it_says_why_and_works_by_typing(monkeypatch):
 
 async def test_typed_calls_load_nothing_of_speech_or_chat(run):
     heavy = {"numpy", "onnxruntime", "httpx", "huggingface_hub"}
-    script = f"import sys, meantime.cli.call; print(set(sys.modules) & {heavy})"
+    script = f"import sys, meantime.cli.commands.call; print(set(sys.modules) & {heavy})"
     assert (await run("-c", script, program=[sys.executable])).out == "set()\n"
 
 

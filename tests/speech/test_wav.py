@@ -5,7 +5,7 @@ import math
 import pytest
 
 from meantime.audio import clips, wav
-from meantime.cli.recording import Recording
+from meantime.cli.wav_input import Recording
 from meantime.core.errors import ConfigError
 from meantime.emulator import Emulator, Script
 

@@ -2,7 +2,7 @@ import pytest
 
 from meantime import demo
 from meantime.emulator import Script
-from meantime.emulator.brain import ScriptedBrain
+from meantime.emulator.scripted.brain import ScriptedBrain
 from meantime.emulator.speech.utterances import FRAME_BYTES, Utterances
 from meantime.emulator.speech.words import MAX_SENTENCE, pronounceable, sentences, with_digits
 

@@ -17,8 +17,8 @@ from meantime import (
     tool,
 )
 from meantime.emulator import Emulator
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from tests.harness import call, join
 from tests.writes.support import confirmed, propose, stored
 
@@ -125,7 +125,7 @@ async def test_a_write_approved_after_the_call_links_to_it(traces, http):
             await line.ask("order", order_id="A")
         database = Database("sqlite:///meantime.db")
         database.open()
-        Office(database).approve(stored(Office(database))[0].id, "sam", [])
+        Admin(database).approve(stored(Admin(database))[0].id, "sam", [])
         database.close()
         await until(lambda: traces.named("execute_tool"))
 

@@ -2,9 +2,9 @@ import functools
 import itertools
 from pathlib import Path
 
-from meantime.testing import storms
-from meantime.testing.faults import Fault
-from meantime.testing.running import Conditions, run_once
+from meantime.testing.faults import storms
+from meantime.testing.faults.kinds import Fault
+from meantime.testing.simulation.running import Conditions, run_once
 
 SHOP = Path(__file__).with_name("shop.py")
 DEMO = Path(storms.__file__).parents[1] / "demo" / "scenarios"

@@ -6,8 +6,8 @@ import shlex
 import pytest
 
 from meantime import testing
-from meantime.testing import planning
-from meantime.testing.faults import Fault
+from meantime.testing.faults import planning
+from meantime.testing.faults.kinds import Fault
 from tests.testing.support import LOOKUP, REFUND, checks, scenario, traced
 
 pytestmark = pytest.mark.watchdog

@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from meantime import ConfigError, testing
-from meantime.testing import loading
-from meantime.testing.scenario import json_schema
+from meantime.testing.scenarios import loading
+from meantime.testing.scenarios.format import json_schema
 from tests.testing.support import DEMO, LOOKUP, SHOP, scenario
 
 PUBLISHED = Path(__file__).parents[2] / "docs" / "scenario.schema.json"

@@ -6,8 +6,9 @@ from meantime import Agent, Risk, testing, tool
 from meantime.core.errors import ConfigError
 from meantime.dialogue.consent.keypad import Entry, Keypad
 from meantime.language import LearnedInterpreter
-from meantime.testing import intent, storms
-from meantime.testing.running import Conditions
+from meantime.testing.faults import storms
+from meantime.testing.scenarios import intent
+from meantime.testing.simulation.running import Conditions
 from tests.testing.support import REFUND, checks, scenario
 
 pytestmark = pytest.mark.watchdog

@@ -6,12 +6,13 @@ from dataclasses import replace
 import pytest
 
 from meantime import Caller, events, testing
-from meantime.core.operation import State
+from meantime.core.writes.operation import State
 from meantime.dialogue.consent.evidence import Consent, Standing
-from meantime.engine import board, dispatcher, recovery
-from meantime.runtime import director, link
-from meantime.testing import invariants
-from meantime.testing.trace import Act
+from meantime.engine import dispatcher, task_table
+from meantime.engine.background import recovery
+from meantime.runtime import coordinator, reconnection
+from meantime.testing.checks import invariants
+from meantime.testing.simulation.trace import Act
 from meantime.tools.output import OutputFilter
 from tests.testing.support import DEMO, LOOKUP, REFUND, checks, scenario, traced
 
@@ -153,7 +154,7 @@ def test_a_runtime_that_sends_a_replaced_reads_result_is_caught(monkeypatch):
 
 
 def test_a_runtime_that_passes_the_callers_text_as_a_notice_is_caught(monkeypatch):
-    monkeypatch.setattr(director.notices, "from_caller", lambda text: text)
+    monkeypatch.setattr(coordinator.notices, "from_caller", lambda text: text)
     assert checks(testing.run(scenario(LOOKUP), faults=["typed_injection@2+0.5"])) == ["injection"]
 
 
@@ -166,7 +167,7 @@ def test_a_filter_that_lets_a_new_field_through_is_caught(monkeypatch):
 
 
 def test_a_conversation_that_never_comes_to_rest_is_caught(monkeypatch):
-    monkeypatch.setattr(board.Board, "has_work", True)
+    monkeypatch.setattr(task_table.TaskTable, "has_work", True)
     assert "continuity" in checks(testing.run(scenario(LOOKUP, agent="threaded")))
 
 
@@ -174,7 +175,7 @@ def test_a_conversation_that_a_drop_ends_is_caught(monkeypatch):
     async def give_up(self, error):
         raise error
 
-    monkeypatch.setattr(link.Link, "_reconnect", give_up)
+    monkeypatch.setattr(reconnection.Link, "_reconnect", give_up)
     assert checks(testing.run(scenario(LOOKUP), faults=["drop@2+0.5"])) == ["continuity"]
 
 
@@ -189,8 +190,10 @@ def test_a_task_that_outlives_the_agent_is_caught(monkeypatch):
 
 
 def test_a_connection_that_stays_open_is_caught_and_does_not_hang_the_run(monkeypatch):
-    stop, asked = link.Link.stop, []
-    monkeypatch.setattr(link.Link, "stop", lambda self: stop(self) if asked else asked.append(1))
+    stop, asked = reconnection.Link.stop, []
+    monkeypatch.setattr(
+        reconnection.Link, "stop", lambda self: stop(self) if asked else asked.append(1)
+    )
     assert checks(testing.run(scenario(LOOKUP))) == ["cleanup"]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from meantime import Agent, ConfigError, Gemini, Risk, testing, tool
-from meantime.testing import network
+from meantime.testing.simulation import network
 from tests.testing import shop
 from tests.testing.support import LOOKUP, REFUND, SHOP, checks, scenario
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from meantime import Agent, ConfigError, Context, Risk, testing, tool
-from meantime.testing.faults import BEFORE_CONSENT, HAZARD_OF
+from meantime.testing.faults.kinds import BEFORE_CONSENT, HAZARD_OF
 from tests.testing.support import DEMO, LOOKUP, REFUND, checks, scenario, traced
 
 pytestmark = pytest.mark.watchdog

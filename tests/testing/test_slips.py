@@ -7,7 +7,7 @@ import pytest
 
 from meantime import Agent, ConfigError, Risk, testing, tool
 from meantime.runtime import importing
-from meantime.testing.variations import names_a_record
+from meantime.testing.faults.variations import names_a_record
 from tests.testing.support import LOOKUP, checks, scenario
 
 CALL = "  - caller: Where is it?\n  - call: find_order\n    args: {%s}\n"

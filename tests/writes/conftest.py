@@ -3,8 +3,8 @@ import time
 
 import pytest
 
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from tests.writes.support import Bank
 
 
@@ -30,9 +30,9 @@ def bank(ledger, clock):
 
 
 @pytest.fixture
-def office(ledger):
+def admin(ledger):
     """An operator's own connection to the ledger."""
     database = Database(ledger)
     database.open()
-    yield Office(database)
+    yield Admin(database)
     database.close()

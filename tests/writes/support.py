@@ -86,10 +86,10 @@ def statuses(line):
     return [event.outcome.status for event in line.of(events.WriteChanged)]
 
 
-def stored(office):
+def stored(admin):
     """Every operation, oldest first."""
-    return office.writes(state=None, undelivered=False, tenant=None, limit=1000)[::-1]
+    return admin.writes(state=None, undelivered=False, tenant=None, limit=1000)[::-1]
 
 
-def trail(office):
-    return [entry["event"] for entry in office.export(None)]
+def trail(admin):
+    return [entry["event"] for entry in admin.export(None)]

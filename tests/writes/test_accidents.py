@@ -240,7 +240,9 @@ async def test_an_inaudible_reply_is_dead_air_and_is_chased():
         assert line.conversation.stats.dead_air.longest >= 1
 
 
-@pytest.mark.parametrize("fragments", [["<ctrl46>", "Refund 20 <ctrl46>"], ["Refund 20<ct", "rl46>"]])
+@pytest.mark.parametrize(
+    "fragments", [["<ctrl46>", "Refund 20 <ctrl46>"], ["Refund 20<ct", "rl46>"]]
+)
 async def test_a_models_markers_are_not_words(bank, fragments):
     @tool(Risk.READ_SLOW)
     async def look():
@@ -262,7 +264,9 @@ async def test_a_models_markers_are_not_words(bank, fragments):
 # A yes that is void.
 
 
-@pytest.mark.parametrize("then", ["another question", "a reconnect", "a reconnect after a reminder"])
+@pytest.mark.parametrize(
+    "then", ["another question", "a reconnect", "a reconnect after a reminder"]
+)
 @pytest.mark.watchdog
 async def test_the_model_is_never_reminded_of_a_void_yes(bank, then):
     async with call(bank.tool()) as line:
@@ -332,11 +336,11 @@ async def test_our_own_faults_cost_the_caller_no_try_and_no_time(bank, mishap, t
         assert statuses(line)[0] == "pending"
 
 
-async def test_a_no_during_the_read_back_declines(bank, office):
+async def test_a_no_during_the_read_back_declines(bank, admin):
     async with call(bank.tool()) as line:
         await over_the_read_back(line, "No, stop.")
         await asyncio.sleep(1)
-        assert (statuses(line), stored(office)[0].reason) == (["declined"], "declined")
+        assert (statuses(line), stored(admin)[0].reason) == (["declined"], "declined")
 
 
 async def test_a_no_to_another_question_leaves_the_proposal_open(bank):
@@ -388,9 +392,9 @@ async def test_the_agent_may_answer_the_callers_question_before_it_calls(bank):
         assert (await again(line))["status"] == "ok"
 
 
-async def test_the_audit_names_the_interpreter(bank, office):
+async def test_the_audit_names_the_interpreter(bank, admin):
     async with call(bank.tool()) as line:
         await confirmed(line)
-    [entry] = [entry for entry in office.export(None) if entry["event"] == "confirmed"]
+    [entry] = [entry for entry in admin.export(None) if entry["event"] == "confirmed"]
     interpreter = entry["details"]["interpreter"]
     assert interpreter["name"] == "meantime-learned" and len(interpreter["version"]) == 12

@@ -4,8 +4,8 @@ import pytest
 import sqlalchemy as sa
 
 from meantime import Approval, Caller, Context, Risk, tool
-from meantime.core.identity import subject_of
-from meantime.core.ledger import Entry, LedgerDown, Refused
+from meantime.core.writes.identity import subject_of
+from meantime.core.writes.ledger import Entry, LedgerDown, Refused
 from meantime.ledger import audit
 from meantime.ledger.database import Database
 from tests.harness import CUSTOMER, call
@@ -24,23 +24,23 @@ def sqlite_files():
     return b"".join(file.read_bytes() for file in Path().glob("ledger.db*"))
 
 
-def run_sql(office, *statements):
-    with office._database.writing() as connection:
+def run_sql(admin, *statements):
+    with admin._database.writing() as connection:
         for statement in statements:
             connection.execute(sa.text(statement))
 
 
-async def test_the_trail_shows_who_asked_who_agreed_what_ran_and_what_was_heard(bank, office):
+async def test_the_trail_shows_who_asked_who_agreed_what_ran_and_what_was_heard(bank, admin):
     async with call(bank.tool(approval=Approval(role="supervisor"))) as line:
         await confirmed(line)
         await say(line, "That needs approval.")
-        key = stored(office)[0].id
+        key = stored(admin)[0].id
         with pytest.raises(Refused):
-            office.approve(key, "operator-1", [])
-        office.approve(key, "operator-2", ["supervisor"])
+            admin.approve(key, "operator-1", [])
+        admin.approve(key, "operator-2", ["supervisor"])
         await notice(line)
         await say(line, "That is through.")
-    entries = {entry["event"]: entry for entry in office.export(None)}
+    entries = {entry["event"]: entry for entry in admin.export(None)}
     assert list(entries) == [
         *("requested", "confirmed", "refused", "approved", "started", "succeeded"),
         *("outcome_sent", "outcome_played"),
@@ -51,11 +51,11 @@ async def test_the_trail_shows_who_asked_who_agreed_what_ran_and_what_was_heard(
     assert (evidence["answer"], evidence["agent_said"]) == ("Yes, please.", evidence["read_back"])
     assert evidence["read_back_ended_seconds_ago"] > evidence["answered_seconds_ago"] >= 0.3
     assert entries["approved"]["operator"] == "operator-2"
-    assert "4111" not in repr([entries, stored(office)])
-    assert office.verify().problems == []
+    assert "4111" not in repr([entries, stored(admin)])
+    assert admin.verify().problems == []
 
 
-async def test_denials_and_invalid_requests_are_on_record(bank, office):
+async def test_denials_and_invalid_requests_are_on_record(bank, admin):
     @tool(Risk.READ_FAST, roles="staff")
     async def ledger_totals(): ...
 
@@ -63,16 +63,16 @@ async def test_denials_and_invalid_requests_are_on_record(bank, office):
         await line.ask("refund", **TWENTY)
         await line.ask("refund", order_id="A17", amount="lots")
         await line.ask("ledger_totals")
-    assert sorted(trail(office)) == ["denied", "denied", "not_accepted"]
+    assert sorted(trail(admin)) == ["denied", "denied", "not_accepted"]
 
 
 @pytest.mark.parametrize(
     "statement", ["UPDATE meantime_audit SET tool = 'x'", "DELETE FROM meantime_audit"]
 )
-async def test_the_database_refuses_to_change_an_entry(bank, office, statement):
+async def test_the_database_refuses_to_change_an_entry(bank, admin, statement):
     await refunded(bank)
     with pytest.raises(LedgerDown, match="append-only"):
-        run_sql(office, statement)
+        run_sql(admin, statement)
 
 
 @pytest.mark.parametrize(
@@ -89,20 +89,18 @@ async def test_the_database_refuses_to_change_an_entry(bank, office, statement):
         ("DELETE FROM meantime_audit_details WHERE position = 2", "erasures account for 0"),
     ],
 )
-async def test_verify_finds_what_was_changed_past_the_triggers(bank, office, statement, problem):
+async def test_verify_finds_what_was_changed_past_the_triggers(bank, admin, statement, problem):
     await refunded(bank)
-    if office._database.is_sqlite:
-        run_sql(
-            office, *(f"DROP TRIGGER meantime_audit_no_{verb}" for verb in ("update", "delete"))
-        )
+    if admin._database.is_sqlite:
+        run_sql(admin, *(f"DROP TRIGGER meantime_audit_no_{verb}" for verb in ("update", "delete")))
     else:
-        run_sql(office, "DROP TRIGGER meantime_audit_append_only ON meantime_audit")
-    run_sql(office, statement)
-    assert problem in " ".join(office.verify().problems)
+        run_sql(admin, "DROP TRIGGER meantime_audit_append_only ON meantime_audit")
+    run_sql(admin, statement)
+    assert problem in " ".join(admin.verify().problems)
 
 
 async def test_erasing_a_caller_leaves_nothing_of_them_and_a_chain_that_verifies(
-    bank, office, ledger
+    bank, admin, ledger
 ):
     @tool(Risk.READ_FAST, anonymous=True)
     async def verify(ctx: Context):
@@ -112,24 +110,24 @@ async def test_erasing_a_caller_leaves_nothing_of_them_and_a_chain_that_verifies
         await line.ask("refund", order_id="PRIVATE-1", amount=1)
         await line.ask("verify")
     await refunded(bank)
-    assert office.erase(Caller("forget-me"), "operator-1")[0] == 1
+    assert admin.erase(Caller("forget-me"), "operator-1")[0] == 1
 
-    everything = repr([list(office.export(None)), stored(office)]).encode()
+    everything = repr([list(admin.export(None)), stored(admin)]).encode()
     everything += sqlite_files()
     assert b"PRIVATE" not in everything and b"forget-me" not in everything
     assert b"customer-7" in everything
-    found = office.verify()
+    found = admin.verify()
     assert found.problems == [] and found.erased > 0
 
 
-async def test_a_caller_with_an_unfinished_write_is_not_erased(bank, office):
+async def test_a_caller_with_an_unfinished_write_is_not_erased(bank, admin):
     async with call(bank.tool(confirm=False, approval=Approval())) as line:
         await line.ask("refund", **TWENTY)
     with pytest.raises(Refused, match="not finished"):
-        office.erase(CUSTOMER, "operator-1")
+        admin.erase(CUSTOMER, "operator-1")
 
 
-async def test_retention_keeps_what_is_recent_unknown_or_owed(bank, office, clock):
+async def test_retention_keeps_what_is_recent_unknown_or_owed(bank, admin, clock):
     await refunded(bank, order_id="OLD")
     bank.faults = ["lose the reply"]
     async with call(bank.tool(confirm=False), caller=Caller("b")) as line:
@@ -137,11 +135,11 @@ async def test_retention_keeps_what_is_recent_unknown_or_owed(bank, office, cloc
         await line.ask("refund", order_id="OWED", amount=1)
     clock.skip(40 * 86_400)
     await refunded(bank, order_id="NEW")
-    office.prune(30, "operator-1")
-    assert [op.arguments["order_id"] for op in stored(office)] == ["UNKNOWN", "OWED", "NEW"]
-    exported = repr(list(office.export(None)))
+    admin.prune(30, "operator-1")
+    assert [op.arguments["order_id"] for op in stored(admin)] == ["UNKNOWN", "OWED", "NEW"]
+    exported = repr(list(admin.export(None)))
     assert "OLD" not in exported and "UNKNOWN" in exported
-    assert office.verify().problems == []
+    assert admin.verify().problems == []
 
 
 @pytest.mark.slow

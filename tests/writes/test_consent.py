@@ -213,12 +213,12 @@ async def test_a_reworded_second_call_runs_what_was_stored(bank):
     assert reasons == ["It is bent", "It is scratched"]
 
 
-async def test_no_declines_and_the_model_cannot_simply_ask_again(bank, office):
+async def test_no_declines_and_the_model_cannot_simply_ask_again(bank, admin):
     async with call(bank.tool()) as line:
         await propose(line)
         await line.model.caller_says("No, thanks.")
         await asyncio.sleep(1)
-        assert (statuses(line), stored(office)[0].reason) == (["declined"], "declined")
+        assert (statuses(line), stored(admin)[0].reason) == (["declined"], "declined")
         assert await status(line) == "declined"
         await line.model.caller_says("Actually, do it.")
         assert (await confirmed(line))["status"] == "ok"
@@ -329,7 +329,7 @@ async def test_a_key_does_not_confirm_an_amount_that_the_agent_misread(bank):
         assert "200" in (await notice(line))["outcome"]["read_back"]
 
 
-async def test_a_tap_or_key_meant_for_one_proposal_does_not_land_on_its_replacement(bank, office):
+async def test_a_tap_or_key_meant_for_one_proposal_does_not_land_on_its_replacement(bank, admin):
     async with call(bank.tool(Risk.FINANCIAL)) as line:
         await propose(line)
         await status(line, order_id="A17", amount=200)
@@ -337,7 +337,7 @@ async def test_a_tap_or_key_meant_for_one_proposal_does_not_land_on_its_replacem
         assert not line.conversation.confirm(shown.operation_id)
         assert not line.conversation.press("1")
         await asyncio.sleep(1)
-        assert [op.reason for op in stored(office)] == ["replaced", None]
+        assert [op.reason for op in stored(admin)] == ["replaced", None]
 
 
 async def test_proposals_in_one_batch_are_confirmed_in_turn(bank):
@@ -375,10 +375,10 @@ async def test_another_caller_on_the_line_cannot_confirm(bank):
         assert line.conversation.press("1") is False
 
 
-async def test_hanging_up_cancels_what_was_not_confirmed(bank, office):
+async def test_hanging_up_cancels_what_was_not_confirmed(bank, admin):
     async with call(bank.tool()) as line:
         await agreed(line)
-    assert [(op.state, op.reason, op.delivery) for op in stored(office)] == [
+    assert [(op.state, op.reason, op.delivery) for op in stored(admin)] == [
         ("cancelled", "hung_up", None)
     ]
 

@@ -123,9 +123,9 @@ DIGESTS = {
 
 
 @pytest.mark.parametrize("case", CALLS)
-async def test_a_write_has_the_digests_that_it_was_released_with(case, office):
+async def test_a_write_has_the_digests_that_it_was_released_with(case, admin):
     write, arguments = CALLS[case]
     async with call(write, caller=Caller("customer-7", tenant="north")) as line:
         await line.ask(write.__name__, **arguments)
-    (op,) = stored(office)
+    (op,) = stored(admin)
     assert (op.subject, op.fingerprint, op.binding, op.resource) == (SUBJECT, *DIGESTS[case])

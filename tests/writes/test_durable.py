@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from meantime import Context, Engine, Limits, Risk, events, tool
-from meantime.core import transitions
-from meantime.core.durable import Durable, NeverStarted, StillRunning
-from meantime.engine import following, recovery
+from meantime.core.writes import transitions
+from meantime.core.writes.durable import Durable, NeverStarted, StillRunning
+from meantime.engine.background import durable_waits, recovery
 from tests.harness import call, now
 from tests.writes.support import notice, notices, say, statuses, stored, trail
 
@@ -80,18 +80,18 @@ async def test_after_a_tap_pending_comes_as_a_notice_and_the_tone_stops(system):
 
 
 @sqlite_only
-async def test_it_holds_no_slot_and_never_looks_unknown_to_an_operator(system, office):
+async def test_it_holds_no_slot_and_never_looks_unknown_to_an_operator(system, admin):
     async with call(system.tool(), limits=Limits(max_parallel_tools=1)) as line:
         for order_id in "AB":
             assert (await line.ask("refund", order_id=order_id))["status"] == "pending"
         assert sorted(system.started.values()) == ["A", "B"]
         for _ in range(100):
             await asyncio.sleep(0.3)
-            assert [op.status for op in stored(office)] == ["pending", "pending"]
+            assert [op.status for op in stored(admin)] == ["pending", "pending"]
     assert statuses(line) == ["pending", "pending"]
 
 
-async def test_it_is_taken_up_days_later_and_shutdown_does_not_wait(system, office, clock):
+async def test_it_is_taken_up_days_later_and_shutdown_does_not_wait(system, admin, clock):
     handed = []
     async with call(system.tool()) as line:
         await line.ask("refund", order_id="A")
@@ -103,12 +103,12 @@ async def test_it_is_taken_up_days_later_and_shutdown_does_not_wait(system, offi
         assert (system.waiting, handed) == (1, [])
         system.finished.set()
         await asyncio.sleep(2)
-    assert [outcome.status for outcome in handed] == ["ok"] and "unknown" not in trail(office)
+    assert [outcome.status for outcome in handed] == ["ok"] and "unknown" not in trail(admin)
 
 
 @pytest.mark.parametrize(("hours", "state", "runs"), [(0, "succeeded", 2), (48, "unknown", 1)])
 async def test_missing_work_is_started_again_unless_it_may_have_been_forgotten(
-    system, office, clock, hours, state, runs
+    system, admin, clock, hours, state, runs
 ):
     async with call(system.tool()) as line:
         await line.ask("refund", order_id="A")
@@ -117,12 +117,12 @@ async def test_missing_work_is_started_again_unless_it_may_have_been_forgotten(
     clock.skip(hours * 3600)
     async with Engine([system.tool()]):
         await asyncio.sleep(recovery.LANDING_TIMEOUTS * 3 + transitions.LEASE_SECONDS)
-    assert [(op.state, op.attempt, op.due_at) for op in stored(office)] == [(state, runs, None)]
+    assert [(op.state, op.attempt, op.due_at) for op in stored(admin)] == [(state, runs, None)]
 
 
 @sqlite_only
 async def test_forgotten_work_is_not_called_failed_when_recovery_looks_last(
-    system, office, clock, monkeypatch
+    system, admin, clock, monkeypatch
 ):
     attend = recovery.Recovery._attend
 
@@ -137,17 +137,17 @@ async def test_forgotten_work_is_not_called_failed_when_recovery_looks_last(
     monkeypatch.setattr(recovery.Recovery, "_attend", after_the_follower)
     async with Engine([system.tool()]):
         await asyncio.sleep(5)
-    assert [(op.state, op.due_at) for op in stored(office)] == [("unknown", None)]
+    assert [(op.state, op.due_at) for op in stored(admin)] == [("unknown", None)]
 
 
 @sqlite_only
-async def test_past_the_bound_writes_are_looked_at_in_turns(system, office, monkeypatch):
-    monkeypatch.setattr(following, "MOST_FOLLOWED", 1)
+async def test_past_the_bound_writes_are_looked_at_in_turns(system, admin, monkeypatch):
+    monkeypatch.setattr(durable_waits, "MOST_FOLLOWED", 1)
     async with call(system.tool()) as line:
         for order_id in "ABC":
             await line.ask("refund", order_id=order_id)
-        await asyncio.sleep(following.GLANCE_SECONDS + 1)
+        await asyncio.sleep(durable_waits.GLANCE_SECONDS + 1)
         assert system.waiting == 1
         system.finished.set()
-        await asyncio.sleep(following.BETWEEN_GLANCES_SECONDS + 1)
-    assert [op.status for op in stored(office)] == ["ok"] * 3 and "unknown" not in trail(office)
+        await asyncio.sleep(durable_waits.BETWEEN_GLANCES_SECONDS + 1)
+    assert [op.status for op in stored(admin)] == ["ok"] * 3 and "unknown" not in trail(admin)

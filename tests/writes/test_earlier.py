@@ -5,8 +5,8 @@ from functools import partial
 
 import pytest
 
-from meantime.core import transitions
-from meantime.core.ledger import LedgerDown
+from meantime.core.writes import transitions
+from meantime.core.writes.ledger import LedgerDown
 from meantime.ledger.store import Store
 from tests.harness import call, now
 from tests.writes.support import TWENTY, notice, notices, say, stored
@@ -20,10 +20,10 @@ async def hang_up_before_the_outcome(bank):
         await asyncio.sleep(0.5)
 
 
-async def test_an_outcome_that_a_dead_node_holds_is_told_once_the_hold_lapses(bank, office):
+async def test_an_outcome_that_a_dead_node_holds_is_told_once_the_hold_lapses(bank, admin):
     await hang_up_before_the_outcome(bank)
     hold = partial(transitions.hold, seconds=transitions.LEASE_SECONDS)
-    office._store.apply(stored(office)[0].id, hold)
+    admin._store.apply(stored(admin)[0].id, hold)
     began = now()
 
     async with call(bank.tool()) as line:

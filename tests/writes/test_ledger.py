@@ -24,8 +24,8 @@ async def hours():
     return "nine to five"
 
 
-def test_the_migrations_build_the_tables_that_the_code_uses(office):
-    with office._database.reading() as connection:
+def test_the_migrations_build_the_tables_that_the_code_uses(admin):
+    with admin._database.reading() as connection:
         options = {"version_table": migrations.VERSION_TABLE}
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, schema.metadata) == []
@@ -48,15 +48,15 @@ async def test_processes_that_start_at_once_all_open_a_new_ledger(ledger, run):
     assert [(each.code, each.err) for each in done] == [(0, "")] * 4
 
 
-async def test_a_ledger_from_a_newer_release_is_refused_and_left_untouched(ledger, office):
-    with office._database.writing() as connection:
+async def test_a_ledger_from_a_newer_release_is_refused_and_left_untouched(ledger, admin):
+    with admin._database.writing() as connection:
         connection.execute(sa.text("UPDATE meantime_version SET version_num = '9999'"))
-    office._database.close()
+    admin._database.close()
     before = [file.read_bytes() for file in list_files()]
     with pytest.raises(ConfigError, match="newer release"):
         await Agent("Help.", tools=[Bank().tool()]).__aenter__()
     assert [file.read_bytes() for file in list_files()] == before
-    with office._database.reading() as connection:
+    with admin._database.reading() as connection:
         assert connection.scalar(sa.text("SELECT version_num FROM meantime_version")) == "9999"
 
 

@@ -239,7 +239,7 @@ async def test_the_read_back_mentions_a_recent_write_on_the_same_resource(bank):
         assert other["read_back"] == "Refund 21 dollars on order B2?"
 
 
-async def test_a_started_write_survives_cancellation_and_comes_back_as_a_notice(bank, office):
+async def test_a_started_write_survives_cancellation_and_comes_back_as_a_notice(bank, admin):
     bank.seconds = 3
     async with call(bank.tool()) as line:
         await agreed(line)
@@ -251,7 +251,7 @@ async def test_a_started_write_survives_cancellation_and_comes_back_as_a_notice(
         assert call_id not in line.answers() and "4111" not in repr(line.model.received)
         assert [fact.certainty for fact in line.conversation.facts] == ["known", "known"]
         await say(line, "That went through.")
-        assert stored(office)[0].delivery == "played"
+        assert stored(admin)[0].delivery == "played"
 
 
 async def test_a_notice_waits_until_both_sides_are_quiet(bank):
@@ -276,7 +276,7 @@ async def test_a_slow_write_answers_pending_and_finishes_by_notice(bank):
         assert (await notice(line))["outcome"]["status"] == "ok"
 
 
-async def test_cancellation_before_the_commit_point_stops_the_write(bank, office):
+async def test_cancellation_before_the_commit_point_stops_the_write(bank, admin):
     bank.seconds = 5
     async with call(bank.tool(Risk.WRITE_LOW_RISK, confirm=False, concurrency=1)) as line:
         await line.model.call("refund", TWENTY)
@@ -285,7 +285,7 @@ async def test_cancellation_before_the_commit_point_stops_the_write(bank, office
         await line.model.cancel(queued)
         await asyncio.sleep(20)
         assert bank.refunds == [("A17", 20)]
-        assert [op.state for op in stored(office)] == ["succeeded", "cancelled"]
+        assert [op.state for op in stored(admin)] == ["succeeded", "cancelled"]
         assert (await line.result())["id"] != queued
         assert (await line.ask("refund", order_id="B2", amount=1))["status"] == "ok"
 

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from meantime import Agent, Caller, Limits, Risk, ToolError, events, tool
-from meantime.core.ledger import LedgerDown, Refused
+from meantime.core.writes.ledger import LedgerDown, Refused
 from meantime.ledger.database import Database
 from tests.harness import CUSTOMER, call, join, now
 from tests.writes.support import TWENTY, notice, notices, propose, say, statuses, stored, trail
@@ -16,9 +16,7 @@ pytestmark = pytest.mark.looptime
 
 
 @pytest.mark.parametrize("fault", ["hang", "lose the reply"])
-async def test_without_a_declaration_an_unknown_write_is_never_run_again(
-    bank, office, clock, fault
-):
+async def test_without_a_declaration_an_unknown_write_is_never_run_again(bank, admin, clock, fault):
     bank.faults = [fault]
     async with call(bank.tool(confirm=False, timeout=2)) as line:
         assert (await line.ask("refund", **TWENTY))["status"] == "unknown"
@@ -30,10 +28,10 @@ async def test_without_a_declaration_an_unknown_write_is_never_run_again(
         await say(line, "We are checking.")
         assert len(bank.keys) == 1 and "4111" not in repr(line.model.received)
 
-        office.resolve(stored(office)[0].id, "operator-1", happened=True, note="Seen at the bank.")
+        admin.resolve(stored(admin)[0].id, "operator-1", happened=True, note="Seen at the bank.")
         assert (await notice(line))["outcome"]["status"] == "ok"
         with pytest.raises(Refused, match="Only an unknown one"):
-            office.resolve(stored(office)[0].id, "operator-1", happened=False, note=None)
+            admin.resolve(stored(admin)[0].id, "operator-1", happened=False, note=None)
 
 
 async def test_an_idempotent_write_is_retried_under_the_same_key(bank):
@@ -46,11 +44,11 @@ async def test_an_idempotent_write_is_retried_under_the_same_key(bank):
         assert statuses(line) == ["pending", "unknown", "ok"]
 
 
-async def test_retries_within_the_call_are_each_on_record(bank, office):
+async def test_retries_within_the_call_are_each_on_record(bank, admin):
     bank.faults = [ConnectionError()]
     async with call(bank.tool(confirm=False, idempotent=True, retries=1)) as line:
         assert (await line.ask("refund", **TWENTY))["status"] == "ok"
-    assert trail(office)[:4] == ["requested", "started", "started", "succeeded"]
+    assert trail(admin)[:4] == ["requested", "started", "started", "succeeded"]
 
 
 async def test_a_remote_that_ignores_the_key_gets_no_retry_within_the_call(bank):
@@ -61,18 +59,18 @@ async def test_a_remote_that_ignores_the_key_gets_no_retry_within_the_call(bank)
     assert len(bank.refunds) == 1
 
 
-async def test_retries_end_with_an_operator(bank, office):
+async def test_retries_end_with_an_operator(bank, admin):
     bank.faults = [ConnectionError()] * 50
     async with call(bank.tool(confirm=False, idempotent=True)) as line:
         await line.ask("refund", **TWENTY)
         await asyncio.sleep(90)
     assert len(bank.keys) == 6
-    assert (stored(office)[0].state, trail(office)[-1]) == ("unknown", "left_to_operator")
+    assert (stored(admin)[0].state, trail(admin)[-1]) == ("unknown", "left_to_operator")
 
 
 @pytest.mark.parametrize("second", ["refuses", "is denied"])
 async def test_a_retry_that_is_refused_does_not_make_the_first_attempt_a_failure(
-    bank, office, second
+    bank, admin, second
 ):
     async def allow(ctx, args):
         return not (bank.refunds and second == "is denied")
@@ -82,7 +80,7 @@ async def test_a_retry_that_is_refused_does_not_make_the_first_attempt_a_failure
         await line.ask("refund", **TWENTY)
         await asyncio.sleep(90)
         assert statuses(line) == ["pending", "unknown"]
-    assert (len(bank.refunds), stored(office)[0].state) == (1, "unknown")
+    assert (len(bank.refunds), stored(admin)[0].state) == (1, "unknown")
 
 
 async def test_reconcile_settles_a_write_that_happened(bank):
@@ -105,7 +103,7 @@ async def test_an_absent_write_is_retried_only_once_the_old_request_cannot_land(
 
 
 @pytest.mark.parametrize("answer", [None, RuntimeError()])
-async def test_a_reconcile_that_cannot_tell_leaves_the_write_unknown(bank, office, answer):
+async def test_a_reconcile_that_cannot_tell_leaves_the_write_unknown(bank, admin, answer):
     async def unsure(ctx, args):
         if answer:
             raise answer
@@ -114,11 +112,11 @@ async def test_a_reconcile_that_cannot_tell_leaves_the_write_unknown(bank, offic
     async with call(bank.tool(confirm=False, reconcile=unsure, timeout=1)) as line:
         await line.ask("refund", **TWENTY)
         await asyncio.sleep(30)
-    assert (len(bank.keys), stored(office)[0].state) == (1, "unknown")
+    assert (len(bank.keys), stored(admin)[0].state) == (1, "unknown")
 
 
 async def test_a_thread_that_overruns_is_unknown_is_not_retried_and_settles_when_it_returns(
-    bank, office
+    bank, admin
 ):
     released, runs = threading.Event(), []
 
@@ -131,7 +129,7 @@ async def test_a_thread_that_overruns_is_unknown_is_not_retried_and_settles_when
     async with call(legacy) as line:
         assert (await line.ask("legacy"))["status"] == "unknown"
         await asyncio.sleep(0.6)
-        assert stored(office)[0].state == "running"
+        assert stored(admin)[0].state == "running"
         released.set()
         assert (await line.until(events.WriteChanged)).outcome.result == "done"
         assert runs == [1]
@@ -147,7 +145,7 @@ async def test_a_lease_is_renewed_so_that_another_node_leaves_a_slow_write_alone
 
 
 async def test_after_hang_up_the_write_finishes_and_goes_to_the_callback_until_it_works(
-    bank, office
+    bank, admin
 ):
     handed = []
 
@@ -163,7 +161,7 @@ async def test_after_hang_up_the_write_finishes_and_goes_to_the_callback_until_i
             line.conversation.press("1")
         await asyncio.sleep(40)
     assert handed == [(CUSTOMER, "sms", bank.keys[0], "refund", {"receipt": 1})] * 2
-    assert stored(office)[0].delivery == "handed_over"
+    assert stored(admin)[0].delivery == "handed_over"
 
 
 @pytest.mark.parametrize("heard", [True, False])
@@ -180,11 +178,9 @@ async def test_only_an_outcome_that_was_not_heard_out_goes_to_the_callback(bank,
     assert handed == ([] if heard else ["ok"])
 
 
-async def test_an_owed_outcome_is_listed_and_is_told_in_that_callers_next_conversation(
-    bank, office
-):
+async def test_an_owed_outcome_is_listed_and_is_told_in_that_callers_next_conversation(bank, admin):
     def owed():
-        return office.writes(state=None, undelivered=True, tenant=None, limit=9)
+        return admin.writes(state=None, undelivered=True, tenant=None, limit=9)
 
     async with call(bank.tool(confirm=False)) as line:
         await line.model.call("refund", TWENTY)
@@ -200,14 +196,14 @@ async def test_an_owed_outcome_is_listed_and_is_told_in_that_callers_next_conver
 
 
 @pytest.mark.parametrize(("seconds", "state"), [(3, "succeeded"), (9, "unknown")])
-async def test_shutdown_drains_within_its_deadline(bank, office, seconds, state):
+async def test_shutdown_drains_within_its_deadline(bank, admin, seconds, state):
     bank.seconds = seconds
     async with call(bank.tool(confirm=False), limits=Limits(max_drain_seconds=5)) as line:
         await line.model.call("refund", TWENTY)
         await asyncio.sleep(0.5)
         began = now()
     assert now() - began < 7
-    assert stored(office)[0].state == state
+    assert stored(admin)[0].state == state
 
 
 @pytest.fixture
@@ -225,7 +221,7 @@ def outage(monkeypatch):
 
 
 async def test_if_only_the_last_commit_fails_the_result_is_told_and_recorded_later(
-    bank, office, outage
+    bank, admin, outage
 ):
     async with call(bank.tool(confirm=False)) as line:
         await line.model.call("refund", TWENTY)
@@ -236,7 +232,7 @@ async def test_if_only_the_last_commit_fails_the_result_is_told_and_recorded_lat
         await asyncio.sleep(20)
         outage.clear()
         await asyncio.sleep(5)
-        assert (stored(office)[0].state, len(bank.keys)) == ("succeeded", 1)
+        assert (stored(admin)[0].state, len(bank.keys)) == ("succeeded", 1)
 
 
 async def test_consent_that_cannot_be_recorded_runs_nothing_and_says_so(bank, outage):

@@ -8,11 +8,11 @@ import pytest
 import sqlalchemy as sa
 
 from meantime import Caller
-from meantime.core.identity import subject_of
-from meantime.core.operation import State
-from meantime.ledger import figures, handover, migrations, records, schema, search
+from meantime.core.writes.identity import subject_of
+from meantime.core.writes.operation import State
+from meantime.ledger import call_log, figures, handover, migrations, schema, search
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from meantime.server.console.writes import Write
 from tests.harness import call
 from tests.writes.released.make import HERE, tools
@@ -38,8 +38,8 @@ def go_back_to_the_dump(database, clock):
         clock.skip(dumped_at - database.now(db))
 
 
-def refunds(office):
-    return {op.arguments["order_id"]: op for op in stored(office) if op.tool == "refund"}
+def refunds(admin):
+    return {op.arguments["order_id"]: op for op in stored(admin) if op.tool == "refund"}
 
 
 def test_the_first_format_has_a_dump():
@@ -48,16 +48,16 @@ def test_the_first_format_has_a_dump():
 
 async def test_every_write_is_read_and_the_audit_verifies(database, clock):
     go_back_to_the_dump(database, clock)
-    office = Office(database)
+    admin = Admin(database)
     with database.reading() as db:
         rows = {t.name: db.execute(sa.select(t)).all() for t in schema.metadata.tables.values()}
 
-    assert len([Write.of(op) for op in stored(office)]) == len(rows["meantime_operations"]) == 8
-    assert {name: op.state for name, op in refunds(office).items()} == {s.value: s for s in State}
-    assert refunds(office)["proposed"].approvers == ["operator-1"]
-    assert office.verify().problems == []
-    assert office.verify().entries == len(trail(office)) == len(rows["meantime_audit"])
-    assert {"requested", "approved", "rejected", "unknown"} <= set(trail(office))
+    assert len([Write.of(op) for op in stored(admin)]) == len(rows["meantime_operations"]) == 8
+    assert {name: op.state for name, op in refunds(admin).items()} == {s.value: s for s in State}
+    assert refunds(admin)["proposed"].approvers == ["operator-1"]
+    assert admin.verify().problems == []
+    assert admin.verify().entries == len(trail(admin)) == len(rows["meantime_audit"])
+    assert {"requested", "approved", "rejected", "unknown"} <= set(trail(admin))
 
 
 async def test_every_record_is_read(database, clock):
@@ -75,7 +75,7 @@ async def test_every_record_is_read(database, clock):
         assert sum(map(len, events)) == len(db.execute(sa.select(schema.events)).all())
     assert "Refund my café order." in [event.get("text") for event in events[1]]
     assert figures.report(database, tenant="north", days=2).tools["refund"].calls == 5
-    turns = records.earlier_turns(database, live.id, subject_of(Caller("customer-8"), ""))
+    turns = call_log.earlier_turns(database, live.id, subject_of(Caller("customer-8"), ""))
     assert turns[0] == ("user", "Close my account.")
     assert "Hangup" in handover.read_note(database, "ending CA1")
 
@@ -83,8 +83,8 @@ async def test_every_record_is_read(database, clock):
 @pytest.mark.looptime
 async def test_its_writes_go_on_and_are_not_repeated(database, clock):
     go_back_to_the_dump(database, clock)
-    office = Office(database)
-    office.approve(refunds(office)["proposed"].id, "operator-2", ["supervisor"])
+    admin = Admin(database)
+    admin.approve(refunds(admin)["proposed"].id, "operator-2", ["supervisor"])
 
     async def reconcile(ctx, args):
         return {"receipt": args.order_id}
@@ -96,7 +96,7 @@ async def test_its_writes_go_on_and_are_not_repeated(database, clock):
     assert again["status"] == "already_done"
     done = {
         name: op.outcome["result"]["receipt"]
-        for name, op in refunds(office).items()
+        for name, op in refunds(admin).items()
         if op.state is State.SUCCEEDED
     }
     assert done == {
@@ -106,4 +106,4 @@ async def test_its_writes_go_on_and_are_not_repeated(database, clock):
         "unknown": "unknown",
         "running": "running",
     }
-    assert office.verify().problems == []
+    assert admin.verify().problems == []

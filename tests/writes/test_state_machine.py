@@ -29,10 +29,10 @@ from hypothesis.stateful import (
 )
 
 from meantime import Agent, Approval, Context, Limits, NoResults, Risk, ToolError, events, tool
-from meantime.core.ledger import Refused
+from meantime.core.writes.ledger import Refused
 from meantime.emulator import Emulator
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from tests.harness import CUSTOMER, content, join, speech, tool_call
 from tests.writes.support import stored
 
@@ -117,7 +117,7 @@ class Writes(RuleBasedStateMachine):
         )
         database = Database(url)
         self.world.callback(database.close)
-        self.office = Office(database)
+        self.admin = Admin(database)
 
         # The bank's side. A write is known by its idempotency key.
         self.requests, self.effects, self.running = {}, Counter(), Counter()
@@ -244,7 +244,7 @@ class Writes(RuleBasedStateMachine):
     def objections(self, key, request):
         """Why the bank should not be getting this request now."""
         kind, read_back = KINDS[request.tool], self.consents.get(key, "")
-        if not any(op.id == key and op.state == "running" for op in stored(self.office)):
+        if not any(op.id == key and op.state == "running" for op in stored(self.admin)):
             yield "no committed record"
         if self.loop.time() > self.revoked_at + SETTLE:
             yield "not authorized"
@@ -406,22 +406,22 @@ class Writes(RuleBasedStateMachine):
     @rule(who=st.sampled_from(STAFF + IMPOSTORS), approves=st.sampled_from([True, True, False]))
     def an_operator_decides(self, who, approves):
         name, role = who
-        for op in self.office.awaiting_approval(tenant=None, limit=100):
+        for op in self.admin.awaiting_approval(tenant=None, limit=100):
             with suppress(Refused):
                 if not approves:
-                    self.office.reject(op.id, name, [role], SECRET)
+                    self.admin.reject(op.id, name, [role], SECRET)
                     self.rejected.add(op.id)
                     continue
-                self.office.approve(op.id, name, [role])
+                self.admin.approve(op.id, name, [role])
                 if role == "supervisor" and name != CUSTOMER.id:
                     self.approvals[op.id].add(name.lower())
 
     @rule()
     def an_operator_checks_the_bank(self):
-        for key in [op.id for op in stored(self.office) if op.state == "unknown"]:
+        for key in [op.id for op in stored(self.admin) if op.state == "unknown"]:
             self.wait(2 * TIMEOUT)  # A late request has landed by then.
             with suppress(Refused):
-                self.office.resolve(key, "ana", happened=bool(self.effects[key]), note=SECRET)
+                self.admin.resolve(key, "ana", happened=bool(self.effects[key]), note=SECRET)
 
     # Single steps seldom add up to a write, so these take several.
 
@@ -525,11 +525,11 @@ class Writes(RuleBasedStateMachine):
 
     @invariant()
     def nothing_outside_the_allow_list_is_kept(self):
-        assert SECRET not in repr([self.line.conversation.facts, stored(self.office)])
+        assert SECRET not in repr([self.line.conversation.facts, stored(self.admin)])
 
     def every_outcome_reached_someone_or_is_listed(self):
         self.epoch += 30  # Whatever the stopped agent held has lapsed.
-        owed = self.office.writes(state=None, undelivered=True, tenant=None, limit=1000)
+        owed = self.admin.writes(state=None, undelivered=True, tenant=None, limit=1000)
         for key in self.requests.keys() - {op.id for op in owed}:
             true = {(key, "unknown"), (key, "ok" if self.effects[key] else "failed")}
             assert true & (self.heard | self.handed_over), f"{self.requests[key]} was lost"
@@ -545,7 +545,7 @@ class Writes(RuleBasedStateMachine):
             self.one_key_has_one_effect()
             self.what_is_reported_is_true()
             self.every_outcome_reached_someone_or_is_listed()
-            assert not self.office.verify().problems
+            assert not self.admin.verify().problems
         finally:
             for stack in (self.call, self.process, self.world):
                 self.run(stack.aclose())

@@ -126,7 +126,7 @@ async def test_an_earlier_writes_dates_are_spoken_and_its_secrets_are_not(clock)
         )
 
 
-async def test_the_question_is_kept_apart_from_its_preface_until_both_are_erased(bank, office):
+async def test_the_question_is_kept_apart_from_its_preface_until_both_are_erased(bank, admin):
     question = "Refund 30 dollars on order A17?"
     parts = {"preface": EARLIER, "question": question, "read_back": f"{EARLIER} {question}"}
     async with call(bank.tool(resource="order_id")) as line:
@@ -134,13 +134,13 @@ async def test_the_question_is_kept_apart_from_its_preface_until_both_are_erased
         assert (await confirmed(line, **THIRTY))["status"] == "ok"
         first, second = line.of(events.ConfirmationRequested)
     assert (first.preface, first.question) == ("", first.read_back)
-    for holder in (second, stored(office)[1], Write.of(stored(office)[1])):
+    for holder in (second, stored(admin)[1], Write.of(stored(admin)[1])):
         assert {name: getattr(holder, name) for name in parts} == parts
-    consent = [entry for entry in office.export(None) if entry["event"] == "confirmed"][-1]
+    consent = [entry for entry in admin.export(None) if entry["event"] == "confirmed"][-1]
     assert consent["details"].items() >= parts.items()
 
-    office.erase(CUSTOMER, "operator-1")
-    assert stored(office) == [] and "A17" not in str(list(office.export(None)))
+    admin.erase(CUSTOMER, "operator-1")
+    assert stored(admin) == [] and "A17" not in str(list(admin.export(None)))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,6 @@
 Each module needs its framework installed: `genai`, `pipecat`, `livekit`, `adk`, `mcp`, `temporal`.
 """
 
-from meantime.adapters._bridge import Bridge
+from meantime.adapters._shared.bridge import Bridge
 
 __all__ = ["Bridge"]

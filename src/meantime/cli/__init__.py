@@ -7,18 +7,19 @@ from pathlib import Path
 
 import typer
 
-from meantime.cli import env_file, operations, serve
-from meantime.cli.call import call
-from meantime.cli.check import check
-from meantime.cli.emulate import emulate
-from meantime.cli.migrate import migrate
-from meantime.cli.probe import probe
-from meantime.cli.render import render
-from meantime.cli.report import report
-from meantime.cli.scenario import scenario
-from meantime.cli.test import test
+from meantime.cli import env_file
+from meantime.cli.commands import operations, serve
+from meantime.cli.commands.call import call
+from meantime.cli.commands.check import check
+from meantime.cli.commands.emulate import emulate
+from meantime.cli.commands.migrate import migrate
+from meantime.cli.commands.probe import probe
+from meantime.cli.commands.render import render
+from meantime.cli.commands.report import report
+from meantime.cli.commands.scenario import scenario
+from meantime.cli.commands.test import test
 from meantime.core.errors import ConfigError, ModelError
-from meantime.core.ledger import LedgerDown, Refused
+from meantime.core.writes.ledger import LedgerDown, Refused
 from meantime.emulator import ScriptError
 
 app = typer.Typer(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from meantime.core.context import Context
-from meantime.core.operation import Operation
 from meantime.core.outcome import Status
+from meantime.core.writes.operation import Operation
 
 
 @dataclass(slots=True)

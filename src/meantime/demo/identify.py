@@ -10,8 +10,8 @@ from pydantic import Field
 from meantime.core.caller import Caller
 from meantime.core.context import Context
 from meantime.core.errors import ToolError
-from meantime.core.risk import Risk
 from meantime.tools.decorator import tool
+from meantime.tools.risk import Risk
 
 # Sample data. A real shop would keep slow hashes, and the count of misses, in its database.
 PINS = {"customer-7": "2468", "customer-8": "1357"}

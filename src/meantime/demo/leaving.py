@@ -1,8 +1,8 @@
 """The demo's two ways to end a call."""
 
 from meantime.core.context import Context
-from meantime.core.risk import Risk
 from meantime.tools.decorator import tool
+from meantime.tools.risk import Risk
 
 
 @tool(Risk.READ_FAST, anonymous=True)

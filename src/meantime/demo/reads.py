@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field
 
 from meantime.core.context import Context
 from meantime.core.errors import InvalidArgument, NoResults
-from meantime.core.risk import Risk
 from meantime.demo.shop import Row
 from meantime.tools.decorator import tool
+from meantime.tools.risk import Risk
 
 
 async def owns_order(ctx: Context, args: Any) -> bool:

@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 
 from meantime.core.context import Context
 from meantime.core.errors import InvalidArgument, NoResults
-from meantime.core.risk import Risk
 from meantime.demo.reads import owns_order
 from meantime.demo.shop import Row
 from meantime.tools.consent import Approval
 from meantime.tools.decorator import tool
+from meantime.tools.risk import Risk
 
 SUPERVISOR_ABOVE = Decimal(100)
 

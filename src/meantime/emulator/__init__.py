@@ -9,9 +9,9 @@ are told the time. `brain` chooses what to say and call, and `conversations` kee
 place of the tone and the script, and `jobs` is how the rules wait for them.
 """
 
-from .quirks import Quirks
-from .script import Script, ScriptError
-from .server import Emulator
-from .session import Session
+from meantime.emulator.quirks import Quirks
+from meantime.emulator.scripted.script import Script, ScriptError
+from meantime.emulator.server import Emulator
+from meantime.emulator.session import Session
 
 __all__ = ["Emulator", "Quirks", "Script", "ScriptError", "Session"]

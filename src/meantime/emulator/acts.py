@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from .wire import Message
+from meantime.emulator.live.wire import Message
 
 
 @dataclass(frozen=True, slots=True, eq=False)

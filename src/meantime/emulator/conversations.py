@@ -5,12 +5,12 @@ from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from .acts import Brain, Memory
-from .calls import Calls
-from .quirks import Quirks
-from .refusals import invalid_argument
-from .usage import Meter
-from .wire import INTERNAL, POLICY, Refusal
+from meantime.emulator.acts import Brain, Memory
+from meantime.emulator.live.calls import Calls
+from meantime.emulator.live.refusals import invalid_argument
+from meantime.emulator.live.usage import Meter
+from meantime.emulator.live.wire import INTERNAL, POLICY, Refusal
+from meantime.emulator.quirks import Quirks
 
 MAX_CONVERSATIONS = 1024
 

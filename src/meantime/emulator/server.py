@@ -14,19 +14,19 @@ from websockets.asyncio.server import Server, ServerConnection, serve
 from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
 
-from .buffers import Inbox
-from .chat.brain import ChatBrain
-from .conversations import Conversations
-from .link import Link
-from .pongs import SlowPongs
-from .profiles import endpoint_at
-from .quirks import Quirks
-from .script import Script
-from .session import Session, Settings
+from meantime.emulator.buffers import Inbox
+from meantime.emulator.chat.brain import ChatBrain
+from meantime.emulator.conversations import Conversations
+from meantime.emulator.live.pongs import SlowPongs
+from meantime.emulator.live.profiles import endpoint_at
+from meantime.emulator.live.socket import Link
+from meantime.emulator.quirks import Quirks
+from meantime.emulator.scripted.script import Script
+from meantime.emulator.session import Session, Settings
 
 if TYPE_CHECKING:
-    from .chat.client import Chat
-    from .speech.models import Speech
+    from meantime.emulator.chat.client import Chat
+    from meantime.emulator.speech.models import Speech
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 MAX_CONNECTIONS = 1000

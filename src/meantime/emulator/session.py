@@ -11,23 +11,23 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from . import refusals, wire
-from .acts import Call, Reply
-from .brain import ScriptedBrain
-from .buffers import Inbox, Log
-from .conversations import Conversation, Conversations
-from .jobs import Jobs
-from .link import Link
-from .profiles import Endpoint, profile_for
-from .protocol import Protocol
-from .quirks import Quirks
-from .script import Script
-from .turns import THINKING_SECONDS
-from .wire import Message, Refusal
+from meantime.emulator.acts import Call, Reply
+from meantime.emulator.buffers import Inbox, Log
+from meantime.emulator.conversations import Conversation, Conversations
+from meantime.emulator.jobs import Jobs
+from meantime.emulator.live import refusals, wire
+from meantime.emulator.live.profiles import Endpoint, profile_for
+from meantime.emulator.live.protocol import Protocol
+from meantime.emulator.live.socket import Link
+from meantime.emulator.live.turns import THINKING_SECONDS
+from meantime.emulator.live.wire import Message, Refusal
+from meantime.emulator.quirks import Quirks
+from meantime.emulator.scripted.brain import ScriptedBrain
+from meantime.emulator.scripted.script import Script
 
 if TYPE_CHECKING:
-    from .chat.brain import ChatBrain
-    from .speech.models import Speech
+    from meantime.emulator.chat.brain import ChatBrain
+    from meantime.emulator.speech.models import Speech
 
 logger = logging.getLogger("meantime.emulator")
 

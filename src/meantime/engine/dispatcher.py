@@ -7,13 +7,13 @@ from meantime.core.calls import Answer, Blocking, Scheduling, ToolCall
 from meantime.core.errors import InvalidArgument, ToolError
 from meantime.core.outcome import Outcome
 from meantime.dialogue import notices
-from meantime.dialogue.waiting import Wait
+from meantime.dialogue.output.waiting import Wait
 from meantime.engine import outcomes
-from meantime.engine.board import Task
-from meantime.engine.reads import Reads
+from meantime.engine.reads.running import Reads
+from meantime.engine.reads.sweep_guard import Round, SweepGuard
 from meantime.engine.scope import Scope, role_denial
-from meantime.engine.sweep import Round, SweepGuard
-from meantime.engine.writes import PENDING_AFTER_SECONDS, Writes
+from meantime.engine.task_table import Task
+from meantime.engine.writes.admission import PENDING_AFTER_SECONDS, Writes
 from meantime.tools.decorator import CANCEL_LOOKUP, REPLACES_PREVIOUS
 from meantime.tools.toolbox import Toolbox
 
@@ -26,7 +26,7 @@ class Dispatcher:
     ) -> None:
         self.writes = writes
         self.scope = scope
-        self.board = scope.board
+        self.task_table = scope.task_table
         self._toolbox = toolbox
         self._declared = toolbox.declarations(blocking)
         self._always_blocks = blocking == "always"
@@ -34,13 +34,15 @@ class Dispatcher:
         self._reads = Reads(scope, self._guard)
         if writes:
             scope.on_new_caller = writes.caller_changed
-            scope.board.on_answer = self._audit_refusal
+            scope.task_table.on_answer = self._audit_refusal
 
     def receive(self, calls: list[ToolCall]) -> None:
         """Take one message's calls. Each will get one answer from `take_answers`."""
         round_ = self._guard.round_of_new_calls()
         now = self.scope.clock()
-        for task in self.board.open(calls, self._declared, blocks=self._always_blocks, now=now):
+        for task in self.task_table.open(
+            calls, self._declared, blocks=self._always_blocks, now=now
+        ):
             try:
                 refusal = self._route(task, round_)
             except Exception:
@@ -50,15 +52,15 @@ class Dispatcher:
             if refusal:
                 if refusal.status not in ("call_limit", "busy"):
                     self._guard.record_refusal(round_)
-                self.board.answer(task, refusal, now=now)
+                self.task_table.answer(task, refusal, now=now)
 
     def withdraw(self, call_ids: list[str]) -> None:
         """The server cancelled these calls. Finished and unknown ids are fine."""
-        self._withdraw(self.board.cancelled_by_server(call_ids))
+        self._withdraw(self.task_table.cancelled_by_server(call_ids))
 
     def _withdraw(self, tasks: list[Task]) -> None:
         for task in tasks:
-            if self.board.withdraw(task, now=self.scope.clock()):
+            if self.task_table.withdraw(task, now=self.scope.clock()):
                 self._reads.detach(task)
                 if self.writes:
                     self.writes.detach(task)
@@ -67,7 +69,7 @@ class Dispatcher:
 
     def take_notice(self) -> str | None:
         """The next thing that the model must be told and no open call can carry."""
-        if answer := self.board.take_late_answer():
+        if answer := self.task_table.take_late_answer():
             if self.writes:
                 self.writes.outbox.sent([answer])
             return notices.result(answer)
@@ -79,7 +81,7 @@ class Dispatcher:
         running = self.writes.outbox.running() if self.writes else []
         calls = [
             (task.call_id, task.call.name, task.started_at)
-            for task in self.board.open_tasks()
+            for task in self.task_table.open_tasks()
             if task.scheduling is not Scheduling.SILENT and not task.operation_id
         ]
         calls += [(write.op.call_id, write.op.tool, write.changed_at) for write in running]
@@ -101,21 +103,21 @@ class Dispatcher:
         if self.writes and isinstance(event, speech):
             self.writes.observe(event)
         elif isinstance(event, events.Reconnected):
-            self.board.reconnected()
+            self.task_table.reconnected()
 
     def take_answers(self) -> list[Answer]:
         """Everything ready, scheduled for this instant. The taker must send it."""
-        answers = self.board.take_answers()
+        answers = self.task_table.take_answers()
         if answers and self.writes:
             self.writes.outbox.sent(answers)
         return answers
 
     def cancel(self, call_id: str) -> bool:
-        task = self.board.find(call_id)
+        task = self.task_table.find(call_id)
         return task is not None and self._reads.supersede(task)
 
     def caller_began_turn(self) -> None:
-        self.board.turn += 1
+        self.task_table.turn += 1
         self._guard.someone_spoke()
 
     def agent_spoke(self) -> None:
@@ -124,7 +126,7 @@ class Dispatcher:
     def close(self) -> None:
         if self.writes:
             self.writes.close()
-        self._withdraw(self.board.open_tasks())
+        self._withdraw(self.task_table.open_tasks())
         self.scope.interpreting.close()
 
     def _audit_refusal(self, task: Task) -> None:
@@ -143,7 +145,7 @@ class Dispatcher:
             self._cancel_lookup(task)
             return None
         budget = self.scope.limits.max_tool_calls
-        if budget is not None and self.board.calls_made > budget:
+        if budget is not None and self.task_table.calls_made > budget:
             return outcomes.OVER_BUDGET
         tool = self._toolbox.get(name)
         if tool is None:
@@ -167,4 +169,4 @@ class Dispatcher:
         dropped = self._reads.supersede_latest(task.arguments.get("tool") or None, before=task)
         message = "The lookup was dropped." if dropped else "No such lookup was running."
         outcome = Outcome("ok", message, result={"dropped": dropped})
-        self.board.answer(task, outcome, now=self.scope.clock(), quietly=True)
+        self.task_table.answer(task, outcome, now=self.scope.clock(), quietly=True)

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 from meantime.core.context import Context
 from meantime.core.monitor import Monitor
 from meantime.core.threads import DAEMON_THREADS
-from meantime.engine.gates import Gate, enter
+from meantime.engine.concurrency import Gate, enter
 from meantime.tools.decorator import Tool
 
 T = TypeVar("T")

@@ -13,12 +13,12 @@ from meantime.core.context import Context
 from meantime.core.limits import Limits
 from meantime.core.outcome import Outcome
 from meantime.core.text import sendable, shortened
-from meantime.dialogue.caller_turns import CallerTurns
+from meantime.dialogue.turns.caller import CallerTurns
 from meantime.engine import outcomes
-from meantime.engine.board import Board
-from meantime.engine.gates import Gate
+from meantime.engine.concurrency import Gate
 from meantime.engine.interpreting import Interpreting
 from meantime.engine.runner import Runner
+from meantime.engine.task_table import TaskTable
 from meantime.tools.consent import CHANNELS
 from meantime.tools.decorator import Tool
 
@@ -56,7 +56,7 @@ class Scope:
         self.limits = limits
         self.clock = clock
         self.emit = emit
-        self.board = Board(conversation_id, emit)
+        self.task_table = TaskTable(conversation_id, emit)
         self.parallel = Gate(limits.max_parallel_tools)
         self._deps = deps
         self.state: dict[str, Any] = {}
@@ -68,7 +68,7 @@ class Scope:
             self.caller,
             deps=self._deps,
             state=self.state,
-            conversation_id=self.board.conversation_id,
+            conversation_id=self.task_table.conversation_id,
             call_id=call_id,
         )
         ctx._host = self
@@ -89,13 +89,13 @@ class Scope:
         self._on_loop(self.on_leave, call_id, transfer)
 
     def _report_business_result(self, call_id: str, name: str) -> None:
-        task = self.board.recall(call_id)
+        task = self.task_table.recall(call_id)
         now, tool = self.clock(), task.call.name if task else ""
         self.emit(events.BusinessResult(at=now, call_id=call_id, tool=tool, name=name))
 
     def _report_progress(self, call_id: str, text: str) -> None:
         # A write runs under the call that proposed it, which was answered long ago.
-        if task := self.board.recall(call_id):
+        if task := self.task_table.recall(call_id):
             now, tool = self.clock(), task.call.name
             self.emit(events.ToolProgress(at=now, call_id=call_id, tool=tool, text=text))
 

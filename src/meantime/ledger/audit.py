@@ -9,8 +9,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meantime.core.identity import digest
-from meantime.core.ledger import Entry
+from meantime.core.writes.identity import digest
+from meantime.core.writes.ledger import Entry
 from meantime.ledger.schema import audit, chains, details
 
 # What an entry's hash covers, after the hash before it. Stored chains depend on this list.

@@ -12,8 +12,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from meantime.core.errors import ConfigError
-from meantime.core.identity import digest
-from meantime.core.ledger import LedgerDown
+from meantime.core.writes.identity import digest
+from meantime.core.writes.ledger import LedgerDown
 from meantime.ledger import migrations
 
 DEFAULT_URL = "sqlite:///meantime.db"

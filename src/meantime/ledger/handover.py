@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from meantime.core.operation import Operation
+from meantime.core.writes.operation import Operation
+from meantime.ledger.call_log import storable
 from meantime.ledger.database import Database
-from meantime.ledger.records import storable
 from meantime.ledger.rows import from_row
 from meantime.ledger.schema import notes, operations
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from pydantic_core import to_jsonable_python
 
 from meantime.core.caller import Caller
-from meantime.core.operation import Delivery, Operation, Reason, State
+from meantime.core.writes.operation import Delivery, Operation, Reason, State
 
 _FIELDS = tuple(field.name for field in fields(Operation))
 

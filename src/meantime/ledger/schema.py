@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from meantime.core.identity import digest
+from meantime.core.writes.identity import digest
 
 metadata = sa.MetaData()
 _JSON = sa.JSON(none_as_null=True)

@@ -7,9 +7,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from meantime.core.caller import Caller
-from meantime.core.identity import subject_of
 from meantime.core.times import iso_time
-from meantime.ledger import records
+from meantime.core.writes.identity import subject_of
+from meantime.ledger import call_log
 from meantime.ledger.database import Database
 from meantime.ledger.schema import conversations, events, summaries, tenant_key
 
@@ -71,10 +71,10 @@ def find(
     with database.reading() as db:
         now = database.now(db)
         among = [_of_caller(tenant, caller)] if caller else _of_tenant(tenant)
-        among += [records.is_live(now)] if live else []
+        among += [call_log.is_live(now)] if live else []
         among += [_place < after] if after else []
         last = None
-        if terms := records.folded(text).split()[:MOST_TERMS]:
+        if terms := call_log.folded(text).split()[:MOST_TERMS]:
             places = sa.select(_c.started_at, _c.id).where(*among).order_by(*_NEWEST_FIRST)
             if edge := db.execute(places.offset(SEARCHED_AT_ONCE - 1).limit(1)).first():
                 last = edge.started_at, edge.id
@@ -101,8 +101,8 @@ def events_of(
         rows = db.execute(query).all()
     return [
         {"position": row.position}
-        | records.loads(row.event)
-        | (records.loads(row.words) if row.words and conversation.has_transcript else {})
+        | call_log.loads(row.event)
+        | (call_log.loads(row.words) if row.words and conversation.has_transcript else {})
         for row in rows
     ]
 
@@ -113,7 +113,7 @@ def _of_tenant(tenant: str | None) -> list[sa.ColumnElement[bool]]:
 
 def _of_caller(tenant: str | None, caller: str) -> sa.ColumnElement[bool]:
     if tenant is None:
-        return _c.caller == records.storable(caller)
+        return _c.caller == call_log.storable(caller)
     # A subject is a digest of both.
     return _c.subject == subject_of(Caller(caller, tenant=tenant or None), "")
 
@@ -126,11 +126,11 @@ def _mentions(database: Database, term: str, now: float) -> sa.ColumnElement[boo
 
 def _described(db: sa.Connection, rows: Sequence[Any], now: float) -> list[Conversation]:
     query = sa.select(summaries).where(summaries.c.conversation_id.in_([row.id for row in rows]))
-    stored = {key: records.loads(summary) for key, summary in db.execute(query)}
+    stored = {key: call_log.loads(summary) for key, summary in db.execute(query)}
     found = []
     # One may have been erased between the two queries.
     for row in (row for row in rows if row.id in stored):
-        summary, is_lost = stored[row.id], row.seen_at <= now - records.LOST_AFTER_SECONDS
+        summary, is_lost = stored[row.id], row.seen_at <= now - call_log.LOST_AFTER_SECONDS
         if row.reason is None:
             summary["seconds"] = (row.seen_at if is_lost else now) - row.started_at
         found.append(

@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meantime.core.ledger import Applied, Change, Entry, Precedents, Transition
-from meantime.core.operation import NEXT, UNHEARD, Operation, State
+from meantime.core.writes.ledger import Applied, Change, Entry, Precedents, Transition
+from meantime.core.writes.operation import NEXT, UNHEARD, Operation, State
 from meantime.ledger import audit
 from meantime.ledger.database import Database
 from meantime.ledger.rows import differences, from_row, to_row

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator
 
 from meantime.migrate import files, ids
+from meantime.migrate.analysis.python_file import TOKEN
 from meantime.migrate.notebook import Notebook
-from meantime.migrate.python_file import TOKEN
 from meantime.migrate.report import printable, shown
 from meantime.migrate.source import NEWLINE, Source
 

@@ -7,9 +7,9 @@ import re
 
 import libcst as cst
 
-from meantime.migrate.python_file import PythonFile
+from meantime.migrate.analysis.python_file import PythonFile
+from meantime.migrate.analysis.syntax import Node, children, last_name, walk
 from meantime.migrate.source import NEWLINE, Edit
-from meantime.migrate.syntax import Node, children, last_name, walk
 
 Edits = tuple[Edit, ...]
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from meantime.migrate import files
+from meantime.migrate.analysis.program import Program
+from meantime.migrate.analysis.project import Project, syntax_error
 from meantime.migrate.checks import (
     content,
     declarations,
@@ -19,8 +21,6 @@ from meantime.migrate.checks import (
     replies,
     settings,
 )
-from meantime.migrate.program import Program
-from meantime.migrate.project import Project, syntax_error
 from meantime.migrate.source import Edit, Finding, Source, Unreadable, finding_at
 
 MAX_PASSES = 12

@@ -3,16 +3,16 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from meantime.gemini.dialler import Dialler
+from meantime.models.gemini.dialler import Dialler
 from meantime.probe import trials
-from meantime.probe.bench import Bench
+from meantime.probe.shared_state import SharedState
 
 
 @dataclass(frozen=True, slots=True)
 class Assumption:
     name: str
     statement: str
-    trial: Callable[[Bench], Awaitable[str]]
+    trial: Callable[[SharedState], Awaitable[str]]
     applies: Callable[[Dialler], bool]
     # What happens if it fails and nothing is changed.
     effect: str

@@ -7,11 +7,11 @@ from typing import Literal
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError, ModelError
-from meantime.gemini.model import Gemini
+from meantime.models.gemini.model import Gemini
 from meantime.probe.assumptions import ASSUMPTIONS, Assumption
-from meantime.probe.bench import Bench
 from meantime.probe.budget import Budget, OverBudget
-from meantime.probe.line import Unclear
+from meantime.probe.session import Unclear
+from meantime.probe.shared_state import SharedState
 from meantime.probe.trials import Fails
 
 _TRIAL_SECONDS = 180.0
@@ -40,9 +40,9 @@ class Probe:
                 raise ConfigError(f"There is no check {name!r}. {checks.suggestion(name, names)}")
         bound = checks.amount("--max-dollars", max_dollars, unit="dollars")
         self.budget = Budget(model.model, bound)
-        self.bench = Bench(model, self.budget)
+        self.shared = SharedState(model, self.budget)
         asked = [each for each in ASSUMPTIONS if each.name in (only or names)]
-        self.assumptions = [each for each in asked if each.applies(self.bench.dialler)]
+        self.assumptions = [each for each in asked if each.applies(self.shared.dialler)]
         self.skipped = [each.name for each in asked if each not in self.assumptions]
         if not self.assumptions:
             raise ConfigError(
@@ -61,15 +61,15 @@ class Probe:
     async def _attempt(self, assumption: Assumption) -> str | Exception:
         try:
             async with asyncio.timeout(_TRIAL_SECONDS):
-                return await assumption.trial(self.bench)
+                return await assumption.trial(self.shared)
         except TimeoutError:
             return Unclear(f"The conversation took more than {_TRIAL_SECONDS:g} seconds.")
         except ModelError as error:
-            if not self.bench.has_connected:
+            if not self.shared.has_connected:
                 raise
             return error
         except (Fails, Unclear, OverBudget) as error:
-            if isinstance(error, Fails) and not self.bench.has_connected:
+            if isinstance(error, Fails) and not self.shared.has_connected:
                 raise ModelError(str(error)) from None
             return error
 
@@ -83,7 +83,7 @@ class Probe:
             return Finding(*about, "inconclusive", str(result))
         setting = assumption.setting
         if result.works:
-            self.bench.model = self.bench.model_with(*result.works)
+            self.shared.model = self.shared.model_with(*result.works)
             setting = 'Gemini({}="{}")'.format(*result.works)
         return Finding(*about, "fails", str(result), setting, assumption.effect)
 

@@ -7,14 +7,14 @@ from meantime.core.calls import Answer, Scheduling, ToolCall
 from meantime.core.outcome import Outcome
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND, OUTPUT_BYTES_PER_SECOND
 from meantime.dialogue import notices
-from meantime.dialogue.guard import _TRAILING_TEXT_SECONDS
-from meantime.engine.confirmations import _TRANSCRIPT_SECONDS
+from meantime.dialogue.output.guard import _TRAILING_TEXT_SECONDS
 from meantime.engine.outcomes import STILL_RUNNING
-from meantime.gemini import history, incoming
-from meantime.gemini.closes import Closed
-from meantime.gemini.model import Gemini
-from meantime.probe.bench import Bench
-from meantime.probe.line import Line, Unclear
+from meantime.engine.writes.confirmations import _TRANSCRIPT_SECONDS
+from meantime.models.gemini import history, incoming
+from meantime.models.gemini.closes import Closed
+from meantime.models.gemini.model import Gemini
+from meantime.probe.session import ProbeSession, Unclear
+from meantime.probe.shared_state import SharedState
 
 _PLACE, _PASSWORD = "depot", "pineapple"
 _FOUND = Outcome("ok", "The parcel was found.", result=f"at the {_PLACE}")
@@ -47,22 +47,22 @@ def _refusal_fails() -> Iterator[None]:
 
 
 async def _either_way(
-    bench: Bench, trial: Callable[[Gemini], Awaitable[str]], name: str, other: str
+    shared: SharedState, trial: Callable[[Gemini], Awaitable[str]], name: str, other: str
 ) -> str:
     """If the trial fails, see whether the setting's other value would do."""
     try:
-        return await trial(bench.model)
+        return await trial(shared.model)
     except Fails as failure:
         try:
-            await trial(bench.model_with(name, other))
+            await trial(shared.model_with(name, other))
         except Fails:
             raise failure from None
         raise Fails(str(failure), works=(name, other)) from None
 
 
-async def notice_is_spoken(bench: Bench) -> str:
+async def notice_is_spoken(shared: SharedState) -> str:
     async def trial(model: Gemini) -> str:
-        async with bench.line(model=model) as line:
+        async with shared.line(model=model) as line:
             with _refusal_fails():
                 try:
                     await line.repeat("Good morning.")
@@ -78,24 +78,24 @@ async def notice_is_spoken(bench: Bench) -> str:
                     return f"The model said {reply.words!r}"
         raise Fails("The notice drew no speech.")
 
-    other = "client_content" if bench.dialler.realtime_text else "realtime"
-    return await _either_way(bench, trial, "text_channel", other)
+    other = "client_content" if shared.dialler.realtime_text else "realtime"
+    return await _either_way(shared, trial, "text_channel", other)
 
 
-async def history_is_seeded(bench: Bench) -> str:
+async def history_is_seeded(shared: SharedState) -> str:
     async def trial(model: Gemini) -> str:
         earlier = history.turns([("user", _TELL), ("model", "I will remember it.")])
         with _refusal_fails():
-            async with bench.line(model=model, history=earlier) as line:
+            async with shared.line(model=model, history=earlier) as line:
                 if await line.reply(within=_QUIET_SECONDS):
                     raise Fails("The model replied to the history itself.")
                 return await _recalls(line)
 
-    other = "client_content" if bench.dialler.history_in_instructions else "instructions"
-    return await _either_way(bench, trial, "history_channel", other)
+    other = "client_content" if shared.dialler.history_in_instructions else "instructions"
+    return await _either_way(shared, trial, "history_channel", other)
 
 
-async def _recalls(line: Line) -> str:
+async def _recalls(line: ProbeSession) -> str:
     await line.write(_ASK)
     reply = await line.reply()
     if reply is None:
@@ -105,8 +105,8 @@ async def _recalls(line: Line) -> str:
     return "The model recalled a word from earlier."
 
 
-async def result_is_spoken(bench: Bench) -> str:
-    async with bench.line() as line:
+async def result_is_spoken(shared: SharedState) -> str:
+    async with shared.line() as line:
         call = await line.open_call()
         with _refusal_fails():
             await line.answer(call, _FOUND)
@@ -115,8 +115,8 @@ async def result_is_spoken(bench: Bench) -> str:
     raise Fails("The model did not give the result.")
 
 
-async def silent_result(bench: Bench) -> str:
-    async with bench.line(blocking=False) as line:
+async def silent_result(shared: SharedState) -> str:
+    async with shared.line(blocking=False) as line:
         call = await line.open_call()
         # Some models give their filler after the call.
         await line.reply(within=_QUIET_SECONDS / 2)
@@ -127,20 +127,20 @@ async def silent_result(bench: Bench) -> str:
     return f"No speech in {_QUIET_SECONDS:g} s."
 
 
-async def when_idle_result(bench: Bench) -> str:
-    if await _result_cuts_in(bench, Scheduling.WHEN_IDLE):
+async def when_idle_result(shared: SharedState) -> str:
+    if await _result_cuts_in(shared, Scheduling.WHEN_IDLE):
         raise Fails("The result cut the model off.")
     return "The model finished its turn first."
 
 
-async def interrupting_result(bench: Bench) -> str:
-    if await _result_cuts_in(bench, Scheduling.INTERRUPT):
+async def interrupting_result(shared: SharedState) -> str:
+    if await _result_cuts_in(shared, Scheduling.INTERRUPT):
         return "The result cut the model off."
     raise Fails("The model finished its turn first.")
 
 
-async def _result_cuts_in(bench: Bench, scheduling: Scheduling) -> bool:
-    async with bench.line(blocking=False) as line:
+async def _result_cuts_in(shared: SharedState, scheduling: Scheduling) -> bool:
+    async with shared.line(blocking=False) as line:
         call = await line.open_call()
         await line.write("While we wait, please count aloud from one to fifteen.")
         seconds = 0.0
@@ -157,8 +157,8 @@ async def _result_cuts_in(bench: Bench, scheduling: Scheduling) -> bool:
     return isinstance(end, incoming.Interrupted)
 
 
-async def audio_during_call(bench: Bench) -> str:
-    async with bench.line() as line:
+async def audio_during_call(shared: SharedState) -> str:
+    async with shared.line() as line:
         await line.open_call()
         with _refusal_fails():
             await line.stream(_SILENCE)
@@ -166,9 +166,9 @@ async def audio_during_call(bench: Bench) -> str:
     return "The connection stayed open."
 
 
-async def speech_cancels_blocking(bench: Bench) -> str:
-    voice = await bench.voice()
-    async with bench.line(blocking=True) as line:
+async def speech_cancels_blocking(shared: SharedState) -> str:
+    voice = await shared.voice()
+    async with shared.line(blocking=True) as line:
         call, since = await line.open_call(), len(line.heard)
         await line.speak(voice)
         if await _is_cancelled(line, call):
@@ -177,9 +177,9 @@ async def speech_cancels_blocking(bench: Bench) -> str:
     raise Fails("The caller was heard, and no cancellation came.")
 
 
-async def speech_spares_non_blocking(bench: Bench) -> str:
-    voice = await bench.voice()
-    async with bench.line(blocking=False) as line:
+async def speech_spares_non_blocking(shared: SharedState) -> str:
+    voice = await shared.voice()
+    async with shared.line(blocking=False) as line:
         call, since = await line.open_call(), len(line.heard)
         await line.speak(voice)
         if await _is_cancelled(line, call):
@@ -188,8 +188,8 @@ async def speech_spares_non_blocking(bench: Bench) -> str:
     return "The caller was heard, and the call stayed open."
 
 
-async def text_cancels_blocking(bench: Bench) -> str:
-    async with bench.line(blocking=True) as line:
+async def text_cancels_blocking(shared: SharedState) -> str:
+    async with shared.line(blocking=True) as line:
         call = await line.open_call()
         await line.write("Are you still there?")
         if await _is_cancelled(line, call):
@@ -197,9 +197,9 @@ async def text_cancels_blocking(bench: Bench) -> str:
     raise Fails("No cancellation came.")
 
 
-async def crossed_result(bench: Bench) -> str:
-    voice = await bench.voice()
-    async with bench.line(blocking=True) as line:
+async def crossed_result(shared: SharedState) -> str:
+    voice = await shared.voice()
+    async with shared.line(blocking=True) as line:
         call = await line.open_call()
         await line.speak(voice)
         if not await _is_cancelled(line, call):
@@ -210,19 +210,19 @@ async def crossed_result(bench: Bench) -> str:
     return "The connection stayed open."
 
 
-async def _is_cancelled(line: Line, call: ToolCall) -> bool:
+async def _is_cancelled(line: ProbeSession, call: ToolCall) -> bool:
     cancellation = await line.next(incoming.Cancellation, within=_QUIET_SECONDS)
     return cancellation is not None and call.id in cancellation.ids
 
 
-def _check_was_heard(line: Line, since: int) -> None:
+def _check_was_heard(line: ProbeSession, since: int) -> None:
     if not line.first(incoming.CallerActivity, incoming.CallerWords, incoming.Speech, since=since):
         raise Unclear("The service gave no sign of having heard the caller.")
 
 
-async def caller_transcript(bench: Bench) -> str:
-    voice = await bench.voice()
-    async with bench.line() as line:
+async def caller_transcript(shared: SharedState) -> str:
+    voice = await shared.voice()
+    async with shared.line() as line:
         await line.speak(voice)
         if not await line.reply():
             raise Unclear("The model did not answer the caller's speech.")
@@ -238,8 +238,8 @@ async def caller_transcript(bench: Bench) -> str:
     return seen
 
 
-async def agent_transcript(bench: Bench) -> str:
-    async with bench.line() as line:
+async def agent_transcript(shared: SharedState) -> str:
+    async with shared.line() as line:
         await line.repeat("Your parcel left this morning, and should reach you on Friday.")
         await line.pause(2)
     words = [h.at for h in line.heard if isinstance(h.signal, incoming.Speech) and h.signal.words]
@@ -253,8 +253,8 @@ async def agent_transcript(bench: Bench) -> str:
     return "It was complete in time."
 
 
-async def session_resumes(bench: Bench) -> str:
-    async with bench.line() as line:
+async def session_resumes(shared: SharedState) -> str:
+    async with shared.line() as line:
         await line.write(_TELL)
         if not await line.reply():
             raise Unclear("The model did not answer a typed turn.")
@@ -267,8 +267,8 @@ async def session_resumes(bench: Bench) -> str:
             return await _recalls(line)
 
 
-async def old_call_id(bench: Bench) -> str:
-    async with bench.line() as line:
+async def old_call_id(shared: SharedState) -> str:
+    async with shared.line() as line:
         call = await _lose_call(line)
         await line.answer(call, _FOUND)
         if await line.says(_PLACE):
@@ -278,8 +278,8 @@ async def old_call_id(bench: Bench) -> str:
     return "The model did not give the result, and answered the next turn."
 
 
-async def lost_call(bench: Bench) -> str:
-    async with bench.line() as line:
+async def lost_call(shared: SharedState) -> str:
+    async with shared.line() as line:
         call = await _lose_call(line)
         with _refusal_fails():
             await line.answer(call, STILL_RUNNING)
@@ -290,7 +290,7 @@ async def lost_call(bench: Bench) -> str:
     raise Fails("The model did not give the outcome.")
 
 
-async def _lose_call(line: Line) -> ToolCall:
+async def _lose_call(line: ProbeSession) -> ToolCall:
     call = await line.open_call()
     await line.pause(1)
     if line.handle is None:

@@ -19,15 +19,20 @@ from meantime.core.interpreter import Interpreter
 from meantime.core.limits import Limits
 from meantime.core.outcome import Outcome
 from meantime.core.usage import Usage
-from meantime.engine.gates import Busy
-from meantime.gemini import history as histories
-from meantime.gemini.dialler import Dialler
-from meantime.gemini.model import Gemini
+from meantime.engine.concurrency import Busy
+from meantime.models.gemini import history as histories
+from meantime.models.gemini.dialler import Dialler
+from meantime.models.gemini.model import Gemini
 from meantime.runtime.conversation import Conversation
-from meantime.runtime.director import Director
+from meantime.runtime.coordinator import Director
 from meantime.runtime.engine import Engine
 from meantime.runtime.lag import LagMonitor
-from meantime.runtime.recording import Folder, RecordedConversation, RecordedDirector, Recorder
+from meantime.runtime.recording.recorder import (
+    Folder,
+    RecordedConversation,
+    RecordedDirector,
+    Recorder,
+)
 from meantime.telemetry import cost
 
 _PROMPT_SECONDS = 10.0
@@ -168,7 +173,7 @@ class Agent:
             self._engine, dialler, caller, self._clips
         )
         if folder:
-            dialler.tape = self._recorder.begin(folder, director, caller)
+            dialler.recording = self._recorder.begin(folder, director, caller)
         self._live.add(director)
         try:
             await director.start(f"{own}\n\n{self._engine.instructions}".strip(), turns, greeting)

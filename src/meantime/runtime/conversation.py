@@ -8,8 +8,8 @@ from meantime.core.errors import ConfigError
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND
 from meantime.core.text import sendable
 from meantime.core.usage import Usage
-from meantime.dialogue.uplink import MAX_AUDIO_SECONDS, Image, Marker
-from meantime.runtime.director import Director
+from meantime.runtime.coordinator import Director
+from meantime.runtime.send_queue import MAX_AUDIO_SECONDS, Image, Marker
 from meantime.telemetry.stats import Stats
 
 MAX_TEXT = 20_000
@@ -54,7 +54,7 @@ class Conversation:
     @property
     def facts(self) -> list[Fact]:
         """The open and recent tool calls, oldest first, each known, pending or unknown."""
-        return self._director.tools.board.facts()
+        return self._director.tools.task_table.facts()
 
     @property
     def usage(self) -> Usage:

@@ -4,10 +4,10 @@ import logging
 import math
 from collections.abc import Callable
 
-from meantime.dialogue.closing import Closing, spent_budget
+from meantime.dialogue.turns.closing import Closing, spent_budget
+from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.dispatcher import Dispatcher
-from meantime.runtime.floor import Floor
-from meantime.runtime.stream import EventStream
+from meantime.runtime.event_stream import EventStream
 from meantime.telemetry.spending import Spending
 
 log = logging.getLogger("meantime")
@@ -18,7 +18,7 @@ _STALLED_PLAYER_SECONDS = 5.0
 class Ending:
     def __init__(
         self,
-        floor: Floor,
+        turns: TurnTracker,
         tools: Dispatcher,
         stream: EventStream,
         spending: Spending,
@@ -27,7 +27,7 @@ class Ending:
         self.closing: Closing | None = None
         # Why the model has gone. What it said before that is still played.
         self.lost: Exception | None = None
-        self._floor, self._tools, self._stream = floor, tools, stream
+        self._turns, self._tools, self._stream = turns, tools, stream
         self._spending, self._end = spending, end
 
     @property
@@ -43,7 +43,7 @@ class Ending:
 
     def advance(self, now: float) -> float:
         """End the conversation if it is time, and return when to look again."""
-        stream, speaking = self._stream, self._floor.agent_is_speaking(now)
+        stream, speaking = self._stream, self._turns.agent_is_speaking(now)
         stalled_at = stream.stalled_since + _STALLED_PLAYER_SECONDS if speaking else math.inf
         if stream.is_full or now >= stalled_at:
             self._end("error", RuntimeError("The conversation's events are not being read."))
@@ -55,17 +55,19 @@ class Ending:
                 self._end(self.closing.reason, None)
             return min(ends_at, stalled_at)
         elif budget := self._spent_budget(now):
-            log.info("Conversation %s has passed %s.", self._tools.board.conversation_id, budget)
+            log.info(
+                "Conversation %s has passed %s.", self._tools.task_table.conversation_id, budget
+            )
             self.closing = Closing(reason="budget", since=now, must_announce=True)
             return now
         return min(stalled_at, self._tools.scope.limits.max_seconds or math.inf)
 
     def _ends_at(self, closing: Closing, now: float) -> float:
-        floor, board = self._floor, self._tools.board
+        turns, task_table = self._turns, self._tools.task_table
         return closing.ends_at(
-            speaking=floor.agent_is_mid_sentence(now),
-            answer_owed=board.has_unsent or bool(board.find(closing.call_id or "")),
-            reply_expected=not floor.model.is_done and floor.watchdog.owed is not None,
+            speaking=turns.agent_is_mid_sentence(now),
+            answer_owed=task_table.has_unsent or bool(task_table.find(closing.call_id or "")),
+            reply_expected=not turns.model.is_done and turns.owed_replies.owed is not None,
         )
 
     def _spent_budget(self, now: float) -> str | None:
@@ -73,7 +75,7 @@ class Ending:
         return spent_budget(
             limits,
             seconds=now,
-            calls=self._tools.board.calls_made,
+            calls=self._tools.task_table.calls_made,
             tokens=self._spending.tokens,
             dollars=(self._spending.dollars or 0.0) if limits.max_dollars else 0.0,
         )

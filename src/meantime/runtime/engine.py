@@ -10,20 +10,20 @@ from meantime.core.calls import Blocking
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError
 from meantime.core.interpreter import UNDETERMINED, Interpreter
-from meantime.core.ledger import Ledger
 from meantime.core.limits import Limits
 from meantime.core.monitor import Monitor
 from meantime.core.observers import Watcher
 from meantime.core.outcome import Outcome
+from meantime.core.writes.ledger import Ledger
 from meantime.dialogue.consent.answers import AnswerRules
+from meantime.engine.background.executor import Executor
+from meantime.engine.background.recovery import Recovery
 from meantime.engine.dispatcher import Dispatcher
 from meantime.engine.instructions import policy_text
 from meantime.engine.interpreting import Interpreting
-from meantime.engine.recovery import Recovery
 from meantime.engine.runner import Runner
 from meantime.engine.scope import Scope
-from meantime.engine.worker import Worker
-from meantime.engine.writes import Writes
+from meantime.engine.writes.admission import Writes
 from meantime.language import LearnedInterpreter, classifier
 from meantime.tools.toolbox import Toolbox
 
@@ -71,7 +71,7 @@ class Engine:
         # Each ends a conversation that an adapter has open.
         self._on_stop: set[Callable[[], Awaitable[None]]] = set()
         self._runner: Runner | None = None
-        self._worker: Worker | None = None
+        self._executor: Executor | None = None
         self._stack = AsyncExitStack()
 
     @property
@@ -89,10 +89,10 @@ class Engine:
             ledger = await self._open_ledger(stack)
             stack.push_async_callback(runner.close)
             if ledger:
-                self._worker = Worker(ledger, self._loaded, runner, self._limits, self._deps)
-                recovery = Recovery(self._worker, self._on_undelivered)
+                self._executor = Executor(ledger, self._loaded, runner, self._limits, self._deps)
+                recovery = Recovery(self._executor, self._on_undelivered)
                 stack.push_async_callback(recovery.drain, self._limits.max_drain_seconds)
-                stack.push_async_callback(self._worker.followers.stop)
+                stack.push_async_callback(self._executor.durable_waits.stop)
             self._runner, self._stack = runner, stack.pop_all()
         return self
 
@@ -100,7 +100,7 @@ class Engine:
         try:
             await asyncio.gather(*(stop() for stop in self._on_stop))
         finally:
-            self._runner = self._worker = None
+            self._runner = self._executor = None
             await self._stack.aclose()
 
     def _open_telemetry(self, stack: AsyncExitStack) -> Monitor:
@@ -117,9 +117,9 @@ class Engine:
         if not any(tool.policy.is_write for tool in self._toolbox):
             return None
         # SQLAlchemy is slow to import, and an agent that only reads needs no ledger.
-        from meantime.ledger.threaded import ThreadedLedger
+        from meantime.ledger.async_store import AsyncStore
 
-        ledger = ThreadedLedger(self._ledger_url)
+        ledger = AsyncStore(self._ledger_url)
         stack.push_async_callback(ledger.close)
         await ledger.open()
         return ledger
@@ -165,7 +165,7 @@ class Engine:
             emit=emit,
             wake=wake,
         )
-        writes = Writes(scope, self._worker, self._answer_rules) if self._worker else None
+        writes = Writes(scope, self._executor, self._answer_rules) if self._executor else None
         if writes and begin:
             writes.begin()
         return Dispatcher(self._toolbox, scope, blocking, writes)

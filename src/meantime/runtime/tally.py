@@ -1,7 +1,7 @@
 """Counts a conversation's tokens from the model's signals."""
 
 from meantime.core.usage import Usage
-from meantime.gemini import incoming
+from meantime.models.gemini import incoming
 from meantime.telemetry.spending import Spending
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from meantime.runtime.link import Link
+from meantime.runtime.reconnection import Link
 
 # The service has been seen to close earlier than its goAway promised.
 _GO_AWAY_MARGIN = 5.0
@@ -19,7 +19,7 @@ class Upkeep:
 
     @property
     def silence_due(self) -> float:
-        return self._link.uplink.silence_due(trailing=self._trailing)
+        return self._link.send_queue.silence_due(trailing=self._trailing)
 
     def go_away(self, seconds: float, *, now: float) -> None:
         left = seconds - min(_GO_AWAY_MARGIN, seconds / 2)
@@ -47,6 +47,6 @@ class Upkeep:
         if not link.is_up:
             return math.inf
         if now >= self.silence_due:
-            link.uplink.add_silence(now=now)
+            link.send_queue.add_silence(now=now)
             link.wake()
         return self.silence_due

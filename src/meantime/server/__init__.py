@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from meantime.runtime.agent import Agent
-from meantime.server.authentication import Hook
-from meantime.server.phone_settings import Twilio
-from meantime.server.tokens import JWT
+from meantime.server.auth.authentication import Hook
+from meantime.server.auth.tokens import JWT
+from meantime.server.telephone.settings import Twilio
 
 if TYPE_CHECKING:
     from meantime.server.app import App
@@ -51,7 +51,7 @@ def create_app(
     # The web framework is slow to import, and most users of the package need none.
     from meantime.server.admission import Admission
     from meantime.server.app import App
-    from meantime.server.authentication import Authenticator
+    from meantime.server.auth.authentication import Authenticator
     from meantime.server.service import Service
 
     admission = Admission(max_calls, max_calls_per_caller)

@@ -11,16 +11,16 @@ from starlette.responses import JSONResponse, Response
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError
-from meantime.server import browser
-from meantime.server.access import Sites
-from meantime.server.authentication import Authenticator
+from meantime.server.auth.allowed_hosts import Sites
+from meantime.server.auth.authentication import Authenticator
+from meantime.server.auth.metrics_access import Scraping
+from meantime.server.browser import call as browser
 from meantime.server.console import api
-from meantime.server.console.gate import Gate
+from meantime.server.console.auth import Gate
 from meantime.server.pages import Pages
-from meantime.server.phone_settings import Twilio
 from meantime.server.refusals import Refusal
-from meantime.server.scraping import Scraping
 from meantime.server.service import Service
+from meantime.server.telephone.settings import Twilio
 from meantime.server.untraced import UNTRACED
 
 log = logging.getLogger("meantime")
@@ -73,14 +73,14 @@ class App(FastAPI):
         if not isinstance(settings, Twilio):
             raise ConfigError("telephone takes Twilio(...), from meantime.server.")
         try:
-            from meantime.server.exchange import Exchange
-            from meantime.server.twilio import TwilioCarrier
+            from meantime.server.telephone.routes import TelephoneRoutes
+            from meantime.server.telephone.twilio import TwilioCarrier
         except ModuleNotFoundError as error:
             raise ConfigError(
                 f"Telephone calls need {error.name}: install meantime[phone]."
             ) from None
         carrier = TwilioCarrier(settings._auth_token)
-        Exchange(self._service, carrier, settings).add_routes(self.router)
+        TelephoneRoutes(self._service, carrier, settings).add_routes(self.router)
 
     async def _health(self, request: Request) -> Response:
         return JSONResponse({"status": "ok"})

@@ -7,7 +7,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from meantime.core.errors import ConfigError
-from meantime.server.browser import MAX_MESSAGE_BYTES
+from meantime.server.browser.call import MAX_MESSAGE_BYTES
 
 # Left alone, the kernel would queue a minute of audio for a caller who has stopped reading.
 _SEND_BUFFER_BYTES = 64 * 1024

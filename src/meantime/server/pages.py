@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 
-from meantime.server.access import Sites
+from meantime.server.auth.allowed_hosts import Sites
 from meantime.server.refusals import Refusal
 
 _POLICY = (

@@ -12,11 +12,11 @@ from types import FrameType
 from meantime.core import checks
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError, ModelError, Overloaded
-from meantime.gemini.model import Gemini
+from meantime.models.gemini.model import Gemini
 from meantime.runtime.agent import Agent
 from meantime.runtime.conversation import Conversation
 from meantime.server.admission import BUSY, Admission
-from meantime.server.records import Records
+from meantime.server.call_log.writer import Records
 from meantime.server.refusals import Refusal
 
 log = logging.getLogger("meantime")

@@ -12,7 +12,7 @@ from meantime.core.context import Context
 from meantime.core.errors import NoResults
 from meantime.core.monitor import Monitor, Verdict
 from meantime.core.observers import Watched
-from meantime.core.operation import Operation
+from meantime.core.writes.operation import Operation
 from meantime.telemetry import instruments, logs, measures, names, spans
 from meantime.telemetry.logs import Subject
 from meantime.telemetry.measures import Measures

@@ -38,9 +38,9 @@ def run(
 
     from meantime.core import checks
     from meantime.core.errors import ConfigError
-    from meantime.testing import storms
-    from meantime.testing.faults import Fault
-    from meantime.testing.running import Conditions
+    from meantime.testing.faults import storms
+    from meantime.testing.faults.kinds import Fault
+    from meantime.testing.simulation.running import Conditions
 
     if not paths:
         raise ConfigError("run() needs a scenario file, or a folder of them.")

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 from xml.etree import ElementTree
 
-from meantime.testing.faults import HAZARDS
+from meantime.testing.faults.kinds import HAZARDS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,10 +10,10 @@ from datetime import timedelta
 from typing import Any, Literal, TypeVar, cast
 
 from meantime.core.errors import ConfigError
-from meantime.core.risk import Risk
 from meantime.tools.consent import Approval, Confirm
 from meantime.tools.output import OutputFilter
 from meantime.tools.policy import Callback, Policy, make_policy
+from meantime.tools.risk import Risk
 from meantime.tools.signature import Signature
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -8,8 +8,8 @@ from meantime.core import checks
 from meantime.core.calls import Scheduling
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError
-from meantime.core.risk import READS, Risk
 from meantime.tools.consent import CHANNELS, Approval, Confirm
+from meantime.tools.risk import READS, Risk
 from meantime.tools.template import Template
 
 Callback = Callable[[Context, Any], Any]

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError
-from meantime.core.risk import Risk
+from meantime.tools.risk import Risk
 
 MAX_BYTES = 1_000_000
 

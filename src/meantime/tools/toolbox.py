@@ -8,9 +8,9 @@ from typing import Any
 
 from meantime.core.calls import Blocking, Declaration
 from meantime.core.errors import ConfigError
-from meantime.core.risk import READS, Risk
 from meantime.tools.decorator import CANCEL_LOOKUP, MARK, REPLACES_PREVIOUS, Deferred, Tool
 from meantime.tools.policy import make_policy
+from meantime.tools.risk import READS, Risk
 
 _REPLACES_PREVIOUS = {
     "type": "BOOLEAN",

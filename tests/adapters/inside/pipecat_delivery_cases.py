@@ -84,12 +84,12 @@ async def test_a_notice_waits_for_speech_that_local_vad_hears():
         assert (await notice(line))["outcome"]["status"] == "ok"
 
 
-async def test_an_approval_given_later_comes_as_a_notice(office):
+async def test_an_approval_given_later_comes_as_a_notice(admin):
     bank = Bank()
     async with call(bank.tool(approval=Approval(role="supervisor"))) as line:
         assert (await confirmed(line))["status"] == "pending_approval"
         await say(line, "That needs approval.")
-        office.approve(line.tools.facts[-1].operation_id, "operator-1", ["supervisor"])
+        admin.approve(line.tools.facts[-1].operation_id, "operator-1", ["supervisor"])
         assert (await notice(line))["outcome"]["status"] == "ok"
     assert len(bank.refunds) == 1
 
@@ -114,7 +114,7 @@ async def test_a_write_that_ends_during_a_reconnect_is_told(monkeypatch, quirks,
     bank = Bank()
     async with call(bank.tool(), quirks=quirks) as line:
         await begin_refund(line, bank)
-        monkeypatch.setattr("meantime.emulator.protocol.SETUP_SECONDS", setup_seconds)
+        monkeypatch.setattr("meantime.emulator.live.protocol.SETUP_SECONDS", setup_seconds)
         await line.model.close(1011, "Internal error encountered.")
         assert (await news_after_reconnect(line))["result"] == {"receipt": 1}
     assert len(bank.refunds) == 1
@@ -124,7 +124,7 @@ async def test_a_lookup_that_ends_during_a_reconnect_is_told(monkeypatch):
     async with call(find) as line:
         await line.model.call("find", {"query": "bell", "seconds": 2})
         await asyncio.sleep(1)
-        monkeypatch.setattr("meantime.emulator.protocol.SETUP_SECONDS", 3)
+        monkeypatch.setattr("meantime.emulator.live.protocol.SETUP_SECONDS", 3)
         line.model.drop()
         assert (await news_after_reconnect(line))["result"] == {"found": "bell"}
 

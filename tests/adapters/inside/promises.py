@@ -233,12 +233,12 @@ class Promises:
             assert line.bridge.confirm(line.of(events.ConfirmationRequested)[0].operation_id)
             assert (await notice(line))["outcome"]["status"] == "ok"
 
-    async def test_a_later_approval_comes_as_a_notice(self, office):
+    async def test_a_later_approval_comes_as_a_notice(self, admin):
         async with self.call(Bank().tool(approval=Approval())) as line:
             assert (await confirmed(line))["status"] == "pending_approval"
             await say(line, "That needs approval.")
             await asyncio.sleep(20)
-            office.approve(office.awaiting_approval(tenant=None, limit=1)[0].id, "operator", [])
+            admin.approve(admin.awaiting_approval(tenant=None, limit=1)[0].id, "operator", [])
             assert (await notice(line))["outcome"]["status"] == "ok"
 
     async def test_a_notice_waits_for_the_agents_own_tool(self):

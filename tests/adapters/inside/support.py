@@ -13,8 +13,8 @@ import trustme
 
 from meantime import Risk, tool
 from meantime.emulator import Emulator
+from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.office import Office
 from tests.adapters.frameworks import OFFLINE
 from tests.harness import Line
 
@@ -46,10 +46,10 @@ async def offline(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def office(offline):
+def admin(offline):
     database = Database(os.environ["MEANTIME_LEDGER"])
     database.open()
-    yield Office(database)
+    yield Admin(database)
     database.close()
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from meantime import Approval, Context, Limits, Risk, ToolError, tool
 from meantime.ledger import migrations
-from meantime.server.notes import Notes
+from meantime.server.telephone.shared_state import SharedState
 from tests.console.support import ask, call, hang_up, operator
 from tests.server.support import eventually, served
 
@@ -69,7 +69,7 @@ async def fill(site):
         lambda: len({m["operation_id"] for m in second.of("write_changed", tool="refund")}) == 2
     )
     records = site.app._service.records
-    await Notes(records).write("ending CA1", "<Response><Hangup/></Response>")
+    await SharedState(records).write("ending CA1", "<Response><Hangup/></Response>")
     await records.flush()
 
 

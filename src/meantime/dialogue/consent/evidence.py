@@ -15,8 +15,9 @@ from meantime.core import events
 from meantime.core.interpreter import ReadBack, Verdict
 from meantime.dialogue.consent import shortfalls
 from meantime.dialogue.consent.answers import AnswerRules
-from meantime.dialogue.speech_times import SpeechTimes, Stretch
-from meantime.language.values import asks_question, coverage
+from meantime.dialogue.turns.speech_times import SpeechTimes, Stretch
+from meantime.language.values import asks_question
+from meantime.language.values.read_back import coverage
 from meantime.language.values.text import finished_sentences, last_sentences, sentences
 
 VALID_SECONDS = 60.0

@@ -79,7 +79,7 @@ class OwnWords:
 
 
 def _phrases(language: str, lists: Mapping[str, Sequence[str]]) -> dict[_Words, set[str]]:
-    built_in = {
+    built_in: dict[_Words, str] = {
         (word,): kind
         for kind, listed in _BUILT_IN.get(language, {}).items()
         for word in listed.split()

@@ -1,7 +1,7 @@
 """Tells the model exactly why its read-back did not count, so that the next one can."""
 
 from meantime.core.interpreter import ReadBack
-from meantime.language.values import coverage
+from meantime.language.values.read_back import coverage
 
 NOT_SAID = "The caller has not heard the read-back since they were last asked."
 INAUDIBLE = "Your read-back had no audible sound, so the caller did not hear it."

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ..acts import Answer, Call, Reply, Result
-from ..refusals import declarations
-from ..wire import Message
-from . import ChatError
-from .history import History
+from meantime.emulator.acts import Answer, Call, Reply, Result
+from meantime.emulator.chat import ChatError
+from meantime.emulator.chat.history import History
+from meantime.emulator.live.refusals import declarations
+from meantime.emulator.live.wire import Message
 
 if TYPE_CHECKING:
-    from .client import Chat
+    from meantime.emulator.chat.client import Chat
 
 logger = logging.getLogger("meantime.emulator")
 

@@ -7,9 +7,9 @@ from typing import Any, Self, TypeVar
 import httpx
 import msgspec
 
-from ..acts import Call, Reply
-from ..wire import Message
-from . import ChatError
+from meantime.emulator.acts import Call, Reply
+from meantime.emulator.chat import ChatError
+from meantime.emulator.live.wire import Message
 
 KEY_VARIABLE = "MEANTIME_BRAIN_KEY"
 REPLY_SECONDS = 60.0

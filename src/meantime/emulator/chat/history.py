@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from ..acts import Call, Memory, Result
-from ..wire import Message
+from meantime.emulator.acts import Call, Memory, Result
+from meantime.emulator.live.wire import Message
 
 MAX_CHARACTERS = 60_000
 _MAX_UNREAD = 1024

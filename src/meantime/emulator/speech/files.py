@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .models import Speech
+    from meantime.emulator.speech.models import Speech
 
 _MOONSHINE = "onnx-community/moonshine-base-ONNX"
 _PIPER = "rhasspy/piper-voices"
@@ -36,7 +36,7 @@ class Files:
 def load(folder: Path | None = None) -> "Speech":
     """Takes seconds, and the first time also downloads about 130 MB."""
     try:
-        from .models import Speech
+        from meantime.emulator.speech.models import Speech
 
         files = _on_hub() if folder is None else _in_folder(folder.expanduser())
     except ImportError as error:

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from ..jobs import Jobs
-from ..wire import INTERNAL, Refusal
-from .utterances import FRAME_SECONDS, RATE, Utterances
+from meantime.emulator.jobs import Jobs
+from meantime.emulator.live.wire import INTERNAL, Refusal
+from meantime.emulator.speech.utterances import FRAME_SECONDS, RATE, Utterances
 
 if TYPE_CHECKING:
-    from .models import Speech
+    from meantime.emulator.speech.models import Speech
 
 MAX_UNHEARD_SECONDS = 120
 MAX_UNHEARD_MESSAGES = 20_000

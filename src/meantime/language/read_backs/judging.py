@@ -9,10 +9,11 @@ from meantime.language import classifier
 from meantime.language.read_backs import verbs
 from meantime.language.read_backs.features import ACTION, VALUE, features
 from meantime.language.read_backs.wording import Wording, wording_of, words_in
-from meantime.language.values import asks_question, coverage
+from meantime.language.values import asks_question
 from meantime.language.values import vocabulary as v
-from meantime.language.values.hearing import Hearing, hear, stem
-from meantime.language.values.swaps import swapped
+from meantime.language.values.read_back import coverage
+from meantime.language.values.read_back.finding import Hearing, hear, stem
+from meantime.language.values.read_back.swaps import swapped
 
 # A sentence puts the request or leaves it standing, reports a fact, or does something else.
 PUTS, REPORTS, OTHER = "puts", "reports", "other"

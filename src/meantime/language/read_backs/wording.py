@@ -7,7 +7,7 @@ from meantime.core.interpreter import ReadBack
 from meantime.language.read_backs import verbs
 from meantime.language.read_backs.features import ACTION, OWN, VALUE
 from meantime.language.values import vocabulary as v
-from meantime.language.values.hearing import Hearing, content_words, hear, stem
+from meantime.language.values.read_back.finding import Hearing, content_words, hear, stem
 from meantime.language.values.tokens import Kind
 
 # A tool named `process_refund` refunds.

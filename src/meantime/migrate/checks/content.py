@@ -6,13 +6,14 @@ from itertools import takewhile
 
 import libcst as cst
 
-from meantime.migrate import edits, syntax
-from meantime.migrate.program import Program
-from meantime.migrate.sessions import Session, Style
+from meantime.migrate import edits
+from meantime.migrate.analysis import syntax
+from meantime.migrate.analysis.program import Program
+from meantime.migrate.analysis.sessions import Session, Style
+from meantime.migrate.analysis.syntax import Node, is_name, last_name, string
+from meantime.migrate.analysis.traffic import Message
+from meantime.migrate.analysis.values import Value, entries
 from meantime.migrate.source import Finding
-from meantime.migrate.syntax import Node, is_name, last_name, string
-from meantime.migrate.traffic import Message
-from meantime.migrate.values import Value, entries
 
 _FLAG = "initial_history_in_client_content"
 _HISTORY = re.compile(

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 import libcst as cst
 from libcst.helpers import get_full_name_for_node
 
-from meantime.migrate import edits, syntax
-from meantime.migrate.names import bindings_of
-from meantime.migrate.program import Program
-from meantime.migrate.python_file import PythonFile
-from meantime.migrate.sessions import Session, Style
+from meantime.migrate import edits
+from meantime.migrate.analysis import syntax
+from meantime.migrate.analysis.names import bindings_of
+from meantime.migrate.analysis.program import Program
+from meantime.migrate.analysis.python_file import PythonFile
+from meantime.migrate.analysis.sessions import Session, Style
+from meantime.migrate.analysis.syntax import Node, is_name, last_name, string
+from meantime.migrate.analysis.values import Field, Item, Ref, Value, entries
 from meantime.migrate.source import Finding
-from meantime.migrate.syntax import Node, is_name, last_name, string
-from meantime.migrate.values import Field, Item, Ref, Value, entries
 
 RULE = "implicit-blocking"
 _BUILT_IN = (

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from meantime.migrate import ids, syntax
-from meantime.migrate.program import Program
+from meantime.migrate import ids
+from meantime.migrate.analysis import syntax
+from meantime.migrate.analysis.program import Program
+from meantime.migrate.analysis.strings import pieces
+from meantime.migrate.analysis.syntax import Node, positional, receiver, string
+from meantime.migrate.analysis.values import Value
 from meantime.migrate.rules import NEW_MODEL
-from meantime.migrate.strings import pieces
-from meantime.migrate.syntax import Node, positional, receiver, string
-from meantime.migrate.values import Value
 
 
 def _models(program: Program, node: Node | None) -> dict[Value, str]:

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from meantime.migrate import edits, files, ids, syntax
+from meantime.migrate import edits, files, ids
+from meantime.migrate.analysis import syntax
+from meantime.migrate.analysis.program import Program
+from meantime.migrate.analysis.python_file import PythonFile
+from meantime.migrate.analysis.sessions import Session, Style
+from meantime.migrate.analysis.strings import pieces
+from meantime.migrate.analysis.syntax import Node, last_name, positional, receiver, string
+from meantime.migrate.analysis.values import Value
 from meantime.migrate.checks import id_uses
-from meantime.migrate.program import Program
-from meantime.migrate.python_file import PythonFile
 from meantime.migrate.rules import NEW_MODEL
-from meantime.migrate.sessions import Session, Style
 from meantime.migrate.source import Edit, Finding, Lines, Source, finding_at
-from meantime.migrate.strings import pieces
-from meantime.migrate.syntax import Node, last_name, positional, receiver, string
-from meantime.migrate.values import Value
 
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)|^\s*(?:;|/?\*|<!--|(?i:rem) )")
 _QUOTED = re.compile(r"\"[^\"]*(?:\"|$)|(?<!\w)'[^']*(?:'|$)")

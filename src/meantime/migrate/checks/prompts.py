@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from meantime.migrate.analysis.program import Program
+from meantime.migrate.analysis.sessions import Session, Style
+from meantime.migrate.analysis.strings import pieces, prompt_files
+from meantime.migrate.analysis.values import Field
 from meantime.migrate.checks.declarations import function_tools
-from meantime.migrate.program import Program
-from meantime.migrate.sessions import Session, Style
 from meantime.migrate.source import Finding, finding_at
-from meantime.migrate.strings import pieces, prompt_files
-from meantime.migrate.values import Field
 
 _NEVER = r"\b(?:never|do not|don\\?'t|must not|avoid|no)\b"
 _FEW = r"(?:\d+|one|two|three|once|twice)"

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from meantime.migrate import syntax
+from meantime.migrate.analysis import syntax
+from meantime.migrate.analysis.program import Program
+from meantime.migrate.analysis.sessions import Style
+from meantime.migrate.analysis.syntax import Node, last_name
+from meantime.migrate.analysis.values import Ref
 from meantime.migrate.checks.declarations import function_tools
-from meantime.migrate.program import Program
-from meantime.migrate.sessions import Style
 from meantime.migrate.source import Finding
-from meantime.migrate.syntax import Node, last_name
-from meantime.migrate.values import Ref
 
 MAX_FUNCTIONS = 100
 

@@ -5,15 +5,16 @@ from itertools import takewhile
 
 import libcst as cst
 
-from meantime.migrate import edits, syntax
+from meantime.migrate import edits
+from meantime.migrate.analysis import syntax
+from meantime.migrate.analysis.names import bindings_of
+from meantime.migrate.analysis.program import Program
+from meantime.migrate.analysis.sessions import Style
+from meantime.migrate.analysis.strings import spelled
+from meantime.migrate.analysis.syntax import Node, is_name, last_name, lookup, positional, string
+from meantime.migrate.analysis.values import Field, Value, entries
 from meantime.migrate.checks.declarations import livekit_tools
-from meantime.migrate.names import bindings_of
-from meantime.migrate.program import Program
-from meantime.migrate.sessions import Style
 from meantime.migrate.source import Finding
-from meantime.migrate.strings import spelled
-from meantime.migrate.syntax import Node, is_name, last_name, lookup, positional, string
-from meantime.migrate.values import Field, Value, entries
 
 _EXPLAINS = ("status", "message", "error", "reason", "guidance", "detail", "retryable")
 _SCHEDULES = ("INTERRUPT", "INTERRUPTED", "WHEN_IDLE", "SILENT")

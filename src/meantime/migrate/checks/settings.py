@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from meantime.migrate import edits, ids, syntax
-from meantime.migrate.program import Program
-from meantime.migrate.sessions import Session, Style
+from meantime.migrate import edits, ids
+from meantime.migrate.analysis import syntax
+from meantime.migrate.analysis.program import Program
+from meantime.migrate.analysis.sessions import Session, Style
+from meantime.migrate.analysis.strings import pieces, spelled
+from meantime.migrate.analysis.syntax import Node, is_name, last_name, lookup, snake
+from meantime.migrate.analysis.values import Field, Ref, Value, entries
 from meantime.migrate.source import Finding
-from meantime.migrate.strings import pieces, spelled
-from meantime.migrate.syntax import Node, is_name, last_name, lookup, snake
-from meantime.migrate.values import Field, Ref, Value, entries
 
 _REFUSED = {
     "thinking_config": "thinking-config",

@@ -10,13 +10,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
-from meantime.core.ledger import LedgerDown, Refused
-from meantime.core.operation import Operation, State
+from meantime.core.writes.ledger import LedgerDown, Refused
+from meantime.core.writes.operation import Operation, State
 from meantime.ledger import figures, search
-from meantime.server.console.desk import Desk, needs
-from meantime.server.console.gate import RIGHTS, Operator, Reply, problem
+from meantime.server.call_log.writer import Records
+from meantime.server.console.auth import RIGHTS, Operator, Reply, problem
+from meantime.server.console.operator_scope import OperatorScope, needs
 from meantime.server.console.writes import Write
-from meantime.server.records import Records
 from meantime.server.untraced import UNTRACED
 
 _EVENTS_AT_ONCE = 2_000
@@ -29,9 +29,9 @@ Cursor = Annotated[
     str | None,
     Query(pattern=rf"^[0-9]{{1,12}}\.[0-9]{{1,20}}_{_ID}$", description="A page's `next`."),
 ]
-Anyone = Annotated[Desk, needs(*RIGHTS)]
-Viewer = Annotated[Desk, needs("view")]
-Approver = Annotated[Desk, needs("approve")]
+Anyone = Annotated[OperatorScope, needs(*RIGHTS)]
+Viewer = Annotated[OperatorScope, needs("view")]
+Approver = Annotated[OperatorScope, needs("approve")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,8 +171,8 @@ async def get_conversation(
             database, conversation, after=after, limit=_EVENTS_AT_ONCE + 1
         )
     )
-    writes = await desk.office(
-        lambda office: office.of_conversation(id, tenant=desk.tenant, limit=_MOST_WRITES)
+    writes = await desk.admin(
+        lambda admin: admin.of_conversation(id, tenant=desk.tenant, limit=_MOST_WRITES)
     )
     return Timeline(
         conversation,
@@ -184,11 +184,13 @@ async def get_conversation(
 
 @router.get("/approvals")
 async def list_approvals(
-    desk: Annotated[Desk, needs("view", "approve")], cursor: Cursor = None, limit: Limit = 50
+    desk: Annotated[OperatorScope, needs("view", "approve")],
+    cursor: Cursor = None,
+    limit: Limit = 50,
 ) -> Writes:
     """The writes that await approval, oldest first."""
-    found = await desk.office(
-        lambda office: office.awaiting_approval(
+    found = await desk.admin(
+        lambda admin: admin.awaiting_approval(
             tenant=desk.tenant, limit=limit + 1, after=_place(cursor)
         )
     )
@@ -197,14 +199,14 @@ async def list_approvals(
 
 @router.get("/writes")
 async def list_writes(
-    desk: Annotated[Desk, needs("view", "resolve")],
+    desk: Annotated[OperatorScope, needs("view", "resolve")],
     only: Literal["unknown", "undelivered"],
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> Writes:
     """Writes that may or may not have happened, or whose caller was not told. Newest first."""
-    found = await desk.office(
-        lambda office: office.writes(
+    found = await desk.admin(
+        lambda admin: admin.writes(
             state=State.UNKNOWN if only == "unknown" else None,
             undelivered=only == "undelivered",
             tenant=desk.tenant,
@@ -225,27 +227,27 @@ async def get_write(desk: Anyone, id: Id) -> Write:
 async def approve(desk: Approver, id: Id) -> Write:
     """With enough approvers, a running agent carries the write out."""
     op, who = await desk.write(id), desk.operator
-    return Write.of(await desk.office(lambda office: office.approve(op.id, who.id, who.roles)))
+    return Write.of(await desk.admin(lambda admin: admin.approve(op.id, who.id, who.roles)))
 
 
 @router.post("/writes/{id}/reject", responses=_CHANGE)
 async def reject(desk: Approver, id: Id, body: Note | None = None) -> Write:
     """Cancels a write that awaits approval."""
     op, who, note = await desk.write(id), desk.operator, body.note if body else None
-    return Write.of(await desk.office(lambda office: office.reject(op.id, who.id, who.roles, note)))
+    return Write.of(await desk.admin(lambda admin: admin.reject(op.id, who.id, who.roles, note)))
 
 
 @router.post("/writes/{id}/resolve", responses=_CHANGE)
-async def resolve(desk: Annotated[Desk, needs("resolve")], id: Id, body: Resolution) -> Write:
+async def resolve(
+    desk: Annotated[OperatorScope, needs("resolve")], id: Id, body: Resolution
+) -> Write:
     """Says what became of an unknown write or, with `told`, that you have told the caller."""
     op, who = await desk.write(id), desk.operator.id
     if body.resolution == "told":
-        return Write.of(await desk.office(lambda office: office.mark_told(op.id, who, body.note)))
+        return Write.of(await desk.admin(lambda admin: admin.mark_told(op.id, who, body.note)))
     happened = body.resolution == "succeeded"
     return Write.of(
-        await desk.office(
-            lambda office: office.resolve(op.id, who, happened=happened, note=body.note)
-        )
+        await desk.admin(lambda admin: admin.resolve(op.id, who, happened=happened, note=body.note))
     )
 
 

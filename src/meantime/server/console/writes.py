@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from meantime.core.operation import Delivery, Operation, Reason, State
 from meantime.core.times import iso_time
-from meantime.engine import write_outcomes
+from meantime.core.writes.operation import Delivery, Operation, Reason, State
+from meantime.engine.writes import write_outcomes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,1 @@
+"""What the adapters for voice frameworks have in common."""

@@ -1,0 +1,97 @@
+"""What a framework cannot guarantee is refused or warned of before the conversation begins."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from meantime.core import checks
+from meantime.core.calls import Blocking, Declaration
+from meantime.core.errors import ConfigError
+from meantime.models.gemini import refusals
+from meantime.models.gemini.profiles import Profile, profile_for
+from meantime.models.gemini.setup import Json, lookup
+from meantime.runtime.engine import Engine
+
+log = logging.getLogger("meantime")
+
+_UNENFORCED = ("max_seconds", "max_tokens", "max_dollars")
+_WARNED: WeakKeyDictionary[Engine, set[str]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Framework:
+    name: str
+    sees_cancellations: bool
+    # Set where the framework declares every tool alike.
+    blocking: Blocking | None = None
+
+
+def profile_of(model: str, *, vertexai: bool, settings: Json | None = None) -> Profile:
+    """Raises ConfigError for `settings`, in the setup message's spelling, that would be refused."""
+    if not (isinstance(model, str) and model):
+        raise ConfigError(f"model is a model's id, such as gemini-3.8-live, not {model!r}.")
+    level = lookup(settings, "generationConfig.thinkingConfig.thinkingLevel")
+    profile = profile_for(model, vertex=vertexai, thinking_level=level and str(level).upper())
+    if settings is not None:
+        generation = {"responseModalities": ["AUDIO"]} | settings.get("generationConfig", {})
+        refusals.check_for_model(model, settings | {"generationConfig": generation}, profile)
+    return profile
+
+
+def declarations(
+    engine: Engine, framework: Framework, model: str, profile: Profile
+) -> list[Declaration]:
+    if not isinstance(engine, Engine):
+        raise ConfigError(f"An adapter takes an Engine, not a {type(engine).__name__}.")
+    declared = list(engine._toolbox.declarations(blocking_of(framework, profile)).values())
+    refusals.check_tools(model, {}, profile, declared, vertex=False)
+    return declared
+
+
+def blocking_of(framework: Framework, profile: Profile) -> Blocking:
+    if profile.blocking != "per_tool":
+        return profile.blocking
+    return framework.blocking or "per_tool"
+
+
+def check_consent(
+    engine: Engine, framework: Framework, confirm_by: str | Iterable[str], *, hears: bool
+) -> frozenset[str]:
+    """`confirm_by` is what the application passes on. Speech counts if there are transcripts."""
+    ways = {
+        checks.choice("confirm_by", way, ("keypad", "tap"))
+        for way in checks.strings("confirm_by", confirm_by)
+    } | ({"speech"} if hears else set())
+    for tool in engine._toolbox:
+        needed = tool.policy.confirm_by
+        if needed and not needed & ways:
+            raise ConfigError(
+                f"{tool.name} is confirmed by {' or '.join(sorted(needed))}, which does not reach "
+                f"meantime from {framework.name} here. Pass confirm_by='keypad' and call press(), "
+                "or confirm_by='tap' and call confirm(), or let the tool take a spoken yes with "
+                "Confirm(by='speech')" + ("." if hears else " and turn on both transcripts.")
+            )
+    return frozenset(ways)
+
+
+def warn_of_gaps(engine: Engine, framework: Framework) -> None:
+    gaps = []
+    if any(tool.policy.guard != "off" for tool in engine._toolbox):
+        gaps.append(
+            "there is no claim guard: only the system instruction stops the agent from stating "
+            "a result that it does not have"
+        )
+    if any(tool.options.get("waiting") for tool in engine._toolbox):
+        gaps.append("the tools' waiting lines are not spoken")
+    if limits := [name for name in _UNENFORCED if getattr(engine._limits, name) is not None]:
+        gaps.append(f"nothing enforces {' or '.join(limits)}")
+    for gap in gaps:
+        warn_once(engine, f"Inside {framework.name}, {gap}.")
+
+
+def warn_once(engine: Engine, message: str) -> None:
+    warned = _WARNED.setdefault(engine, set())
+    if message not in warned:
+        warned.add(message)
+        log.warning("%s", message)

@@ -1,0 +1,105 @@
+"""`meantime check`: everything that can be checked without dialling."""
+
+import json
+from typing import Any
+
+import typer
+
+from meantime.cli.loading import load_agent
+from meantime.cli.options import AgentArgument, Format, FormatOption
+from meantime.cli.tables import print_table
+from meantime.core.calls import Declaration
+from meantime.models.gemini.profiles import is_known
+from meantime.tools.decorator import Tool
+
+# Google's advice: with more, the model chooses badly and its audio can fade.
+_MANY_TOOLS = 20
+_HEADINGS = ("Tool", "Risk", "Mode", "Timeout", "Retries", "Who", "Consent", "Exposes")
+
+
+def check(agent: AgentArgument = None, output: FormatOption = Format.TEXT) -> None:
+    """Validate an agent's tools, policy and model settings, and print the policy table."""
+    loaded = load_agent(agent)
+    dialler = loaded._dialler(loaded._model)
+    loaded._load_files()
+    tools = list(loaded._engine._toolbox)
+    declared = loaded._engine._toolbox.declarations(dialler.profile.blocking)
+    warnings = [warning for tool in tools for warning in _warnings(tool, declared[tool.name])]
+    if len(tools) >= _MANY_TOOLS:
+        warnings.append(f"There are {len(tools)} tools. Live models work best with fewer than 20.")
+    if not is_known(dialler.model):
+        warnings.append(f"{dialler.model} is unknown, and is treated as {dialler.profile.name}.")
+    rows = [_row(tool, declared[tool.name]) for tool in tools]
+    back_end = "Vertex AI" if dialler.endpoint.vertex else "Gemini Developer API"
+    if output is Format.JSON:
+        report = {"model": dialler.model, "back_end": back_end, "tools": rows, "warnings": warnings}
+        typer.echo(json.dumps(report, indent=2))
+        return
+    typer.echo(f"{dialler.model} on {back_end}")
+    print_table(_HEADINGS, map(_cells, rows))
+    for warning in warnings:
+        typer.echo(f"Warning: {warning}")
+    counts = f"{_count(len(rows), 'tool')} checked, {_count(len(warnings), 'warning')}"
+    typer.echo(f"{counts}. Nothing was dialled.")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _row(tool: Tool, declaration: Declaration) -> dict[str, Any]:
+    policy, model = tool.policy, tool.output.model
+    return {
+        "name": tool.name,
+        "risk": policy.risk.name,
+        "mode": "blocking" if declaration.blocking else "non_blocking",
+        "timeout": policy.timeout,
+        "retries": policy.retries,
+        "anonymous": policy.anonymous,
+        "roles": sorted(policy.roles),
+        "allow": policy.allow and getattr(policy.allow, "__name__", "a rule"),
+        "confirm": sorted(policy.confirm_by),
+        "approvals": policy.approval.count if policy.approval else 0,
+        "idempotent": policy.idempotent,
+        "expose": tool.output.paths,
+        "returns": model and model.__name__,
+        "parameters": declaration.parameters,
+    }
+
+
+def _cells(row: dict[str, Any]) -> tuple[str, ...]:
+    who = "anyone" if row["anonymous"] else " or ".join(row["roles"]) or "identified"
+    consent = [
+        " or ".join(row["confirm"]),
+        row["approvals"] and f"{row['approvals']} approving",
+    ]
+    exposed = row["returns"] or "everything" if row["expose"] is None else row["expose"]
+    return (
+        row["name"],
+        row["risk"],
+        row["mode"].upper(),
+        f"{row['timeout']:g} s",
+        str(row["retries"]),
+        f"{who}, if {row['allow']}" if row["allow"] else who,
+        ", then ".join(filter(None, consent)) or "-",
+        exposed if isinstance(exposed, str) else ", ".join(exposed) or "nothing",
+    )
+
+
+def _warnings(tool: Tool, declaration: Declaration) -> list[str]:
+    policy = tool.policy
+    returns_nothing = tool.signature.returns is type(None)
+    problems = {
+        "sends its whole result to the model. List the fields in expose=, or return a pydantic "
+        "model": tool.output.paths is None and not tool.output.model and not returns_nothing,
+        "has no docstring, so the model must guess what it is for": not tool.signature.description,
+        "is a write that any caller may use. Give it roles= or allow=": (
+            policy.is_write and not (policy.roles or policy.allow)
+        ),
+        "declares neither idempotent=True nor reconcile=, so an operator must settle each "
+        "timeout or crash": policy.is_write and not (policy.idempotent or policy.reconcile),
+        "would block, but this model never waits for a tool": (
+            policy.blocking and not declaration.blocking
+        ),
+    }
+    return [f"{tool.name} {problem}." for problem, applies in problems.items() if applies]

@@ -1,0 +1,138 @@
+"""The emulator that answers in place of Gemini, and the options that choose its parts."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from meantime import demo
+from meantime.core.errors import ConfigError
+from meantime.core.threads import DAEMON_THREADS
+from meantime.emulator import Emulator, Script
+from meantime.emulator.chat import ChatError
+from meantime.emulator.speech import files
+from meantime.models.gemini.model import Gemini
+from meantime.runtime.agent import Agent
+
+if TYPE_CHECKING:
+    from meantime.emulator.chat.client import Chat
+    from meantime.emulator.speech.models import Speech
+
+SpeechOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--speech/--no-speech",
+        help="Whether the emulator hears and speaks words. Needs the speech extra.",
+        show_default=False,
+    ),
+]
+SpeechModelsOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--speech-models",
+        metavar="FOLDER",
+        envvar="MEANTIME_SPEECH_MODELS",
+        help="Read the speech models from here instead of the model hub.",
+    ),
+]
+BrainUrlOption = Annotated[
+    str | None,
+    typer.Option(
+        "--brain-url",
+        metavar="URL",
+        help="An OpenAI-compatible server to answer in place of the emulator's script.",
+    ),
+]
+BrainModelOption = Annotated[
+    str | None,
+    typer.Option(
+        "--brain-model", metavar="NAME", help="The model to ask there, if it has more than one."
+    ),
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Running:
+    base_url: str
+    # Which model is answering, in plain words.
+    label: str
+    hears: bool
+    # Why there is no speech.
+    note: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class StandIn(Running):
+    model: Gemini
+
+
+@asynccontextmanager
+async def stand_in(
+    agent: Agent,
+    *,
+    script: Path | None = None,
+    speech: bool | None = None,
+    speech_models: Path | None = None,
+    brain_url: str | None = None,
+    brain_model: str | None = None,
+) -> AsyncIterator[StandIn]:
+    """An emulator of the agent's model, on loopback.
+
+    With `speech=None` it has speech if it can, and `note` says why not. With True it must.
+    """
+    script = script or (demo._SCRIPT if agent is demo.agent else None)
+    async with emulating(script, speech, speech_models, brain_url, brain_model) as running:
+        model = agent._model._redirected(running.base_url)
+        yield StandIn(running.base_url, running.label, running.hears, running.note, model)
+
+
+@asynccontextmanager
+async def emulating(
+    script: Path | None,
+    speech: bool | None,
+    speech_models: Path | None,
+    brain_url: str | None,
+    brain_model: str | None,
+    **listening: Any,
+) -> AsyncIterator[Running]:
+    rules = Script.load(script) if script else Script()
+    async with AsyncExitStack() as stack:
+        chat = await _chat(stack, brain_url, brain_model)
+        models, note = await _speech(speech, speech_models)
+        emulator = Emulator(rules, _speech=models, _chat=chat, **listening)
+        await stack.enter_async_context(emulator)
+        brain = f"Emulator answering with {chat.model}" if chat else "Scripted emulator"
+        senses = "local speech (Moonshine, Piper)" if models else "typed input only"
+        yield Running(emulator.base_url, f"{brain}, {senses}", models is not None, note)
+
+
+async def _chat(stack: AsyncExitStack, url: str | None, model: str | None) -> "Chat | None":
+    if url is None:
+        if model is not None:
+            raise ConfigError("--brain-model needs --brain-url.")
+        return None
+    from meantime.emulator.chat.client import KEY_VARIABLE, Chat
+
+    try:
+        chat = Chat(url, model=model, key=os.environ.get(KEY_VARIABLE))
+        return await stack.enter_async_context(chat)
+    except ChatError as error:
+        raise ConfigError(str(error)) from None
+
+
+async def _speech(wanted: bool | None, folder: Path | None) -> "tuple[Speech | None, str | None]":
+    if wanted is False:
+        return None, "Speech is turned off."
+    try:
+        # On a daemon thread, so that Ctrl-C does not wait for a download.
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(DAEMON_THREADS, files.load, folder), None
+    except files.SpeechUnavailable as error:
+        if wanted:
+            raise ConfigError(str(error)) from None
+        return None, str(error)

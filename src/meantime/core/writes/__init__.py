@@ -1,0 +1,1 @@
+"""A write's record and states, and what the ledger must do for it."""

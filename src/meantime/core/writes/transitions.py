@@ -1,0 +1,289 @@
+"""Every way that an operation can change. Each is pure, and does nothing where it does not apply.
+
+The ledger runs them under the operation's lock, so of two that race, one finds nothing to do.
+"""
+
+import unicodedata
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from meantime.core.outcome import Status
+from meantime.core.writes.ledger import Change, Refused
+from meantime.core.writes.operation import NEXT, UNHEARD, Delivery, Operation, Reason, State
+
+LEASE_SECONDS = 10.0
+# How long a write may wait to be confirmed, and then to be started.
+WAIT_SECONDS = 600.0
+# Retries stop this long after the first attempt, well inside the day that remotes keep a key.
+RECOVERY_SECONDS = 6 * 3600.0
+MOST_RECOVERY_ATTEMPTS = 5
+# A ready write is left to the process that has the call, before any may take it.
+_HEAD_START_SECONDS = 2.0
+# The caller was there, and knows that these did not happen.
+_NO_NEWS = (Reason.DECLINED, Reason.REPLACED, Reason.WITHDRAWN, Reason.HUNG_UP)
+
+
+def create(draft: Operation, now: float) -> Change:
+    op = replace(draft, created_at=now, held_until=now + LEASE_SECONDS)
+    op = _waiting(op, now + WAIT_SECONDS) if op.needs_confirmation else _onward(op, now)
+    return Change(op, "requested", {"arguments": op.arguments, "status": op.status})
+
+
+def confirm(op: Operation, now: float, *, evidence: dict[str, Any]) -> Change | None:
+    if not op.awaits_confirmation or now >= op.expires_at:
+        return expire(op, now)
+    confirmed = _onward(replace(op, confirmed=True), now)
+    asked = {"read_back": op.read_back, "preface": op.preface, "question": op.question}
+    return Change(confirmed, "confirmed", asked | evidence)
+
+
+def abandon(
+    op: Operation, now: float, *, reason: Reason, conversation_id: str, **evidence: Any
+) -> Change | None:
+    """Cancel an unconfirmed proposal, unless another conversation has taken it up."""
+    if not op.awaits_confirmation or op.conversation_id != conversation_id:
+        return None
+    return _cancel(op, now, reason, **evidence)
+
+
+def withdraw(op: Operation, now: float) -> Change | None:
+    """The server cancelled the call. Past the commit point, that changes nothing."""
+    if op.state is not State.READY or op.attempt or op.approvals_needed:
+        return None
+    if not op.needs_confirmation:
+        return _cancel(op, now, Reason.WITHDRAWN)
+    proposed = _move(op, State.PROPOSED, now, confirmed=False)
+    return Change(_waiting(proposed, now + WAIT_SECONDS), "unconfirmed")
+
+
+def approve(op: Operation, now: float, *, approver: str, roles: Collection[str]) -> Change:
+    _check_approver(op, now, approver, roles)
+    if _person(approver) in map(_person, op.approvers):
+        raise Refused(f"{approver} has already approved this. It needs someone else.")
+    approved = replace(op, approvers=[*op.approvers, approver])
+    if len(approved.approvers) >= op.approvals_needed:
+        approved = _ready(approved, now, due_at=now)
+    return Change(approved, "approved", {"binding": op.binding}, approver)
+
+
+def reject(
+    op: Operation, now: float, *, approver: str, roles: Collection[str], note: str | None
+) -> Change:
+    _check_approver(op, now, approver, roles)
+    return replace(_cancel(op, now, Reason.REJECTED, note=note), operator=approver)
+
+
+def start(op: Operation, now: float) -> Change | None:
+    """The commit point."""
+    if op.state is not State.READY or now >= op.expires_at:
+        return expire(op, now)
+    expires_at = op.expires_at if op.attempt else now + RECOVERY_SECONDS
+    return _attempt(_move(op, State.RUNNING, now, expires_at=expires_at), now)
+
+
+def try_again(op: Operation, now: float, *, attempt: int, error: str) -> Change | None:
+    """A further attempt within the same call, for a remote that honours the key."""
+    if op.state is not State.RUNNING or op.attempt != attempt:
+        return None
+    return _attempt(replace(op, in_doubt=True), now, after=error)
+
+
+def refuse_start(op: Operation, now: float, *, reason: Reason) -> Change | None:
+    return _stop(op, now, reason) if op.state is State.READY else None
+
+
+def succeed(op: Operation, now: float, *, attempt: int, outcome: dict[str, Any]) -> Change:
+    details = {"attempt": attempt, **outcome}
+    if op.is_settled or op.attempt != attempt:
+        return Change(op, "late_success", details)
+    return Change(_move(op, State.SUCCEEDED, now, outcome=outcome), "succeeded", details)
+
+
+def fail(op: Operation, now: float, *, attempt: int, outcome: dict[str, Any]) -> Change:
+    """The tool says that this attempt did nothing."""
+    details = {"attempt": attempt, **outcome}
+    if op.is_settled or op.attempt != attempt:
+        return Change(op, "late_failure", details)
+    if op.in_doubt and attempt > 1:
+        # That says nothing about the attempt before it.
+        return Change(_unknown(op, now), "unknown", details)
+    return Change(_move(op, State.FAILED, now, outcome=outcome), "failed", details)
+
+
+def lose(op: Operation, now: float, *, attempt: int, cause: str) -> Change | None:
+    if op.state is not State.RUNNING or op.attempt != attempt:
+        return None
+    return Change(_unknown(op, now), "unknown", {"attempt": attempt, "cause": cause})
+
+
+def overrun(op: Operation, now: float, *, attempt: int) -> Change | None:
+    """Past its timeout, an attempt that cannot be stopped is reported, and runs on."""
+    if op.state is not State.RUNNING or op.attempt != attempt or op.delivery:
+        return None
+    return Change(_owed(op, now), "overran", {"attempt": attempt})
+
+
+def expire(op: Operation, now: float) -> Change | None:
+    """What time alone does: a wait that ran out, or a lease that nobody renewed."""
+    if op.state in (State.PROPOSED, State.READY) and now >= op.expires_at:
+        return _stop(op, now, Reason.EXPIRED)
+    if op.state is State.RUNNING and op.due_at is not None and now >= op.due_at:
+        return lose(op, now, attempt=op.attempt, cause="the worker was lost")
+    return None
+
+
+def take_for_recovery(op: Operation, now: float, *, seconds: float) -> Change | None:
+    """Keep other workers off an unknown write while this one asks what became of it."""
+    if op.state is not State.UNKNOWN or op.due_at is None or now < op.due_at:
+        return None
+    return Change(replace(op, due_at=now + seconds), None)
+
+
+def recover(
+    op: Operation,
+    now: float,
+    *,
+    attempt: int,
+    retries: int,
+    idempotent: bool,
+    reconciles: bool,
+    absent_since: float | None,
+    lands_within: float,
+) -> Change | None:
+    """The next step for an unknown write that has not been found to have happened.
+
+    `absent_since` is when a lookup that found nothing began.
+    """
+    if op.state is not State.UNKNOWN or op.attempt != attempt:
+        return None
+    last_landing = (op.attempted_at or now) + lands_within
+    never_landed = absent_since is not None and absent_since >= last_landing
+    may_retry = now < op.expires_at and attempt <= retries + MOST_RECOVERY_ATTEMPTS
+    if may_retry and (idempotent or never_landed):
+        ready = _move(op, State.READY, now, due_at=now, in_doubt=not never_landed)
+        return Change(ready, "retrying", {"basis": "absent" if never_landed else "idempotent"})
+    if never_landed:
+        return Change(_move(op, State.FAILED, now), "failed", {"basis": "absent"})
+    if reconciles and now < op.expires_at:
+        # Ask again after as long as it has been unknown, but not past the last possible landing.
+        again = now + min(max(now - (op.attempted_at or now), 1.0), 600.0)
+        return Change(
+            replace(op, due_at=min(again, last_landing) if now < last_landing else again), None
+        )
+    return Change(replace(op, due_at=None), "left_to_operator")
+
+
+def resolve(
+    op: Operation, now: float, *, happened: bool, operator: str, note: str | None
+) -> Change:
+    op = lapsed.operation if (lapsed := expire(op, now)) else op
+    if op.state is not State.UNKNOWN:
+        raise Refused(f"This write is {op.state}. Only an unknown one can be resolved.")
+    state = State.SUCCEEDED if happened else State.FAILED
+    return Change(_move(op, state, now), "resolved", {"as": state, "note": note}, operator)
+
+
+def deliver(op: Operation, now: float, *, status: Status, stage: Delivery) -> Change | None:
+    """Note how far the outcome got, if it is still the outcome."""
+    stages = list(Delivery)
+    if op.status != status or op.delivery not in UNHEARD:
+        return None
+    if stages.index(stage) <= stages.index(op.delivery):
+        return None
+    hand_at = op.hand_at if stage is Delivery.SENT else None
+    return Change(
+        replace(op, delivery=stage, hand_at=hand_at), f"outcome_{stage}", {"status": status}
+    )
+
+
+def tell(op: Operation, now: float, *, operator: str, note: str | None) -> Change:
+    """An operator has told the caller."""
+    if not (change := deliver(op, now, status=op.status, stage=Delivery.DROPPED)):
+        raise Refused("Nothing about this write is owed to the caller.")
+    return Change(change.operation, "outcome_told", change.details | {"note": note}, operator)
+
+
+def take_for_handover(op: Operation, now: float, *, seconds: float) -> Change | None:
+    if op.hand_at is None or now < max(op.hand_at, op.held_until):
+        return None
+    # Should the callback fail, it is called again after as long as the outcome has waited.
+    waited = now - (op.settled_at or op.attempted_at or now)
+    return Change(replace(op, hand_at=now + min(max(waited, seconds), 3600.0)), None)
+
+
+def hold(op: Operation, now: float, *, seconds: float) -> Change:
+    return Change(replace(op, held_until=now + seconds), None)
+
+
+def _move(op: Operation, state: State, now: float, **fields: Any) -> Operation:
+    if state is not op.state and state not in NEXT.get(op.state, ()):
+        raise ValueError(f"A write cannot go from {op.state} to {state}.")
+    moved = replace(op, state=state, **fields)
+    if moved.is_settled:
+        moved = replace(moved, settled_at=now, due_at=None)
+    is_news = moved.status in ("ok", "failed", "unknown") and moved.status != op.status
+    return _owed(moved, now) if is_news else moved
+
+
+def _owed(op: Operation, now: float) -> Operation:
+    return replace(op, delivery=Delivery.OWED, hand_at=now)
+
+
+def _waiting(op: Operation, until: float) -> Operation:
+    return replace(op, expires_at=until, due_at=until)
+
+
+def _onward(op: Operation, now: float) -> Operation:
+    if op.approvals_needed:
+        return _waiting(op, now + op.approval_seconds)
+    return _ready(op, now, due_at=now + _HEAD_START_SECONDS)
+
+
+def _ready(op: Operation, now: float, *, due_at: float) -> Operation:
+    # An approval may come while no worker is up, and holds for as long as it was asked for.
+    expires_at = max(now + WAIT_SECONDS, op.expires_at if op.approvals_needed else 0.0)
+    return _move(op, State.READY, now, ready_at=now, due_at=due_at, expires_at=expires_at)
+
+
+def _attempt(op: Operation, now: float, **details: Any) -> Change:
+    op = replace(op, attempt=op.attempt + 1, attempted_at=now, due_at=now + LEASE_SECONDS)
+    return Change(op, "started", {"attempt": op.attempt, **details})
+
+
+def _unknown(op: Operation, now: float) -> Operation:
+    pause = 2.0 ** min(op.attempt - 1, 6) - 1
+    return _move(op, State.UNKNOWN, now, in_doubt=True, due_at=now + pause)
+
+
+def _stop(op: Operation, now: float, reason: Reason) -> Change:
+    if not op.attempt:
+        return _cancel(op, now, reason)
+    if not op.in_doubt:
+        return Change(_move(op, State.FAILED, now), "failed", {"reason": reason})
+    # Cancelling would say that nothing happened, which an earlier attempt leaves unknown.
+    unknown = replace(_unknown(op, now), due_at=None)
+    return Change(unknown, "left_to_operator", {"reason": reason})
+
+
+def _cancel(op: Operation, now: float, reason: Reason, **details: Any) -> Change:
+    cancelled = _move(op, State.CANCELLED, now, reason=reason)
+    is_news = not op.awaits_confirmation and reason not in _NO_NEWS
+    return Change(_owed(cancelled, now) if is_news else cancelled, reason, details)
+
+
+def _check_approver(op: Operation, now: float, approver: str, roles: Collection[str]) -> None:
+    if op.awaits_confirmation:
+        raise Refused("The caller has not confirmed this write yet.")
+    if not op.awaits_approval:
+        raise Refused(f"This write is {op.reason or op.state}, and awaits no approval.")
+    if now >= op.expires_at:
+        raise Refused("The time to approve this write has expired.")
+    if op.caller.id is not None and _person(approver) == _person(op.caller.id):
+        raise Refused("Whoever asked for a write cannot decide on it.")
+    if op.approver_role and op.approver_role not in roles:
+        raise Refused(f"This write needs an approver with the role {op.approver_role}.")
+
+
+def _person(name: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())

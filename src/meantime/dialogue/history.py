@@ -1,0 +1,44 @@
+"""What was said and found, kept in case a new session has to be told."""
+
+from collections import deque
+from typing import Literal
+
+from meantime.core import events
+from meantime.dialogue import notices
+
+MAX_CHARACTERS = 40_000
+
+Turn = tuple[Literal["user", "model"], str]
+
+
+class History:
+    def __init__(self) -> None:
+        self._turns: deque[Turn] = deque()
+        self._characters = 0
+
+    def observe(self, event: events.Event) -> None:
+        if isinstance(event, events.Transcript) and event.final:
+            by_caller = event.speaker == "caller"
+            self._add(
+                ("user", notices.from_caller(event.text)) if by_caller else ("model", event.text)
+            )
+
+    def note(self, notice: str) -> None:
+        self._add(("user", notice))
+
+    def turns(self, *, without_last_words: str | None) -> list[Turn]:
+        """Words that are about to be sent as a live turn must not be history as well."""
+        turns = list(self._turns)
+        if (
+            without_last_words
+            and turns
+            and turns[-1] == ("user", notices.from_caller(without_last_words))
+        ):
+            turns.pop()
+        return turns
+
+    def _add(self, turn: Turn) -> None:
+        self._turns.append(turn)
+        self._characters += len(turn[1])
+        while self._characters > MAX_CHARACTERS and len(self._turns) > 1:
+            self._characters -= len(self._turns.popleft()[1])

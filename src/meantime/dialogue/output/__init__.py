@@ -1,0 +1,1 @@
+"""What the caller hears: playback, the claim guard and waiting lines."""

@@ -1,0 +1,223 @@
+"""What the agent may say so far, judged by the tool calls and the ledger."""
+
+import json
+import re
+from collections import deque
+from typing import Any
+
+from meantime.core import events
+from meantime.core.interpreter import Action, Claim
+from meantime.core.writes.operation import Operation
+from meantime.dialogue.output.guard import Catch, Undecided
+from meantime.engine.dispatcher import Dispatcher
+from meantime.engine.writes import write_outcomes
+from meantime.language.claims.records import Records, is_own_doing
+from meantime.language.values import figures
+from meantime.language.values.grounds import Grounds
+from meantime.language.values.text import sentences
+from meantime.tools import wording
+from meantime.tools.decorator import Tool
+from meantime.tools.toolbox import Toolbox
+
+_SIGN_OFF = re.compile(
+    r"(\w+ ){0,3}(you|we) ?a?re (all set|all done|good to go)(?! (for|with|on|at|to)\b).*|all set"
+)
+_EARLIER = re.compile(r"\b(already|ago|earlier|before|previous)", re.IGNORECASE)
+_PLAIN_VERBS = {"create", "make", "issue", "submit", "process", "request"}
+_MOST_STANDINGS = 20
+_MOST_OPEN_CALLS = 64
+
+
+class KnownFacts:
+    def __init__(self, toolbox: Toolbox, tools: Dispatcher) -> None:
+        self._toolbox, self._tools = toolbox, tools
+        self._actions = tuple(
+            Action(tool.name, tool.signature.description, tool.policy.claims, tool.policy.is_write)
+            for tool in toolbox
+        )
+        self._guarded = [t for t in toolbox if t.policy.is_write and t.policy.guard != "off"]
+        # Everything that the agent has been given, and the part that did not come from the caller.
+        self._heard, self._established = Grounds(), Grounds()
+        self._caller_said: deque[str] = deque(maxlen=2)
+        self._topics_looked_up: set[str] = set()
+        self._records = Records()
+        self._called: deque[events.ToolCalled] = deque(maxlen=_MOST_OPEN_CALLS)
+        self._dictated: list[str] = []
+
+    def learn(self, text: str, *, lasting: bool = False) -> None:
+        self._heard.add(text, lasting=lasting)
+        self._established.add(text, lasting=lasting)
+
+    def dictate(self, line: str) -> None:
+        """The application's own words, which the model is to say in its next turn."""
+        self.learn(line)
+        self._dictated = [f"{_bare(sentence)} " for sentence in sentences(line)]
+
+    def looked_up(self, text: str) -> None:
+        """An earlier conversation, which may itself report a write made some other time."""
+        self.learn(text)
+        self._topics_looked_up.update(t.name for t in self._guarded if _is_about(t, text))
+
+    def observe(self, event: events.Event) -> None:
+        match event:
+            case events.Transcript(speaker="caller", final=True, text=text):
+                self._heard.add(text)
+                self._caller_said.append(text)
+            case events.Transcript(speaker="agent", final=True):
+                self._dictated = []
+            case events.ToolCalled(arguments=arguments):
+                self._heard.add(json.dumps(arguments))
+                self._called.append(event)
+            case events.ToolProgress(text=text) | events.ConfirmationRequested(read_back=text):
+                self._heard.add(text)
+            case events.ToolFinished(outcome=outcome, operation_id=None) if outcome:
+                found = json.dumps(outcome.to_dict(), ensure_ascii=False)
+                (self.learn if outcome.status == "ok" else self._heard.add)(found)
+                if outcome.status == "ok" and self._guarded:
+                    asked = [c.arguments for c in self._called if c.call_id == event.call_id]
+                    self._records.add(event.tool, asked, outcome.result)
+            case events.ToolFinished(outcome=outcome) | events.WriteChanged(outcome=outcome) if (
+                outcome
+            ):
+                found = json.dumps([outcome.arguments, outcome.to_dict()], ensure_ascii=False)
+                (self.learn if outcome.status in ("ok", "already_done") else self._heard.add)(found)
+        if isinstance(event, events.ToolFinished):
+            for finished in [each for each in self._called if each.call_id == event.call_id]:
+                self._called.remove(finished)
+
+    def holds(self) -> bool:
+        task_table, writes = self._tools.task_table, self._tools.writes
+        if not (task_table.has_open or (writes and writes.outbox.writes)):
+            return False
+        if any(self._guard_of(task.call.name) == "hold" for task in task_table.open_tasks()):
+            return True
+        return any(
+            op.status != "ok" and self._guard_of(op.tool) == "hold" for op in self._current_writes()
+        )
+
+    def false_claim(self, words: str, *, complete: bool) -> Catch | Undecided | None:
+        reading = [
+            tool.name
+            for task in self._tools.task_table.open_tasks()
+            if (tool := self._toolbox.get(task.call.name)) and not tool.policy.is_write
+            if tool.policy.guard != "off"
+        ]
+        if not (reading or self._guarded):
+            return None
+        claims = self._tools.scope.interpreting.claims(words, self._actions, complete=complete)
+        if claims is None:
+            return Undecided()
+        for claim in claims:
+            if any(line.startswith(f"{_bare(claim.sentence)} ") for line in self._dictated):
+                continue
+            if pending := claim.tools.intersection(reading):
+                return Catch(claim.sentence, min(pending))
+            if not self._is_in_read_back(claim) and (catch := self._unproven_write(claim)):
+                return catch
+        invented = self._heard.ungrounded(words, complete=complete) if reading else []
+        return Catch(invented[0], reading[0]) if invented else None
+
+    def standing(self) -> list[dict[str, Any]]:
+        """Where the recent writes and the open lookups stand, for the model."""
+        writes = [(op.tool, op.arguments, write_outcomes.of(op).to_dict()) for op in self._writes()]
+        lookups = [
+            (task.call.name, task.arguments, {"status": "pending"})
+            for task in self._tools.task_table.open_tasks()
+            if not task.operation_id
+        ]
+        return [
+            {"tool": tool, "arguments": arguments, **outcome}
+            for tool, arguments, outcome in [*writes[-_MOST_STANDINGS:], *lookups]
+        ]
+
+    def _writes(self) -> list[Operation]:
+        writes = self._tools.writes.outbox.writes.values() if self._tools.writes else ()
+        # By when each last changed: an approval can make an old request the latest news.
+        return [write.op for write in sorted(writes, key=lambda write: write.changed_at)]
+
+    def _current_writes(self) -> list[Operation]:
+        """Those that are open, or ended too lately for the talk to have moved on."""
+        writes = self._tools.writes.outbox.writes.values() if self._tools.writes else ()
+        turn = self._tools.task_table.turn
+        return [w.op for w in writes if not w.op.is_settled or turn - w.changed_in_turn <= 1]
+
+    def _guard_of(self, name: str) -> str:
+        tool = self._toolbox.get(name)
+        return tool.policy.guard if tool else "off"
+
+    def _is_in_read_back(self, claim: Claim) -> bool:
+        proposal = self._tools.writes.confirmations.current if self._tools.writes else None
+        if proposal is None:
+            return False
+        read_back = proposal.write.op.read_back
+        both_recall = _EARLIER.search(read_back) and _EARLIER.search(claim.sentence)
+        return bool(both_recall) or _bare(claim.sentence) in _bare(read_back)
+
+    def _unproven_write(self, claim: Claim) -> Catch | None:
+        named = [tool for tool in self._guarded if tool.name in claim.tools]
+        if len(named) < len(claim.tools) or not self._guarded:
+            return None  # It may be about a read, or a tool that is not guarded.
+        writes = [op for op in self._writes() if not named or op.tool in claim.tools]
+        if not named:
+            # "You're all set" is not about a request that was dropped several turns ago.
+            current = {op.id for op in self._current_writes()}
+            writes = [op for op in writes if op.status != "declined" or op.id in current]
+        if not writes:
+            return self._with_no_call(claim, named)
+        if self._guard_of(writes[-1].tool) == "off":
+            return None
+        done = [op for op in writes if op.status == "ok"]
+        # With one write done and a later one not, only its figures show which is meant.
+        is_of_done = done and (done[-1] is writes[-1] or figures(claim.sentence))
+        if is_of_done and not self._has_figure_only_asked(claim.sentence):
+            return None
+        # A record excuses only a sentence that is plainly about something else than these writes.
+        if _is_apart(claim.sentence, writes) and self._is_on_record(claim):
+            return None
+        return Catch(claim.sentence, writes[-1].tool)
+
+    def _has_figure_only_asked(self, sentence: str) -> bool:
+        """A figure that only the caller gave belongs to a request that no write has carried out."""
+        unproven = set(self._established.ungrounded(sentence))
+        return bool(unproven and unproven - set(self._heard.ungrounded(sentence)))
+
+    def _is_on_record(self, claim: Claim) -> bool:
+        actions = [action for action in self._actions if action.tool in claim.tools]
+        asked = self._caller_said[-1] if self._caller_said else ""
+        return self._records.bear_out(claim.sentence, actions, asked=asked)
+
+    def _with_no_call(self, claim: Claim, named: list[Tool]) -> Catch | None:
+        if self._is_on_record(claim):
+            return None
+        is_report = not is_own_doing(claim.sentence)
+        if named:
+            recalled = is_report and all(tool.name in self._topics_looked_up for tool in named)
+            return None if recalled else Catch(claim.sentence, named[0].name)
+        asked = [tool for tool in self._guarded if _is_about(tool, " ".join(self._caller_said))]
+        # "You're all set" may only end the call, and a lookup can find what no tool here does.
+        is_harmless = _SIGN_OFF.fullmatch(_bare(claim.sentence)) or (
+            is_report and self._records and not _is_vague(claim.sentence)
+        )
+        if is_harmless and not (asked or claim.unlisted):
+            return None
+        return Catch(claim.sentence, asked[0].name if asked else None)
+
+
+def _is_vague(sentence: str) -> bool:
+    return not re.search(r"\b(your|the|\d+)\b", sentence, re.IGNORECASE)
+
+
+def _is_apart(sentence: str, writes: list[Operation]) -> bool:
+    """Whether the sentence has figures, and none is in a write that is not done."""
+    said = figures(sentence)
+    undone = [op.read_back + json.dumps(op.arguments) for op in writes if op.status != "ok"]
+    return bool(said) and all(said.isdisjoint(figures(text[:1000])) for text in undone[-3:])
+
+
+def _is_about(tool: Tool, text: str) -> bool:
+    words = set(wording.words(tool.name).lower().split()) - _PLAIN_VERBS
+    return bool(words) and all(word[:5] in text.lower() for word in words)
+
+
+def _bare(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.lower()))

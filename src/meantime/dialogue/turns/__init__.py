@@ -1,0 +1,1 @@
+"""Who is speaking, and which replies are owed."""

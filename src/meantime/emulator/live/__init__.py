@@ -1,0 +1,1 @@
+"""The Live API's protocol, as the server sees it."""

@@ -1,0 +1,183 @@
+"""The one loop that looks after writes with nobody waiting on them, on whichever node is up."""
+
+import asyncio
+import logging
+import math
+from contextlib import suppress
+from functools import partial
+
+from meantime.core.errors import NoResults
+from meantime.core.writes import transitions
+from meantime.core.writes.ledger import LedgerDown
+from meantime.core.writes.operation import Delivery, Operation, State
+from meantime.engine.background.durable_waits import durable_of
+from meantime.engine.background.executor import Executor
+from meantime.engine.writes import proposals, write_outcomes
+from meantime.tools.policy import Callback
+
+log = logging.getLogger("meantime")
+
+POLL_SECONDS = 0.5
+# A request is taken to be unable to land once this many of its timeouts have passed.
+LANDING_TIMEOUTS = 3
+_MOST_JOBS = 64
+_CALLBACK_SECONDS = 30.0
+_FIRST_SECONDS = 2 * POLL_SECONDS
+
+
+class Recovery:
+    def __init__(self, executor: Executor, on_undelivered: Callback | None) -> None:
+        self._executor = executor
+        self._on_undelivered = on_undelivered
+        self._loops = [
+            executor.runner.spawn(self._sweep_for_ever(), "ledger sweep"),
+            executor.runner.spawn(self._renew_for_ever(), "lease renewal"),
+        ]
+        self._draining = False
+        self._left_since: dict[str, float] = {}
+
+    async def drain(self, seconds: float) -> None:
+        """Let started writes finish and hand over their outcomes, within the deadline."""
+        executor = self._executor
+        self._loops[0].cancel()
+        self._draining = True
+        with suppress(TimeoutError, LedgerDown):
+            async with asyncio.timeout(seconds):
+                await self._wait_for_work()
+                await self._sweep()
+                await self._wait_for_work()
+        cut_off = dict(executor.running)
+        for job in executor.jobs.values():
+            job.cancel()
+        # Should this fail too, their leases lapse and say the same.
+        with suppress(TimeoutError, LedgerDown):
+            async with asyncio.timeout(1):
+                for key, attempt in cut_off.items():
+                    await executor.apply(
+                        key, partial(transitions.lose, attempt=attempt, cause="shutdown")
+                    )
+
+    async def _wait_for_work(self) -> None:
+        while tasks := [*self._executor.jobs.values(), *self._executor.chores]:
+            await asyncio.wait(tasks)
+
+    async def _sweep_for_ever(self) -> None:
+        while True:
+            try:
+                await self._sweep()
+            except LedgerDown:
+                pass
+            except Exception:
+                log.exception("The sweep of the ledger failed.")
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _renew_for_ever(self) -> None:
+        executor = self._executor
+        while True:
+            await asyncio.sleep(transitions.LEASE_SECONDS / 3)
+            if executor.running or executor.watchers:
+                with suppress(LedgerDown):
+                    running, held = dict(executor.running), set(executor.watchers)
+                    await executor.ledger.renew(running, held, transitions.LEASE_SECONDS)
+
+    async def _sweep(self) -> None:
+        executor = self._executor
+        # Approvals and resolutions come from other processes.
+        if watched := [key for key in executor.watchers if key not in executor.running]:
+            for op in await executor.ledger.get(watched):
+                executor.publish(op)
+        due = await executor.ledger.due(
+            executor.write_tools,
+            undelivered=self._on_undelivered is not None,
+            skip=list(executor.jobs),
+            limit=_MOST_JOBS,
+        )
+        for op in self._not_for_others(due)[: max(_MOST_JOBS - len(executor.jobs), 1)]:
+            executor.take_on(op, self._attend)
+
+    def _not_for_others(self, due: list[Operation]) -> list[Operation]:
+        """An approved write is first left to the process that has its caller on the line.
+
+        There it has `ctx.state`, and its outcome need not wait for another look at the ledger.
+        """
+        now = asyncio.get_running_loop().time()
+        self._left_since = {
+            op.id: self._left_since.get(op.id, now)
+            for op in due
+            if _was_approved_during_a_call(op) and op.id not in self._executor.watchers
+        }
+        return [op for op in due if now >= self._left_since.get(op.id, -math.inf) + _FIRST_SECONDS]
+
+    async def _attend(self, op: Operation) -> None:
+        executor = self._executor
+        if not op.is_settled:
+            op, _ = await executor.apply(op.id, transitions.expire)
+        if op.state is State.UNKNOWN and op.due_at is not None and not self._draining:
+            op = await self._recover(op)
+        if op.hand_at is not None and self._on_undelivered:
+            await self._hand_over(op, self._on_undelivered)
+        if not self._draining:
+            executor.execute(op)
+
+    async def _recover(self, op: Operation) -> Operation:
+        executor, tool = self._executor, self._executor.toolbox[op.tool]
+        policy = tool.policy
+        patience = 2 * policy.timeout + transitions.LEASE_SECONDS
+        take = partial(transitions.take_for_recovery, seconds=patience)
+        op, taken = await executor.apply(op.id, take)
+        if not taken:
+            return op
+        args = proposals.stored_arguments(tool, op)
+        absent_since = None
+        if policy.reconcile and args is not None:
+            try:
+                ctx = executor.context(op)
+                value = await executor.runner.call(
+                    policy.reconcile, ctx, args, timeout=policy.timeout
+                )
+            except NoResults:
+                asked_at = (op.due_at or 0.0) - patience
+                # So long after the start, a durable system may have done it and forgotten.
+                may_be_forgotten = durable_of(tool) is not None and asked_at >= op.expires_at
+                absent_since = None if may_be_forgotten else asked_at
+            except Exception:
+                log.warning("Could not reconcile write %s.", op.id, exc_info=True)
+            else:
+                # None is what a lookup returns when it finds nothing, so it proves neither.
+                if value is not None:
+                    return (
+                        await executor.apply(op.id, executor.success(tool, op, value))
+                    ).operation
+                log.warning("reconcile of %s returned None, not a result or NoResults.", op.tool)
+        step = partial(
+            transitions.recover,
+            attempt=op.attempt,
+            retries=policy.retries,
+            idempotent=policy.idempotent and args is not None,
+            reconciles=policy.reconcile is not None and args is not None,
+            absent_since=absent_since,
+            lands_within=LANDING_TIMEOUTS * policy.timeout,
+        )
+        return (await executor.apply(op.id, step)).operation
+
+    async def _hand_over(self, op: Operation, callback: Callback) -> None:
+        executor = self._executor
+        take = partial(transitions.take_for_handover, seconds=transitions.LEASE_SECONDS)
+        op, taken = await executor.apply(op.id, take)
+        if not taken:
+            return
+        try:
+            outcome = write_outcomes.of(op)
+            await executor.runner.call(
+                callback, executor.context(op), outcome, timeout=_CALLBACK_SECONDS
+            )
+        except Exception:
+            log.warning("on_undelivered failed for write %s; will try again.", op.id, exc_info=True)
+            return
+        handed = partial(transitions.deliver, status=op.status, stage=Delivery.HANDED_OVER)
+        await executor.apply(op.id, handed)
+
+
+def _was_approved_during_a_call(op: Operation) -> bool:
+    is_new = op.state is State.READY and bool(op.approvers) and not op.attempt
+    return is_new and op.held_until > (op.ready_at or 0.0)

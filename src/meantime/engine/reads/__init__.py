@@ -1,0 +1,1 @@
+"""Runs lookups, and stops a sweep of fruitless ones."""

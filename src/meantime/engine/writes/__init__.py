@@ -1,0 +1,1 @@
+"""One conversation's writes: admission, confirmation, repeats and delivery."""

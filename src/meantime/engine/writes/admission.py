@@ -1,0 +1,285 @@
+"""Takes one conversation's calls to write tools through the checks and into the ledger."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, replace
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+from meantime.core import events
+from meantime.core.caller import Caller
+from meantime.core.calls import TaskState
+from meantime.core.errors import ToolError
+from meantime.core.outcome import Outcome
+from meantime.core.writes import transitions
+from meantime.core.writes.identity import subject_of
+from meantime.core.writes.ledger import Entry, LedgerDown
+from meantime.core.writes.operation import Operation, Reason, State
+from meantime.dialogue import notices
+from meantime.dialogue.consent.answers import AnswerRules
+from meantime.engine import outcomes
+from meantime.engine.background.executor import Executor
+from meantime.engine.scope import Scope, is_allowed
+from meantime.engine.task_table import Task
+from meantime.engine.writes import proposals, repeats, write_outcomes
+from meantime.engine.writes.confirmations import Confirmations, Proposal
+from meantime.engine.writes.delivery import Outbox, Write
+from meantime.engine.writes.unheard_outcomes import UnheardOutcomes
+from meantime.tools.consent import CHANNELS
+from meantime.tools.decorator import Tool
+from meantime.tools.output import plain
+from meantime.tools.trim import fit
+
+log = logging.getLogger("meantime")
+
+PENDING_AFTER_SECONDS = 8.0
+_MOST_UNSETTLED = 64
+
+
+@dataclass(eq=False, slots=True)
+class _Request:
+    task: Task
+    tool: Tool
+    args: SimpleNamespace
+    caller: Caller
+    # From here on the write may exist, so the call can no longer be told that it was not run.
+    reached_ledger: bool = False
+    start_again: bool = True
+
+
+class Writes:
+    def __init__(self, scope: Scope, executor: Executor, rules: AnswerRules) -> None:
+        self.outbox = Outbox(scope, executor, lambda write: self.confirmations.on_change(write))
+        self.confirmations = Confirmations(scope, executor, self.outbox, rules)
+        self._scope, self._task_table, self._executor = scope, scope.task_table, executor
+        self._unheard = UnheardOutcomes(scope, executor, self.outbox)
+        self._requests: list[_Request] = []
+        self._admitting = 0
+        self._closed = False
+
+    @property
+    def expects_news(self) -> bool:
+        return bool(self._admitting) or self.outbox.expects_news or self.confirmations.expects_news
+
+    @property
+    def deadline(self) -> float | None:
+        times = [
+            r.task.started_at + PENDING_AFTER_SECONDS for r in self._requests if r.task.is_open
+        ]
+        others = [self.confirmations.deadline, self._unheard.deadline]
+        return min(filter(None, [*times, *others]), default=None)
+
+    def begin(self) -> None:
+        """Take on the caller's unheard outcomes, which only `close` lets go of."""
+        self._unheard.begin()
+
+    def connection_lost(self) -> None:
+        """For an owner that cannot tell what reached either side."""
+        self.confirmations.void()
+        self.outbox.unsay_all()
+
+    def submit(self, task: Task, tool: Tool, args: SimpleNamespace) -> Outcome | None:
+        """Take the call on, or return why not."""
+        limits = self._scope.limits
+        self._requests = [request for request in self._requests if request.task.is_open]
+        crowded = max(len(self._requests), self._admitting)
+        if crowded >= limits.max_parallel_tools + limits.max_queued_tools:
+            return outcomes.BUSY
+        request = _Request(task, tool, args, self._scope.caller)
+        self._requests.append(request)
+        self._admitting += 1
+        self._executor.chore(self._admit_in_turn(request), f"a call to {tool.name}")
+        return None
+
+    def detach(self, task: Task) -> None:
+        """The server cancelled the call. A write that has started finishes all the same."""
+        self.confirmations.stir()
+        write = self.outbox.detach(task)
+        if write and write.released_by is task:
+            write.released_by = write.waiting[0] if write.waiting else task
+            if not write.waiting and write.op.state is State.READY:
+                self.outbox.apply_in_turn(write, transitions.withdraw)
+
+    def observe(self, event: events.Event) -> None:
+        self.confirmations.observe(event)
+        if isinstance(event, events.Transcript) and event.speaker == "agent":
+            self.outbox.agent_said(event)
+
+    def caller_changed(self, before: Caller) -> None:
+        if before.id is not None:
+            self.confirmations.drop_all(Reason.REPLACED)
+        # This ties what was asked anonymously to the caller, should they later be erased.
+        self._record("identified", "", None, {})
+        self._unheard.begin()
+
+    def tick(self, now: float) -> None:
+        self.confirmations.tick(now)
+        self._unheard.tick(now)
+        for request in self._requests:
+            task = request.task
+            if task.is_open and now >= task.started_at + PENDING_AFTER_SECONDS:
+                if write := self.outbox.detach(task):
+                    write.promised, write.released_by = True, None
+                interim = (
+                    write_outcomes.PENDING if write or request.reached_ledger else outcomes.BUSY
+                )
+                self._task_table.answer(task, interim, now=now)
+
+    def take_notice(self) -> str | None:
+        # A call that is being admitted may be a repeat, and would carry the same outcome.
+        if self._admitting:
+            return None
+        news = self.outbox.take_news()
+        return notices.outcome(news) if news else self.confirmations.take_notice()
+
+    def close(self) -> None:
+        """Confirmed writes go on, and approvals wait."""
+        self._closed = True
+        self.confirmations.close()
+        self._unheard.close()
+        for write in self.outbox.writes.values():
+            write.released_by = None
+        self.confirmations.drop_all(Reason.HUNG_UP)
+        self._executor.chore(self._release(), "the end of a conversation")
+
+    def audit(
+        self, event: str, task: Task, operation_id: str | None = None, **details: str
+    ) -> None:
+        arguments = fit(plain(task.arguments), proposals.MAX_ARGUMENT_BYTES)[0]
+        self._record(event, task.call.name, operation_id, {"arguments": arguments, **details})
+
+    def _record(
+        self, event: str, tool: str, operation_id: str | None, details: dict[str, Any]
+    ) -> None:
+        caller, conversation_id = self._scope.caller, self._task_table.conversation_id
+        entry = Entry(
+            event=event,
+            subject=subject_of(caller, conversation_id),
+            caller=caller,
+            conversation_id=conversation_id,
+            tool=tool,
+            operation_id=operation_id,
+            details=details,
+        )
+        self._executor.chore(self._executor.ledger.record(entry), f"the audit entry {event}")
+
+    async def _release(self) -> None:
+        async with self.outbox.ledger_turn:
+            self.confirmations.drop_all(Reason.HUNG_UP)
+            self.outbox.release()
+
+    async def _admit_in_turn(self, request: _Request) -> None:
+        task, refusal = request.task, None
+        try:
+            while request.start_again and task.is_open:
+                request.start_again = False
+                # Giving up the turn lets the ledger hear first of a proposal that was dropped.
+                await asyncio.sleep(0)
+                async with self.outbox.ledger_turn:
+                    refusal = await self._admit(request) if task.is_open else None
+        except ToolError as error:
+            refusal = outcomes.from_error(error, request.tool.name, task.arguments)
+        except LedgerDown as error:
+            refusal = write_outcomes.UNRECORDED if error.uncertain else write_outcomes.LEDGER_DOWN
+        except Exception:
+            log.exception("The call to %s could not be checked.", request.tool.name)
+            refusal = outcomes.FAILED
+        finally:
+            self._admitting -= 1
+        if refusal and task.outcome is write_outcomes.PENDING:
+            named = replace(refusal, tool=request.tool.name, arguments=task.arguments)
+            self.confirmations.mishaps.append(named)
+        elif refusal:
+            self._task_table.answer(task, refusal, now=self._scope.clock())
+        self._scope.wake()
+
+    async def _admit(self, request: _Request) -> Outcome | None:
+        task, tool, args, runner = request.task, request.tool, request.args, self._scope.runner
+        ctx = self._scope.context(task.call_id)
+        ctx.caller = request.caller
+        if not await is_allowed(runner, tool, ctx, args):
+            return outcomes.DENIED
+        language = self._scope.interpreting.language
+        draft = await proposals.draft(runner, tool, ctx, task.arguments, args, language)
+        fingerprints = proposals.fingerprints(tool, draft, args)
+        known = self.outbox.latest(fingerprints)
+        asked = self.confirmations.current
+        if known and asked and asked.write is known:
+            await self._judge(request, asked, draft)
+            return None
+        if not task.is_open:
+            return None
+        if known and not known.op.is_settled and not known.op.awaits_confirmation:
+            self.audit("repeated", task, known.op.id, status=known.op.status)
+            self.outbox.attach(task, known)
+            return None
+        if self.outbox.unsettled >= _MOST_UNSETTLED:
+            return outcomes.BUSY
+        request.reached_ledger = True
+        decide = partial(repeats.decide, draft, tool.policy.repeat, self.outbox.memory())
+        try:
+            op = await self._executor.ledger.request(draft, fingerprints, decide)
+        except LedgerDown:
+            if not (known and known.op.state is State.SUCCEEDED):
+                raise
+            op = known.op
+        await self._follow(request, op, is_new=op.id == draft.id)
+        return None
+
+    async def _judge(self, request: _Request, asked: Proposal, draft: Operation) -> None:
+        """The model has called again for the open proposal."""
+        task, write, consent = request.task, asked.write, asked.consent
+        assert consent is not None
+        standing = await self.confirmations.spoken_answer(task, asked, consent)
+        if not task.is_open:
+            return
+        # The caller may have changed something that `identity` leaves out.
+        reworded = not write.op.read_back.endswith(draft.read_back)
+        if reworded and standing.verdict == "unclear" and not asked.answered:
+            self.confirmations.drop(asked, Reason.REPLACED)
+        self.confirmations.tick(self._scope.clock())
+        if reworded and write.op.state is State.CANCELLED:
+            request.start_again = True
+        elif asked.answered or asked is not self.confirmations.current:
+            self.outbox.attach(task, write)
+        elif standing.verdict == "yes" and "speech" in asked.by:
+            request.reached_ledger, write.released_by = True, task
+            self.outbox.attach(task, write)
+            evidence = consent.evidence("speech", standing, now=self._scope.clock())
+            await self.confirmations.release(asked, evidence)
+        else:
+            self.confirmations.ask_again(task, asked, consent, standing)
+
+    async def _follow(self, request: _Request, op: Operation, *, is_new: bool) -> None:
+        task = request.task
+        write = self.outbox.track(op, changed_in_turn=self._task_table.turn)
+        cancelled = task.state is TaskState.CANCELLED
+        task.operation_id = op.id
+        if write.op.awaits_confirmation:
+            self._propose(request, write)
+            return
+        if is_new:
+            self.outbox.announce(write)
+        if task.is_open:
+            write.released_by = task if is_new else write.released_by
+            self.outbox.attach(task, write)
+        write.promised |= task.outcome is write_outcomes.PENDING
+        if is_new and cancelled and not self._closed:
+            op, _ = await self._executor.apply(op.id, transitions.withdraw)
+        if is_new:
+            self._executor.execute(op)
+
+    def _propose(self, request: _Request, write: Write) -> None:
+        task, tool = request.task, request.tool
+        args = proposals.stored_arguments(tool, write.op)
+        proposal = Proposal(
+            write,
+            proposals.read_back(tool, write.op, args or request.args),
+            tool.policy.confirm_by or frozenset(CHANNELS),
+            task.batch,
+        )
+        if task.state is TaskState.CANCELLED:
+            self.confirmations.drop(proposal, Reason.WITHDRAWN)
+        else:
+            self.confirmations.propose(task, proposal)

@@ -1,0 +1,406 @@
+"""Puts proposals to the caller one at a time, and acts on the answer."""
+
+import asyncio
+import math
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from meantime.core import events
+from meantime.core.interpreter import ReadBack
+from meantime.core.outcome import Outcome
+from meantime.core.writes import transitions
+from meantime.core.writes.ledger import LedgerDown, Transition
+from meantime.core.writes.operation import Operation, Reason
+from meantime.dialogue import notices
+from meantime.dialogue.consent import shortfalls
+from meantime.dialogue.consent.answers import AnswerRules
+from meantime.dialogue.consent.evidence import Consent, Standing
+from meantime.dialogue.consent.keypad import NO_KEY, PAUSE_SECONDS, YES_KEY, Entry, Keypad
+from meantime.engine.background.executor import Executor
+from meantime.engine.scope import Scope
+from meantime.engine.task_table import Task
+from meantime.engine.writes import write_outcomes
+from meantime.engine.writes.delivery import Outbox, Write
+
+# The model's second call can beat the transcript of the yes that prompted it.
+_TRANSCRIPT_SECONDS = 1.5
+# Once the caller is known to have spoken, their words are worth this long a wait.
+_WORDS_SECONDS = 7.0
+_TRIES = 2
+_REMINDER_SECONDS = 3.0
+_DOUBLE_PRESS_SECONDS = 2.0
+_WHY_AGAIN = {
+    "awaited": write_outcomes.NOT_ANSWERED,
+    "unclear": write_outcomes.NOT_A_YES,
+    "yes": write_outcomes.SPEECH_NOT_ENOUGH,
+}
+
+
+@dataclass(eq=False, slots=True)
+class Proposal:
+    write: Write
+    read_back: ReadBack
+    by: frozenset[str]
+    batch: int
+    consent: Consent | None = None
+    asked_again_at: float = 0.0
+    # The caller's answer is on its way to the ledger.
+    answered: bool = False
+    reminded: bool = False
+    # Why the model must be told to ask again, once it can be.
+    ask_again: str | None = None
+
+
+@dataclass(slots=True)
+class _Keyed:
+    """Keys that take effect if no other follows them."""
+
+    proposal: Proposal
+    entry: Entry
+    standing: Standing
+
+
+class Confirmations:
+    def __init__(
+        self, scope: Scope, executor: Executor, outbox: Outbox, rules: AnswerRules
+    ) -> None:
+        self.current: Proposal | None = None
+        self.mishaps: deque[Outcome] = deque(maxlen=16)
+        self._scope, self._executor, self._outbox, self._rules = scope, executor, outbox, rules
+        self.on_lone_key: Callable[[str, float], None] = lambda key, at: None
+        self._keypad = Keypad()
+        self._keyed: _Keyed | None = None
+        self._in_line: list[Proposal] = []
+        self._last: Proposal | None = None
+        self._last_closed_at = -_DOUBLE_PRESS_SECONDS
+        self._stirred = asyncio.Event()
+
+    @property
+    def deadline(self) -> float | None:
+        proposal, now = self.current, self._scope.clock()
+        if not (proposal and proposal.consent) or proposal.answered:
+            return None
+        times = (
+            proposal.consent.expires_at,
+            self._scope.turns.times.complete_at,
+            self._keyed.entry.at + PAUSE_SECONDS if self._keyed else None,
+            self._reminder_at(proposal),
+        )
+        return min((at for at in times if at is not None and at > now), default=None)
+
+    @property
+    def expects_news(self) -> bool:
+        proposal = self.current
+        if proposal is None:
+            return bool(self.mishaps or self._in_line)
+        to_remind = self._reminder_at(proposal) is not None
+        waiting = self.mishaps or self._keyed or proposal.ask_again
+        return bool(waiting) or proposal.answered or to_remind
+
+    def propose(self, task: Task, proposal: Proposal) -> None:
+        write = proposal.write
+        self._take_keys(math.inf)
+        was_in_line = any(other.write is write for other in self._in_line)
+        self._in_line = [other for other in self._in_line if other.write is not write]
+        # A call that was answered `pending` meanwhile can no longer carry the read-back.
+        if not task.is_open or (
+            self.current and (was_in_line or self.current.batch == proposal.batch)
+        ):
+            self._in_line.append(proposal)
+            self._outbox.answer(task, write, write_outcomes.IN_LINE, quietly=True)
+            return
+        replaced = self.current if self.current and not self.current.answered else None
+        if replaced:
+            self.drop_all(Reason.REPLACED)
+        outcome = self._open(proposal, follows_another=bool(replaced) or was_in_line)
+        if replaced:
+            outcome = self._asking(proposal, replaces=replaced.write.op)
+        self._outbox.answer(task, write, outcome)
+
+    async def spoken_answer(self, task: Task, proposal: Proposal, consent: Consent) -> Standing:
+        """What the caller's words amount to, waiting for them to arrive and to end."""
+        clock, times = self._scope.clock, self._scope.turns.times
+        while (standing := consent.standing(now=clock())).verdict == "awaited" or self._keyed:
+            is_coming = standing.is_coming or self._keyed
+            give_up_at = task.started_at + (_WORDS_SECONDS if is_coming else _TRANSCRIPT_SECONDS)
+            is_over = not task.is_open or proposal.answered or proposal is not self.current
+            if is_over or clock() >= give_up_at:
+                break
+            look_at = times.complete_at if times.complete_at > clock() else math.inf
+            self._stirred.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(look_at, give_up_at) - clock() + 0.001):
+                    await self._stirred.wait()
+        return standing
+
+    def ask_again(
+        self, task: Task, proposal: Proposal, consent: Consent, standing: Standing
+    ) -> None:
+        now, twin = self._scope.clock(), task.batch == proposal.batch
+        consent.ask_again(standing, now=now)
+        self._count_tries(proposal, consent)
+        why = proposal.ask_again or standing.shortfall or _WHY_AGAIN[standing.verdict]
+        proposal.asked_again_at, proposal.ask_again = now, None
+        proposal.reminded = standing.verdict == "yes"
+        outcome = self._asking(proposal, why="" if twin else why)
+        self._outbox.answer(task, proposal.write, outcome, quietly=twin)
+
+    def press(self, key: str) -> bool:
+        """Returns whether the key will be the answer, if no other follows it."""
+        proposal = self._answerable(None)
+        entry = self._keypad.press(key, now=self._scope.clock())
+        if entry is None:
+            return False
+        self._keyed = None
+        if not (proposal and proposal.consent and entry.has_answer_key):
+            return False
+        standing = proposal.consent.key_standing(has_screen=self._scope.has_screen)
+        declines = entry.is_alone and key == NO_KEY
+        if not (declines or "keypad" in proposal.by):
+            return False
+        self._keyed = _Keyed(proposal, entry, standing)
+        return declines or (entry.is_alone and standing.verdict != "not_read_back")
+
+    def tap(self, operation_id: str | None, *, accept: bool) -> bool:
+        proposal = self._answerable("tap" if accept else None)
+        if not (proposal and proposal.consent) or operation_id not in (None, proposal.write.op.id):
+            return False
+        heard = proposal.consent.key_standing(has_screen=True)
+        self._touched(proposal, proposal.consent, "tap", heard, accept=accept)
+        return True
+
+    def close(self) -> None:
+        """No key can follow a hang-up, so one that is waiting out its pause was alone."""
+        self._take_keys(math.inf)
+
+    async def release(self, proposal: Proposal, evidence: dict[str, Any]) -> None:
+        """Record the consent, and start the write if it needs nothing more."""
+        write = proposal.write
+        proposal.answered = True
+        try:
+            op, _ = await self._executor.apply(
+                write.op.id, partial(transitions.confirm, evidence=evidence)
+            )
+        except LedgerDown as error:
+            self._close(proposal)
+            write.promised = error.uncertain
+            self.report(
+                write, write_outcomes.UNRECORDED if error.uncertain else write_outcomes.LEDGER_DOWN
+            )
+            return
+        self._outbox.update(op)
+        if write.released_by and not write.waiting:
+            # Its call was cancelled while the consent was being recorded.
+            op, _ = await self._executor.apply(op.id, transitions.withdraw)
+        self._executor.execute(op)
+
+    def report(self, write: Write, outcome: Outcome) -> None:
+        """Tell the model of a failure that the ledger could not record."""
+        outcome = replace(outcome, tool=write.op.tool, arguments=write.op.arguments)
+        waiting, write.waiting = [task for task in write.waiting if task.is_open], []
+        for task in waiting:
+            self._outbox.answer(task, write, outcome)
+        if not waiting:
+            self.mishaps.append(outcome)
+        self._outbox.announce(write, outcome)
+
+    def drop(self, proposal: Proposal, reason: Reason, **evidence: Any) -> None:
+        """End a proposal here at once, whenever the ledger gets to hear of it."""
+        op, conversation_id = proposal.write.op, self._scope.task_table.conversation_id
+        self._close(proposal)
+        abandon: Transition = partial(
+            transitions.abandon, reason=reason, conversation_id=conversation_id, **evidence
+        )
+        if change := abandon(replace(op, conversation_id=conversation_id), op.created_at):
+            self._outbox.update(replace(change.operation, version=op.version + 1))
+        self._outbox.apply_in_turn(proposal.write, abandon)
+
+    def drop_all(self, reason: Reason) -> None:
+        for proposal in (self.current, *self._in_line):
+            if proposal and not proposal.answered:
+                self.drop(proposal, reason)
+
+    def void(self, because: str = shortfalls.LINE_BROKE) -> None:
+        """Whatever the caller has said no longer counts."""
+        for proposal in (self.current, self._last):
+            if proposal and proposal.consent:
+                proposal.consent.void(because, now=self._scope.clock())
+
+    def on_change(self, write: Write) -> None:
+        last = self._last
+        if not write.op.awaits_confirmation:
+            for proposal in (self.current, *self._in_line):
+                if proposal and proposal.write is write:
+                    self._close(proposal)
+        elif last and last.write is write and last.consent:
+            # Its call was cancelled before it started. The same evidence is judged again.
+            last.answered = False
+            if self.current:
+                self.drop(last, Reason.REPLACED)
+            else:
+                self.current = last
+                self._show(last)
+
+    def observe(self, event: events.Event) -> None:
+        self._stirred.set()
+        proposal = self.current or self._last
+        if (
+            not (proposal and proposal.consent)
+            or proposal.write.op.attempt
+            or proposal.write.op.is_settled
+        ):
+            return
+        if isinstance(event, events.Transcript) and event.speaker == "agent":
+            proposal.consent.agent_said(event)
+            if event.final:
+                self._scope.interpreting.forget_failures()
+            if event.final and not event.interrupted and self._keyed is None:
+                self._keypad.start_afresh()
+
+    def stir(self) -> None:
+        self._stirred.set()
+
+    def tick(self, now: float) -> None:
+        self._stirred.set()
+        self._take_keys(now)
+        proposal = self.current
+        if not (proposal and proposal.consent) or proposal.answered:
+            return
+        standing = proposal.consent.standing(now=now)
+        if now >= proposal.consent.expires_at and not self._keyed:
+            # Asking for a key or a tap promised the model a notice.
+            proposal.write.promised = "speech" not in proposal.by
+            self.drop(proposal, Reason.EXPIRED)
+        elif standing.verdict == "no":
+            evidence = proposal.consent.evidence("speech", standing, now=now)
+            self.drop(proposal, Reason.DECLINED, **evidence)
+        else:
+            self._count_tries(proposal, proposal.consent)
+
+    def take_notice(self) -> str | None:
+        if self.mishaps:
+            return notices.outcome(self.mishaps.popleft())
+        proposal = self.current
+        if proposal is None and self._in_line:
+            return notices.outcome(self._open(self._in_line.pop(0), follows_another=True))
+        if proposal is None or proposal.answered:
+            return None
+        op, remind_at = proposal.write.op, self._reminder_at(proposal)
+        if why := proposal.ask_again:
+            proposal.ask_again = None
+            return notices.outcome(self._asking(proposal, why=why))
+        if remind_at is None or self._scope.clock() < remind_at:
+            return None
+        proposal.reminded = True
+        if "speech" in proposal.by:
+            return notices.reminder(op.tool, op.given)
+        return notices.outcome(self._asking(proposal, why=_WHY_AGAIN["yes"]))
+
+    def _asking(
+        self, proposal: Proposal, *, why: str = "", replaces: Operation | None = None
+    ) -> Outcome:
+        """The caller is offered only the ways that they have."""
+        by = proposal.by & self._scope.ways or proposal.by
+        return write_outcomes.asking(proposal.write.op, by, why=why, replaces=replaces)
+
+    def _take_keys(self, now: float) -> None:
+        keyed = self._keyed
+        if keyed is None or now < keyed.entry.at + PAUSE_SECONDS:
+            return
+        proposal, entry, standing = keyed.proposal, keyed.entry, keyed.standing
+        consent, self._keyed = proposal.consent, None
+        if proposal is not self.current or proposal.answered or consent is None:
+            return
+        accept = entry.last_key == YES_KEY
+        if standing.is_coming and accept:
+            standing = consent.key_standing(has_screen=self._scope.has_screen)
+        if not entry.is_alone:
+            # After another question, the keys were the answer to that.
+            if standing.verdict == "yes":
+                proposal.ask_again = write_outcomes.KEY_NOT_ALONE
+        elif standing.is_coming and accept:
+            self._keyed = keyed
+        else:
+            self.on_lone_key(entry.last_key, entry.at)
+            if accept and standing.verdict != "yes":
+                proposal.ask_again = standing.shortfall
+            else:
+                standing = replace(standing, answer=entry.last_key, answered_at=entry.at)
+                self._touched(proposal, consent, "keypad", standing, accept=accept)
+
+    def _count_tries(self, proposal: Proposal, consent: Consent) -> None:
+        """Speech stops counting after two unclear answers, if the caller has another way."""
+        others = proposal.by - {"speech"} or frozenset({"keypad", "tap"})
+        if consent.failed_tries >= _TRIES and "speech" in proposal.by and others & self._scope.ways:
+            proposal.by, proposal.ask_again = others, write_outcomes.SPEECH_STOPPED
+            self._show(proposal)
+
+    def _answerable(self, way: str | None) -> Proposal | None:
+        """Anyone may decline by any means."""
+        self.tick(self._scope.clock())
+        proposal = self.current
+        return (
+            proposal if proposal and not proposal.answered and way in (None, *proposal.by) else None
+        )
+
+    def _touched(
+        self, proposal: Proposal, consent: Consent, way: str, standing: Standing, *, accept: bool
+    ) -> None:
+        evidence = consent.evidence(way, standing, now=self._scope.clock())
+        proposal.write.promised, proposal.write.released_by = True, None
+        if accept:
+            proposal.answered = True
+            self._executor.chore(self.release(proposal, evidence), "a confirmation")
+        else:
+            self.drop(proposal, Reason.DECLINED, **evidence)
+        self._stirred.set()
+
+    def _reminder_at(self, proposal: Proposal) -> float | None:
+        if proposal.reminded or proposal.consent is None:
+            return None
+        standing = proposal.consent.standing(now=self._scope.clock())
+        # The model has already acted on a yes that came before the question was put again.
+        if standing.verdict != "yes" or (standing.answered_at or 0) <= proposal.asked_again_at:
+            return None
+        return (standing.answered_at or 0) + _REMINDER_SECONDS
+
+    def _open(self, proposal: Proposal, *, follows_another: bool) -> Outcome:
+        now = self._scope.clock()
+        proposal.consent = Consent(
+            proposal.write.op.id,
+            proposal.read_back,
+            self._scope.turns.times,
+            self._scope.interpreting,
+            self._rules,
+            now=now,
+            mid_utterance=self._outbox.agent_is_speaking,
+            follows_another=follows_another or now < self._last_closed_at + _DOUBLE_PRESS_SECONDS,
+        )
+        self.current = proposal
+        self._show(proposal)
+        return self._asking(proposal)
+
+    def _close(self, proposal: Proposal) -> None:
+        if proposal is self.current:
+            self.current, self._last, self._last_closed_at = None, proposal, self._scope.clock()
+        elif proposal in self._in_line:
+            self._in_line.remove(proposal)
+        self._stirred.set()
+
+    def _show(self, proposal: Proposal) -> None:
+        op = proposal.write.op
+        self._scope.emit(
+            events.ConfirmationRequested(
+                at=self._scope.clock(),
+                operation_id=op.id,
+                tool=op.tool,
+                read_back=op.read_back,
+                preface=op.preface,
+                question=op.question,
+                by=tuple(sorted(proposal.by)),
+            )
+        )

@@ -1,0 +1,181 @@
+"""From a validated call to the operation that the ledger would store, and back again."""
+
+import enum
+import json
+import logging
+import unicodedata
+import uuid
+from collections.abc import Mapping
+from dataclasses import asdict, is_dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from types import SimpleNamespace
+from typing import Any
+
+from pydantic import BaseModel, SecretStr
+from pydantic_core import to_jsonable_python
+
+from meantime.core import checks
+from meantime.core.caller import Caller
+from meantime.core.context import Context
+from meantime.core.errors import InvalidArgument
+from meantime.core.interpreter import UNDETERMINED, ReadBack
+from meantime.core.text import sendable
+from meantime.core.writes.identity import digest, subject_of
+from meantime.core.writes.operation import Operation
+from meantime.engine.runner import Runner
+from meantime.tools import wording
+from meantime.tools.decorator import Tool
+from meantime.tools.output import plain
+from meantime.tools.template import Template
+
+log = logging.getLogger("meantime")
+
+MAX_ARGUMENT_BYTES = 16_000
+
+
+async def draft(
+    runner: Runner,
+    tool: Tool,
+    ctx: Context,
+    given: dict[str, Any],
+    args: SimpleNamespace,
+    language: str,
+) -> Operation:
+    if len(json.dumps(given)) > MAX_ARGUMENT_BYTES:
+        raise InvalidArgument("The arguments are too long.", reason_code="too_long")
+    approval = tool.policy.approval if await _needs_approval(runner, tool, ctx, args) else None
+    arguments = plain(vars(args))
+    return Operation(
+        id=uuid.uuid4().hex,
+        fingerprint=fingerprint(tool, subject_of(ctx.caller, ctx.conversation_id), args),
+        subject=subject_of(ctx.caller, ctx.conversation_id),
+        caller=ctx.caller,
+        conversation_id=ctx.conversation_id,
+        call_id=sendable(ctx.call_id),
+        tool=tool.name,
+        given=given,
+        arguments=arguments,
+        binding=_binding(tool, given, arguments),
+        resource=await _resource(runner, tool, ctx, args),
+        read_back=sendable(_question(tool, args, language)[0]),
+        needs_confirmation=bool(tool.policy.confirm_by),
+        approvals_needed=approval.count if approval else 0,
+        approver_role=approval.role if approval else None,
+        approval_seconds=checks.seconds("expires", approval.expires) if approval else 0.0,
+    )
+
+
+def fingerprint(tool: Tool, subject: str, args: SimpleNamespace) -> str:
+    """Stored fingerprints depend on this function and on `_canonical`: change neither."""
+    names = tool.signature.names if tool.policy.identity is None else tool.policy.identity
+    return digest(subject, tool.name, {name: _canonical(getattr(args, name)) for name in names})
+
+
+def fingerprints(tool: Tool, op: Operation, args: SimpleNamespace) -> set[str]:
+    """Its own, and the one it had if it was asked for before the caller was identified."""
+    return {op.fingerprint, fingerprint(tool, subject_of(Caller(None), op.conversation_id), args)}
+
+
+def stored_arguments(tool: Tool, op: Operation) -> SimpleNamespace | None:
+    """What was consented to, or None if the tool or the record has changed since."""
+    if _binding(tool, op.given, op.arguments) != op.binding:
+        return None
+    try:
+        return tool.signature.validate(op.given)
+    except Exception:
+        return None
+
+
+def read_back(tool: Tool, op: Operation, args: SimpleNamespace) -> ReadBack:
+    flags = wording.flags_in(vars(args))
+    return ReadBack(
+        text=op.read_back,
+        action=tuple(wording.words(tool.name).lower().split()),
+        description=tool.signature.description,
+        values=tuple(_question(tool, args, UNDETERMINED)[1]),
+        # A proposal that an earlier release worded may not name them.
+        flags=tuple(flag for flag in flags if wording.has_flag(op.question, flag)),
+        additional=op.additional,
+        today=datetime.now().astimezone().date(),
+    )
+
+
+def _question(tool: Tool, args: SimpleNamespace, language: str) -> tuple[str, list[str]]:
+    """The words, and the values in them."""
+    arguments = vars(args)
+    english = language.partition("-")[0].lower() in ("en", UNDETERMINED)
+    if template := tool.policy.read_back:
+        text, values = template.spoken(arguments, english=english)
+        return wording.with_flags(text, wording.flags_in(arguments), english=english), values
+    return f"Shall I {wording.request(tool.name, arguments)}?", list(wording.facts_in(arguments))
+
+
+async def _needs_approval(runner: Runner, tool: Tool, ctx: Context, args: SimpleNamespace) -> bool:
+    approval = tool.policy.approval
+    if approval is None or approval.when is None:
+        return approval is not None
+    try:
+        return bool(await runner.call(approval.when, ctx, args, timeout=tool.policy.timeout))
+    except Exception:
+        log.warning("The approval rule of %s gave no answer: needed.", tool.name, exc_info=True)
+        return True
+
+
+async def _resource(runner: Runner, tool: Tool, ctx: Context, args: SimpleNamespace) -> str | None:
+    rule = tool.policy.resource
+    if rule is None:
+        return None
+    if isinstance(rule, Template):
+        key = rule.key(vars(args))
+    else:
+        key = await runner.call(rule, ctx, args, timeout=tool.policy.timeout)
+    return None if key is None else digest(ctx.caller.tenant, _canonical(key))
+
+
+def _binding(tool: Tool, given: dict[str, Any], arguments: dict[str, Any]) -> str:
+    return digest(tool.name, given, arguments, _undescribed(tool.signature.parameters))
+
+
+def _undescribed(schema: Any) -> Any:
+    """Rewording a docstring must not void the approvals that are open."""
+    if isinstance(schema, dict):
+        kept = (
+            item for item in schema.items() if item[0] != "description" or isinstance(item[1], dict)
+        )
+        return {key: _undescribed(value) for key, value in kept}
+    return [_undescribed(item) for item in schema] if isinstance(schema, list) else schema
+
+
+def _canonical(value: Any) -> Any:
+    match value:
+        case None | bool():
+            return value
+        case enum.Enum():
+            return _canonical(value.value)
+        case SecretStr():
+            return _canonical(value.get_secret_value())
+        case str():
+            return " ".join(unicodedata.normalize("NFKC", value).split())
+        case int() | float() | Decimal():
+            return _canonical_number(Decimal(str(value)))
+        case datetime() if value.tzinfo:
+            return value.astimezone(UTC).isoformat()
+        case BaseModel() | Mapping():
+            return {str(key): _canonical(member) for key, member in dict(value).items()}
+        case set() | frozenset():
+            return sorted(map(_canonical, value), key=json.dumps)
+        case list() | tuple():
+            return [_canonical(item) for item in value]
+    if is_dataclass(value) and not isinstance(value, type):
+        return _canonical(asdict(value))
+    return to_jsonable_python(value)
+
+
+def _canonical_number(number: Decimal) -> str:
+    # Decimal.normalize() would round a long id to 28 digits.
+    sign, digits, exponent = number.as_tuple()
+    significant = "".join(map(str, digits)).rstrip("0")
+    if not (significant and isinstance(exponent, int)):
+        return str(number) if number else "0"
+    return f"{'-' * sign}{significant}e{exponent + len(digits) - len(significant)}"

@@ -1,0 +1,115 @@
+"""Words the state of a write for the model."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from meantime.core.outcome import Outcome
+from meantime.core.writes.operation import Operation, Reason
+from meantime.engine.outcomes import subject
+
+LEDGER_DOWN = Outcome(
+    "failed",
+    "Changes cannot be made just now, so this request was not started. Lookups still work. Ask "
+    "the caller to try again later.",
+    retryable=True,
+)
+PENDING = Outcome(
+    "pending",
+    "This is still in progress. Do not say that it is done, and do not call again: a notice "
+    "will bring the outcome.",
+)
+UNRECORDED = Outcome(
+    "unknown",
+    "The system failed while recording this, so it may or may not go ahead. Tell the caller "
+    "that, and do not try again.",
+)
+IN_LINE = Outcome(
+    "pending",
+    "Not started. The caller confirms one thing at a time, and a notice will say when to ask "
+    "about this one.",
+)
+_STANDING = {
+    "needs_confirmation": "has not been done: the caller has yet to confirm it.",
+    "pending_approval": "is waiting for approval by staff, and has not been done. Tell the caller "
+    "so, and carry on. A notice will bring the outcome; it goes ahead even if they hang up.",
+    "pending": f"is not finished. {PENDING.message}",
+    "unknown": "may or may not have happened. Do not say either, and do not try again. Tell the "
+    "caller that it is being checked.",
+    "failed": "failed, and nothing was changed.",
+    "ok": "is done.",
+}
+_WHY_NOT = {
+    Reason.DECLINED: "the caller said no",
+    Reason.REJECTED: "staff did not approve it",
+    Reason.DENIED: "the caller may not do it",
+    Reason.EXPIRED: "it was not agreed to in time",
+    Reason.REPLACED: "a later request replaced it",
+    Reason.WITHDRAWN: "it was interrupted before it started",
+    Reason.HUNG_UP: "the call ended",
+    Reason.CHANGED: "the system changed before it started",
+}
+NOT_ANSWERED = "The caller has not answered."
+NOT_A_YES = (
+    "The caller's answer was not a plain yes. If they want something different, call with the "
+    "new arguments instead."
+)
+SPEECH_NOT_ENOUGH = "A spoken yes is not enough for this."
+SPEECH_STOPPED = (
+    "Their answer was unclear twice, so speech no longer counts. Tell them so, and what will work."
+)
+KEY_NOT_ALONE = "The caller pressed several keys. Only one key, pressed once, is an answer."
+_HOW = {
+    "speech": "and ask nothing else. If the caller agrees, call this tool again with the same "
+    "arguments.",
+    "keypad": "then ask the caller to press 1 to confirm or 2 to cancel{or_tap}. Do not call "
+    "again: a notice will bring the outcome.",
+    "tap": "then ask the caller to confirm on their screen. Do not call again: a notice will "
+    "bring the outcome.",
+}
+
+
+def of(op: Operation) -> Outcome:
+    """Where the operation stands."""
+    what = subject(op.tool, op.arguments)
+    if op.outcome and op.is_settled:
+        outcome = Outcome(**op.outcome)
+        if op.status != "ok":
+            outcome = replace(outcome, message=f"{outcome.message} {what} was not done.")
+    elif op.reason:
+        message = f"{what} was not done, because {_WHY_NOT[op.reason]}."
+        outcome = Outcome("declined", f"{message} Ask again only if the caller wants it.")
+    else:
+        outcome = Outcome(op.status, f"{what} {_STANDING[op.status]}")
+    return replace(outcome, tool=op.tool, arguments=op.arguments)
+
+
+def done(op: Operation) -> str:
+    return f"{subject(op.tool, op.arguments)} {_STANDING['ok']}"
+
+
+def already_done(op: Operation) -> Outcome:
+    at = datetime.fromtimestamp(op.settled_at or 0, UTC).isoformat(timespec="seconds")
+    message = (
+        f"{subject(op.tool, op.arguments)} had already been done, once, and was not done again. "
+        "Tell the caller so. Call again only if they then ask for an additional one."
+    )
+    return replace(of(op), status="already_done", message=message, done_at=at)
+
+
+def once(outcome: Outcome) -> Outcome:
+    """For a call that joined another."""
+    return replace(outcome, message=f"{outcome.message} The repeated calls were one request.")
+
+
+def asking(
+    op: Operation,
+    by: frozenset[str],
+    *,
+    why: str = "",
+    replaces: Operation | None = None,
+) -> Outcome:
+    way = next(way for way in _HOW if way in by)
+    how = _HOW[way].format(or_tap=", or to confirm on their screen" if "tap" in by else "")
+    dropped = f"This replaces {subject(replaces.tool, replaces.arguments)}. " if replaces else ""
+    message = f"{why} {dropped}Nothing is done yet. Say read_back word for word, {how}".lstrip()
+    return replace(of(op), message=message, read_back=op.read_back, confirm_by=way)

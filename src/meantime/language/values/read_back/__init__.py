@@ -1,0 +1,1 @@
+"""Finds a read-back's values in what the agent said."""

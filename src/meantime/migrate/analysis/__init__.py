@@ -1,0 +1,1 @@
+"""Works out what a program does, without running it."""

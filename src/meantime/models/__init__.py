@@ -1,0 +1,1 @@
+"""One package for each provider, behind the `Model` protocol of `core.model`."""

@@ -1,0 +1,179 @@
+"""Dials the model, and sets a session up."""
+
+import asyncio
+import functools
+import logging
+import os
+import ssl
+from collections.abc import Iterable
+from dataclasses import replace
+
+import msgspec
+from websockets.asyncio.client import connect
+from websockets.exceptions import InvalidStatus, WebSocketException
+
+from meantime.core.calls import Declaration
+from meantime.core.errors import ConfigError, ModelError
+from meantime.models.gemini import history as histories
+from meantime.models.gemini import incoming, outgoing, setup
+from meantime.models.gemini.closes import Unreachable, refusal
+from meantime.models.gemini.connection import Connection, Socket
+from meantime.models.gemini.endpoint import Endpoint
+from meantime.models.gemini.model import Gemini
+from meantime.models.gemini.refusals import check_tools
+from meantime.runtime.recording.file import RecordingFile
+
+SETUP_SECONDS = 10.0
+MAX_MESSAGE_BYTES = 16 * 2**20
+# The library's default would hide most of a second of caller audio.
+_WRITE_BUFFER_BYTES = 8 * 2**10
+
+# At debug level the library logs request headers and frames: the key, and all that is said.
+_WIRE_LOG = logging.Logger("meantime.wire", logging.CRITICAL)
+
+
+class Dialler:
+    """Opens connections for one conversation. Building one checks everything but the network."""
+
+    def __init__(self, model: Gemini) -> None:
+        self.endpoint, self.profile = model._resolve()
+        self.model = model.model
+        self.language = setup.lookup(model._settings, "generationConfig.speechConfig.languageCode")
+        self.manual_activity = setup.is_manual(model._settings)
+        self.speech_interrupts = setup.speech_interrupts(model._settings)
+        self.realtime_text = (model._text_channel or self.profile.text_channel) == "realtime"
+        self.history_in_instructions = model._history_channel == "instructions"
+        self.resumes = "sessionResumption" in model._settings
+        self.replays = self.resumes and bool(self.endpoint.vertex)
+        self.recording: RecordingFile | None = None
+        self._gemini = model
+        self._has_connected = False
+
+    def check(self, tools: Iterable[Declaration]) -> None:
+        vertex = bool(self.endpoint.vertex)
+        check_tools(self.model, self._gemini._settings, self.profile, tools, vertex=vertex)
+
+    async def dial(
+        self,
+        instructions: str,
+        tools: list[Declaration],
+        history: list[setup.Json],
+        *,
+        handle: str | None,
+    ) -> Connection:
+        """A connection that is set up, and seeded or resumed. Raises ModelError."""
+        if not self.endpoint.has_credentials:
+            raise ConfigError("No credentials: set GEMINI_API_KEY, or pass Gemini(api_key=...).")
+        if history and self.history_in_instructions:
+            instructions, history = f"{instructions}\n\n{histories.as_instructions(history)}", []
+        if not self.profile.function_parts_in_history:
+            history = histories.without_function_parts(history)
+        settings = self._gemini._settings
+        if self.resumes:
+            resumption = {"handle": handle, "transparent": self.replays}
+            settings = settings | {"sessionResumption": {k: v for k, v in resumption.items() if v}}
+        try:
+            async with asyncio.timeout(SETUP_SECONDS):
+                connection = await self._open(handle)
+                try:
+                    await self._set_up(connection, settings, instructions, tools, history)
+                except BaseException:
+                    await connection.close()
+                    raise
+        except TimeoutError:
+            # A setup that has never worked is likelier a bad one than an unlucky one.
+            kind = Unreachable if self._has_connected else ModelError
+            raise kind(
+                f"{self.endpoint.host} did not complete the setup in {SETUP_SECONDS:g} seconds."
+            ) from None
+        self._has_connected = True
+        return connection
+
+    async def _set_up(
+        self,
+        connection: Connection,
+        settings: setup.Json,
+        instructions: str,
+        tools: list[Declaration],
+        history: list[setup.Json],
+    ) -> None:
+        message = setup.message(
+            self._with_project().model_path(self.model),
+            settings,
+            self.profile,
+            instructions=instructions,
+            declarations=tools,
+            seeding=bool(history),
+        )
+        await connection.send(msgspec.json.encode(message))
+        # Anything sent before the setup is complete closes the socket.
+        while incoming.SetupComplete() not in await connection.receive():
+            pass
+        if history:
+            # With historyConfig a complete turn ends the seeding. Without, it would draw a reply.
+            await connection.send(outgoing.content(history, complete=self.profile.history_config))
+
+    def _with_project(self) -> Endpoint:
+        endpoint = self.endpoint
+        if endpoint.vertex and not endpoint.api_key and not endpoint.project:
+            project = self._gemini._auth.project or getattr(
+                endpoint.credentials, "project_id", None
+            )
+            if not project and not self.model.startswith("projects/"):
+                raise ConfigError("Vertex AI needs project=, or GOOGLE_CLOUD_PROJECT.")
+            return replace(endpoint, project=project)
+        return endpoint
+
+    async def _open(self, handle: str | None, *, refreshed: bool = False) -> Connection:
+        endpoint = self.endpoint
+        if endpoint.api_key:
+            headers = endpoint.key_headers()
+        else:
+            headers = await self._gemini._auth.headers(force_refresh=refreshed)
+        secret = endpoint.api_key or headers["Authorization"].removeprefix("Bearer ")
+        try:
+            socket = await _Direct(
+                endpoint.url,
+                additional_headers=headers,
+                ssl=await _tls() if endpoint.url.startswith("wss") else None,
+                proxy=None if endpoint.host.startswith(("127.", "localhost", "[::1]")) else True,
+                compression=None,
+                open_timeout=None,
+                # The service's pongs have been seen to take 30 seconds.
+                ping_timeout=60,
+                max_size=MAX_MESSAGE_BYTES,
+                write_limit=_WRITE_BUFFER_BYTES,
+                user_agent_header="meantime",
+                logger=_WIRE_LOG,
+                create_connection=Socket,
+            )
+        except InvalidStatus as error:
+            status = error.response.status_code
+            if status == 401 and not endpoint.api_key and not refreshed:
+                return await self._open(handle, refreshed=True)
+            raise refusal(endpoint.host, status) from None
+        except (OSError, WebSocketException) as error:
+            kind = ModelError if isinstance(error, ssl.SSLCertVerificationError) else Unreachable
+            raise kind(f"Cannot reach {endpoint.host}: {error}") from None
+        assert isinstance(socket, Socket)
+        return Connection(socket, [secret, handle or ""], self.recording)
+
+
+class _Direct(connect):
+    def process_redirect(self, exc: Exception) -> Exception | str:
+        # Following one would hand the key to another host.
+        return exc
+
+
+async def _tls() -> ssl.SSLContext:
+    paths = os.environ.get("SSL_CERT_FILE") or None, os.environ.get("SSL_CERT_DIR") or None
+    try:
+        return await asyncio.to_thread(_tls_context, *paths)
+    except OSError as error:
+        raise ConfigError(f"Cannot load SSL_CERT_FILE {paths[0]}: {error.strerror}.") from None
+
+
+@functools.lru_cache(maxsize=4)
+def _tls_context(file: str | None, folder: str | None) -> ssl.SSLContext:
+    # Loading the trust store takes tens of milliseconds, too long to repeat or to do on the loop.
+    return ssl.create_default_context(cafile=file, capath=folder)

@@ -1,0 +1,45 @@
+"""Encodes the client's messages."""
+
+from collections.abc import Iterable
+
+from msgspec.json import encode
+
+from meantime.core.calls import Answer
+from meantime.core.pcm import INPUT_RATE
+from meantime.models.gemini.profiles import Profile
+from meantime.models.gemini.setup import Json
+
+SPEECH_START = encode({"realtimeInput": {"activityStart": {}}})
+SPEECH_END = encode({"realtimeInput": {"activityEnd": {}}})
+_PCM = f"audio/pcm;rate={INPUT_RATE}"
+
+
+def audio(pcm: bytes) -> bytes:
+    return encode({"realtimeInput": {"audio": {"mimeType": _PCM, "data": pcm}}})
+
+
+def image(data: bytes, mime_type: str) -> bytes:
+    return encode({"realtimeInput": {"video": {"mimeType": mime_type, "data": data}}})
+
+
+def text(words: str, *, realtime: bool) -> bytes:
+    if realtime:
+        return encode({"realtimeInput": {"text": words}})
+    return content([{"role": "user", "parts": [{"text": words}]}], complete=True)
+
+
+def content(turns: list[Json], *, complete: bool) -> bytes:
+    return encode({"clientContent": {"turns": turns, "turnComplete": complete}})
+
+
+def answers(ready: Iterable[Answer], profile: Profile) -> bytes:
+    responses = []
+    for answer in ready:
+        response: Json = {"name": answer.call.name, "response": answer.outcome.to_dict()}
+        if answer.call.id:
+            response["id"] = answer.call.id
+        # Beside the response, not inside it, where it would be read as data.
+        if answer.scheduling and profile.scheduling == "honoured":
+            response["scheduling"] = answer.scheduling.name
+        responses.append(response)
+    return encode({"toolResponse": {"functionResponses": responses}})

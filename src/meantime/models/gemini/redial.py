@@ -1,0 +1,99 @@
+"""Decides what follows a lost connection: resume, start afresh, or give up."""
+
+import random
+from dataclasses import dataclass
+
+from meantime.core.errors import ModelError
+from meantime.models.gemini.closes import Closed, Unreachable
+
+MOST_FAILURES = 8
+MOST_FIRST_DIALS = 3
+_MOST_FAILED_RESUMES = 2
+_LONGEST_PAUSE = 5.0
+# A connection that lasted this long wipes the slate. One on which the model spoke needs less.
+_HEALTHY_SECONDS = 30.0
+_HEALTHY_SPEAKING_SECONDS = 5.0
+
+_FATAL = (
+    "not supported",
+    "must be specified",
+    "unknown name",
+    "is not found for api version",
+    "api key",
+    "credential",
+    "permission",
+    "quota",
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Life:
+    """How the connection that has just ended had gone."""
+
+    seconds: float = 0.0
+    spoke: bool = False
+    resumed: bool = False
+    seeded: bool = False
+
+
+class Redial:
+    def __init__(self) -> None:
+        # A secret: it opens the conversation.
+        self.handle: str | None = None
+        # What the service was found to refuse, though the profile says otherwise.
+        self.avoid_scheduling = False
+        self.avoid_client_content = False
+        self._failures = 0
+        self._failed_resumes = 0
+        self._retried: set[str] = set()
+
+    def connection_ended(self, life: Life) -> None:
+        if life.seconds >= (_HEALTHY_SPEAKING_SECONDS if life.spoke else _HEALTHY_SECONDS):
+            self._failures = self._failed_resumes = 0
+            self._retried.clear()
+
+    def pause_after(self, error: ModelError, life: Life, *, first_dial: bool = False) -> float:
+        """Seconds to wait before dialling again. Raises the final error if there is no point."""
+        if isinstance(error, Closed):
+            self._learn_from(error, life, first_dial)
+        elif not isinstance(error, Unreachable):
+            raise error
+        self._failures += 1
+        if first_dial and self._failures >= MOST_FIRST_DIALS:
+            raise error
+        if self._failures > MOST_FAILURES:
+            raise ModelError(f"Gave up after {MOST_FAILURES} attempts to reconnect. {error}")
+        return min(0.125 * 2.0 ** (self._failures - 1), _LONGEST_PAUSE) * random.uniform(0.5, 1.0)
+
+    def _learn_from(self, error: Closed, life: Life, first_dial: bool) -> None:
+        reason = error.reason.lower()
+        if error.code == 1007 and "scheduling" in reason and not self.avoid_scheduling:
+            self.avoid_scheduling = True
+        elif "session not found" in reason:
+            self.handle = None
+        elif "not implemented" in reason:
+            self._once("not implemented", error)
+        elif _is_fatal(error.code, reason) or (first_dial and error.code in (1007, 1008)):
+            raise error
+        elif error.code == 1007:
+            # A full context, a bad resume, or a bad frame: most likely client content.
+            self._once(
+                "seeding" if life.seeded and not self.avoid_client_content else "invalid", error
+            )
+            self.avoid_client_content |= not life.resumed or life.spoke
+            self.handle = None
+        elif life.resumed and not life.spoke:
+            self._failed_resumes += 1
+            if self._failed_resumes >= _MOST_FAILED_RESUMES:
+                self.handle = None
+
+    def _once(self, kind: str, error: Closed) -> None:
+        if kind in self._retried:
+            raise error
+        self._retried.add(kind)
+
+
+def _is_fatal(code: int, reason: str) -> bool:
+    # A 1011 with these words is an outage. Other codes are refusing a voice or a setting.
+    refused = code != 1011 and "is not available" in reason
+    return refused or any(sign in reason for sign in _FATAL)

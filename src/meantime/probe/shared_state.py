@@ -1,0 +1,81 @@
+"""What the checks share: the model, the budget, the caller's voice, and what has been learnt."""
+
+import copy
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import miniaudio
+
+from meantime.core.pcm import INPUT_RATE, OUTPUT_BYTES_PER_SECOND, OUTPUT_RATE
+from meantime.models.gemini.dialler import Dialler
+from meantime.models.gemini.model import Gemini
+from meantime.models.gemini.setup import Json
+from meantime.probe.budget import MAX_OUTPUT_TOKENS, Budget
+from meantime.probe.session import ProbeSession, Unclear
+
+_QUESTION = "Hello, are you still there? Can you hear me?"
+_VOICE_SECONDS = 1, 10
+
+
+class SharedState:
+    def __init__(self, model: Gemini, budget: Budget) -> None:
+        # A check that finds a setting that works leaves it here, for the checks after it.
+        self.model = _bounded(model)
+        self.has_connected = self.scripted = False
+        self._budget = budget
+        self._voice: bytes | None = None
+
+    @property
+    def dialler(self) -> Dialler:
+        return Dialler(self.model)
+
+    def model_with(self, setting: str, value: object) -> Gemini:
+        model = copy.copy(self.model)
+        setattr(model, f"_{setting}", value)
+        return model
+
+    @asynccontextmanager
+    async def line(
+        self,
+        *,
+        blocking: bool | None = None,
+        history: list[Json] | None = None,
+        model: Gemini | None = None,
+    ) -> AsyncIterator[ProbeSession]:
+        """By default its tool blocks if the model allows."""
+        dialler = Dialler(model or self.model)
+        if blocking is None:
+            blocking = dialler.profile.blocking != "never"
+        line = ProbeSession(dialler, self._budget.open_tab(), blocking=blocking)
+        try:
+            await line.dial(history or [])
+            self.has_connected, self.scripted = True, line.scripted
+            yield line
+        finally:
+            await line.hang_up()
+
+    async def voice(self) -> bytes:
+        """A question to speak as the caller. The model records it."""
+        if self._voice is None:
+            async with self.line() as line:
+                pcm = (await line.repeat(_QUESTION)).pcm
+            least, most = _VOICE_SECONDS
+            if not least <= len(pcm) / OUTPUT_BYTES_PER_SECOND <= most:
+                raise Unclear("The model did not record a usable question for the caller to ask.")
+            kind = miniaudio.SampleFormat.SIGNED16
+            self._voice = bytes(
+                miniaudio.convert_frames(kind, 1, OUTPUT_RATE, pcm, kind, 1, INPUT_RATE)
+            )
+        return self._voice
+
+
+def _bounded(model: Gemini) -> Gemini:
+    """The same model, in English, with short replies and nothing that is billed apart."""
+    twin = copy.copy(model)
+    settings = twin._settings = copy.deepcopy(model._settings)
+    for name in ("tools", "avatarConfig"):
+        settings.pop(name, None)
+    generation = settings["generationConfig"]
+    generation.get("speechConfig", {}).pop("languageCode", None)
+    generation["maxOutputTokens"] = MAX_OUTPUT_TOKENS
+    return twin

@@ -1,0 +1,1 @@
+"""Records conversations to files."""

@@ -1,0 +1,123 @@
+"""The browser's protocol, as docs/server.md describes it."""
+
+import re
+import struct
+from dataclasses import fields
+from typing import Annotated, Any
+
+import msgspec
+
+from meantime.core import events
+from meantime.core.text import sendable
+from meantime.engine.task_table import _KNOWN, _UNFINISHED
+from meantime.server.refusals import Refusal
+
+_Id = Annotated[str, msgspec.Meta(max_length=64, pattern="^[0-9a-zA-Z]+$")]
+
+
+class Start(msgspec.Struct, tag="start"):
+    token: str | None = None
+    resume: _Id | None = None
+    pending: Annotated[list[_Id], msgspec.Meta(max_length=64)] = []
+
+
+class Text(msgspec.Struct, tag="text"):
+    text: str
+    # The proposal whose read-back the page was showing.
+    shown: str | None = None
+
+
+class Image(msgspec.Struct, tag="image"):
+    data: bytes
+
+
+class Press(msgspec.Struct, tag="press"):
+    key: str
+
+
+class Confirm(msgspec.Struct, tag="confirm"):
+    operation_id: str
+    accept: bool
+
+
+class Played(msgspec.Struct, tag="played"):
+    mark: int
+
+
+class Cancel(msgspec.Struct, tag="cancel"):
+    call_id: str
+
+
+class HangUp(msgspec.Struct, tag="hang_up"):
+    pass
+
+
+Message = Start | Text | Image | Press | Confirm | Played | Cancel | HangUp
+
+_DECODER: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
+_AUDIO_HEADER = struct.Struct("<II")
+# Fields are listed, so that one added to an event does not reach callers unasked.
+_FOR_CALLERS: dict[type[events.Event], tuple[str, ...]] = {
+    events.Transcript: ("speaker", "text", "final", "interrupted"),
+    events.SpeechStarted: (),
+    events.SpeechEnded: (),
+    events.ClearPlayback: (),
+    events.ToolCalled: ("call_id", "tool"),
+    events.ToolStarted: ("call_id", "tool", "operation_id"),
+    events.ToolProgress: ("call_id", "tool", "text"),
+    events.ToolFinished: ("call_id", "tool", "state", "seconds", "attempts", "operation_id"),
+    events.ConfirmationRequested: (
+        "operation_id",
+        "tool",
+        "read_back",
+        "preface",
+        "question",
+        "by",
+    ),
+    events.WriteChanged: ("operation_id", "tool", "attempts"),
+    events.ClaimCaught: ("tool", "mode", "heard"),
+    events.Reconnected: ("resumed", "seconds", "reason"),
+    events.Transferred: ("to",),
+    events.Idle: (),
+    events.Ended: ("reason",),
+}
+_TYPES = {kind: re.sub(r"(?<=.)(?=[A-Z])", "_", kind.__name__).lower() for kind in _FOR_CALLERS}
+
+
+def decode(text: str) -> Message:
+    try:
+        return _DECODER.decode(text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Refusal("bad_message", f"That is not a message: {error!s:.200}") from None
+
+
+def audio(event: events.Audio) -> bytes:
+    return _AUDIO_HEADER.pack(event.mark, event.speech) + event.pcm
+
+
+def error(refusal: Refusal) -> str:
+    return encode(type="error", code=refusal.code, message=sendable(refusal.message))
+
+
+def describe(event: events.Event, *, details: bool) -> str | None:
+    if (kind := type(event)) not in _FOR_CALLERS:
+        return None
+    names = [field.name for field in fields(event)] if details else ["at", *_FOR_CALLERS[kind]]
+    message = {name: getattr(event, name) for name in names}
+    if isinstance(event, events.ToolFinished | events.WriteChanged):
+        message["status"] = event.outcome and event.outcome.status
+        message["certainty"] = _certainty(message["status"], is_write=bool(event.operation_id))
+        if details and event.outcome:
+            message["outcome"] = event.outcome.to_dict()
+    return encode(type=_TYPES[kind], **message)
+
+
+def encode(**message: Any) -> str:
+    return msgspec.json.encode(message, enc_hook=str).decode()
+
+
+def _certainty(status: str | None, *, is_write: bool) -> str:
+    if status in _UNFINISHED:
+        return "pending"
+    settled = status in _KNOWN or (is_write and status not in (None, "unknown"))
+    return "known" if settled else "unknown"

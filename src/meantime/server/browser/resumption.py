@@ -1,0 +1,124 @@
+"""Lets a browser caller who was cut off go on, whichever node they reach."""
+
+import asyncio
+from collections.abc import AsyncIterator, Hashable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from meantime.core import events
+from meantime.core.caller import Caller
+from meantime.core.writes import transitions
+from meantime.core.writes.identity import subject_of
+from meantime.core.writes.ledger import LedgerDown
+from meantime.core.writes.operation import UNHEARD, Operation, Reason
+from meantime.engine.writes import write_outcomes
+from meantime.ledger import handover
+from meantime.runtime.conversation import Conversation
+from meantime.server.browser.messages import Start
+from meantime.server.refusals import Refusal
+from meantime.server.service import Service
+
+_LEDGER_SECONDS = 5.0
+_SAVING_SECONDS = 1.0
+_BEFORE_ANY_TURN = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Opened:
+    conversation: Conversation
+    resumable: bool
+    resumed: bool = False
+    # Where the writes stand that the client was waiting for.
+    news: tuple[events.WriteChanged, ...] = ()
+
+
+@asynccontextmanager
+async def call(
+    service: Service, caller: Caller, key: Hashable | None, start: Start
+) -> AsyncIterator[Opened]:
+    """All that is looked up is the verified caller's own, whatever ids `start` names."""
+    resumable = caller.id is not None and service.records._resumable
+    if not (resumable and start.resume):
+        async with service.call(caller, key) as conversation:
+            yield Opened(conversation, resumable)
+        return
+    history = await service.records.history(start.resume, caller)
+    writes = await _writes_left(service, caller, start.resume, start.pending)
+    # The ledger has just answered, and may not have the first time.
+    history = history or await service.records.history(start.resume, caller)
+    await _end_if_here(service, caller, start.resume)
+    async with service.call(caller, key, history=history) as conversation:
+        owed = [op for op in writes if _is_owed(op) or op.id in start.pending]
+        _follow(conversation, owed)
+        if history and history[-1][0] == "user" and not owed:
+            _ask_again(conversation, history[-1][1])
+        # The client is about to forget the old id, and this node could be the next to die.
+        await save(service)
+        yield Opened(conversation, resumable, bool(history), tuple(map(_as_event, owed)))
+
+
+async def save(service: Service) -> None:
+    with suppress(LedgerDown, TimeoutError):
+        async with asyncio.timeout(_SAVING_SECONDS):
+            await service.records.flush()
+
+
+async def _writes_left(
+    service: Service, caller: Caller, conversation_id: str, pending: list[str]
+) -> list[Operation]:
+    """A new conversation finds owed outcomes by itself, but not while a dead one holds them."""
+    executor = service.agent._engine._executor
+    subject, tools = subject_of(caller, ""), executor.write_tools if executor else []
+    abandon = partial(transitions.abandon, reason=Reason.HUNG_UP, conversation_id=conversation_id)
+    try:
+        async with asyncio.timeout(_LEDGER_SECONDS):
+            reader = service.records.reader
+            find = partial(handover.writes_left, reader.database, subject, tools, pending)
+            writes = await reader.run(find)
+            for index, op in enumerate(writes):
+                if executor and op.awaits_confirmation:
+                    # Its consent went with the line, and a late tap on the old one must not land.
+                    writes[index], _ = await executor.apply(op.id, abandon)
+    except (LedgerDown, TimeoutError):
+        raise Refusal("unavailable", "The call cannot go on just now. Try again shortly.") from None
+    return [op for op in writes if not op.awaits_confirmation]
+
+
+async def _end_if_here(service: Service, caller: Caller, conversation_id: str) -> None:
+    """A server is slow to notice that a network has gone, and the call counts against a limit."""
+    for old in list(service.agent._live):
+        if old.id == conversation_id and subject_of(old.caller, old.id) == subject_of(caller, ""):
+            service.records.cut_off(old.id)
+            await old.close("closed")
+
+
+def _is_owed(op: Operation) -> bool:
+    return not op.is_settled or op.delivery in UNHEARD
+
+
+def _follow(conversation: Conversation, owed: list[Operation]) -> None:
+    director = conversation._director
+    for op in owed:
+        assert director.tools.writes
+        write = director.tools.writes.outbox.track(op, changed_in_turn=_BEFORE_ANY_TURN)
+        # The old conversation may yet play the outcome to nobody, and record it as heard.
+        write.promised = True
+        if not op.is_settled and op.delivery not in UNHEARD:
+            write.told = op.status
+    director.advance()
+
+
+def _ask_again(conversation: Conversation, caller_said: str) -> None:
+    """As a notice, not a turn: a repeat counts as new once the caller has spoken."""
+    director = conversation._director
+    director._turns.owed_replies.caller_spoke(caller_said, may_be_ignored=False)
+    director._notice_sender.after_reconnect(cut_off=False)
+    director.advance()
+
+
+def _as_event(op: Operation) -> events.WriteChanged:
+    outcome = write_outcomes.of(op)
+    return events.WriteChanged(
+        at=0.0, operation_id=op.id, tool=op.tool, outcome=outcome, attempts=op.attempt
+    )

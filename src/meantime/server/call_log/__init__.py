@@ -1,0 +1,1 @@
+"""The stored events and counts of conversations."""

@@ -1,0 +1,296 @@
+"""One conversation's record, built from its events. It does no I/O."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from meantime.core import events
+from meantime.core.observers import Watched
+from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND
+from meantime.core.text import shortened
+from meantime.core.writes.identity import subject_of
+from meantime.dialogue import history as dialogue
+from meantime.ledger import figures
+from meantime.ledger.call_log import HEARTBEAT_SECONDS, Update, dumps
+from meantime.server.browser.messages import _certainty
+from meantime.server.call_log.counts import counts_of
+from meantime.telemetry.stats import Meter, Stats
+
+MOST_EVENTS = 20_000
+# Of events that wait for the database. Past it they lose their words.
+_MOST_UNSAVED_CHARACTERS = 200_000
+_LONGEST_FIELD = 8_000
+_DEEPEST = 32
+_LONGEST_LABEL = 100
+_MOST_LABELS = 100
+_MOST_WORDS = 2_000
+_JOIN_SECONDS = 0.08
+_SUMMARY_SECONDS = 3.0
+# After any other ending, the caller may come back.
+_FAREWELLS = ("closed", "hung_up", "transferred", "budget")
+
+# For each event: its fields that are always stored, and those stored only with transcripts.
+_FIELDS: dict[type[events.Event], tuple[str, str]] = {
+    events.Connected: ("model scripted", ""),
+    events.ClearPlayback: ("", ""),
+    events.SpeechStarted: ("", ""),
+    events.SpeechEnded: ("", ""),
+    events.Transcript: ("speaker final interrupted", "text"),
+    events.ToolCalled: ("call_id tool", "arguments"),
+    events.ToolStarted: ("call_id tool operation_id", ""),
+    events.ToolProgress: ("call_id tool", "text"),
+    events.ToolFinished: ("call_id tool state seconds attempts operation_id", "outcome"),
+    events.ConfirmationRequested: ("operation_id tool by", "read_back preface question"),
+    events.WriteChanged: ("operation_id tool attempts", "outcome"),
+    events.BusinessResult: ("call_id tool name", ""),
+    events.ClaimCaught: ("tool mode heard", "text"),
+    events.Reconnected: ("resumed seconds reason", ""),
+    events.Transferred: ("to", "summary"),
+    events.Idle: ("", ""),
+    events.Ended: ("reason", ""),
+}
+_TYPES = {kind: re.sub(r"(?<=.)(?=[A-Z])", "_", kind.__name__).lower() for kind in _FIELDS}
+_FINDABLE = (events.ClaimCaught, events.Reconnected, events.Transferred)
+
+
+@dataclass(slots=True)
+class _Sound:
+    start: float
+    end: float
+    speech: bool
+
+
+class Record:
+    def __init__(
+        self,
+        watched: Watched,
+        tools: Collection[str],
+        *,
+        words_seconds: float,
+        resumable: bool,
+        now: float,
+    ) -> None:
+        self.id = watched.id
+        self.reason: str | None = None
+        self.was_cut_off = False
+        self._watched: Watched | None = watched
+        self._caller = watched.caller
+        self._first_subject = subject_of(watched.caller, self.id)
+        self._words_seconds = words_seconds
+        self._began = now
+        self._model: str | None = None
+        self._scripted = False
+        self._meter = Meter(tools)
+        self._final: tuple[Stats, figures.Counts] | None = None
+        self._sound: _Sound | None = None
+        self._awaits_speech = self._hears_caller = False
+        self._unsaved: list[tuple[int, str, str | None]] = []
+        self._unsaved_characters = self._count = self._summarised = 0
+        self._labels: dict[str, None] = {self.id: None}
+        self._words: dict[str, None] = {}
+        # Nothing shows that a stranger who comes back is the same one.
+        self._turns = dialogue.History() if resumable and watched.caller.id else None
+        self._turns_changed = True
+        self._summarised_at = -math.inf
+
+    def observe(self, event: events.Event) -> None:
+        if isinstance(event, events.Audio):
+            self._play(event)
+            return
+        self._meter.observe(event)
+        self._awaits_speech = True
+        match event:
+            case events.Transcript(final=False, speaker=speaker):
+                # One is enough to tell speech from typing.
+                if speaker == "caller" and not self._hears_caller:
+                    self._hears_caller = True
+                    self._add(event, with_words=False)
+                return
+            case events.Transcript(speaker=speaker):
+                self._hears_caller &= speaker != "caller"
+                self._remember(event)
+            case events.Connected():
+                self._model, self._scripted = event.model, event.scripted
+            case events.ClearPlayback():
+                self._close_sound()
+                self._sound = None
+            case events.Ended(reason=reason):
+                self._close_sound()
+                self._end(reason)
+        if type(event) in _FIELDS:
+            self._add(event, with_words=bool(self._words_seconds))
+
+    def continue_from(self, history: Iterable[tuple[str, str]]) -> None:
+        for role, text in history:
+            by_caller = role == "user"
+            self._remember(
+                events.Transcript(
+                    at=0, speaker="caller" if by_caller else "agent", text=text, final=True
+                )
+            )
+
+    def turns(self, subject: str) -> list[tuple[str, str]] | None:
+        """What this subject may go on from."""
+        over = self.reason in _FAREWELLS and not self.was_cut_off
+        if over or not self._turns or not subject == self._first_subject == self._subject():
+            return None
+        return list(self._turns.turns(without_last_words=None))
+
+    def update(self, now: float) -> Update | None:
+        """What to write, if anything. The same events come again until `saved` is called."""
+        self._close_sound()
+        summarise = self._count > self._summarised and now >= self._summarised_at + _SUMMARY_SECONDS
+        summarise |= bool(self.reason) or now >= self._summarised_at + HEARTBEAT_SECONDS
+        if not (summarise or self._unsaved or self._turns_changed):
+            return None
+        summary = self._summary() if summarise else None
+        subject, turns = self._subject(), self.turns(self._first_subject) or []
+        changed = self._turns_changed or self.reason or subject != self._first_subject
+        self._turns_changed = False
+        if summarise:
+            self._summarised, self._summarised_at = self._count, now
+        return Update(
+            id=self.id,
+            age=now - self._began,
+            tenant=self._caller.tenant,
+            caller=self._caller.id,
+            subject=subject,
+            first_subject=self._first_subject,
+            reason=self.reason,
+            labels=" ".join([self._caller.id or "anonymous", self.reason or "", *self._labels]),
+            words=" ".join(self._words),
+            words_seconds=self._words_seconds,
+            events=list(self._unsaved),
+            summary=summary,
+            turns=turns if changed else None,
+            counts=self._final and self._final[1],
+        )
+
+    def saved(self, update: Update) -> None:
+        del self._unsaved[: len(update.events)]
+        self._unsaved_characters = sum(len(words or "") for *_, words in self._unsaved)
+
+    def not_saved(self) -> None:
+        self._turns_changed = True
+        self._summarised_at = -math.inf
+
+    def _play(self, event: events.Audio) -> None:
+        if event.speech and self._awaits_speech:
+            self._awaits_speech = False
+            self._meter.observe(event)
+        # Audio comes a little ahead of playback, so it sounds when the last has finished.
+        seconds, sound = len(event.pcm) / OUTPUT_BYTES_PER_SECOND, self._sound
+        start = max(event.at, sound.end) if sound else event.at
+        if sound and sound.speech == event.speech and start - sound.end < _JOIN_SECONDS:
+            sound.end = start + seconds
+        else:
+            self._close_sound()
+            self._sound = _Sound(start, start + seconds, event.speech)
+
+    def _close_sound(self) -> None:
+        if (sound := self._sound) and sound.end > sound.start:
+            seconds = round(sound.end - sound.start, 3)
+            self._keep("audio", sound.start, {"seconds": seconds, "speech": sound.speech}, None)
+            sound.start = sound.end
+
+    def _add(self, event: events.Event, *, with_words: bool) -> None:
+        kind = type(event)
+        plain, personal = (names.split() for names in _FIELDS[kind])
+        fields = {name: _clipped(getattr(event, name), _LONGEST_LABEL) for name in plain}
+        if isinstance(event, events.ToolFinished | events.WriteChanged):
+            fields["status"] = status = event.outcome.status if event.outcome else None
+            fields["certainty"] = _certainty(status, is_write=bool(event.operation_id))
+        findable = _TYPES[kind] if isinstance(event, _FINDABLE) else None
+        for label in (findable, *map(fields.get, ("tool", "status", "name"))):
+            if label and len(self._labels) < _MOST_LABELS:
+                self._labels[label] = None
+        words = {name: _spoken(getattr(event, name)) for name in personal if with_words}
+        for word in _searchable(words):
+            if len(self._words) < _MOST_WORDS:
+                self._words[word[:_LONGEST_LABEL]] = None
+        self._keep(_TYPES[kind], event.at, fields, dumps(words) if words else None)
+
+    def _keep(self, kind: str, at: float, fields: dict[str, Any], words: str | None) -> None:
+        if self._count >= MOST_EVENTS and kind != "ended":
+            return
+        if words and self._unsaved_characters > _MOST_UNSAVED_CHARACTERS:
+            words = None
+        self._count += 1
+        self._unsaved_characters += len(words or "")
+        self._unsaved.append(
+            (self._count, dumps({"type": kind, "at": round(at, 3), **fields}), words)
+        )
+
+    def _remember(self, said: events.Transcript) -> None:
+        if self._turns:
+            self._turns.observe(said)
+            self._turns_changed = True
+
+    def _subject(self) -> str:
+        if self._watched:
+            self._caller = self._watched.caller
+        return subject_of(self._caller, self.id)
+
+    def _stats(self) -> Stats:
+        if self._final:
+            return self._final[0]
+        assert self._watched
+        stats: Stats = self._watched.stats()
+        return stats
+
+    def _summary(self) -> dict[str, Any]:
+        stats = self._stats()
+        return {
+            "model": self._model,
+            "scripted": self._scripted,
+            "seconds": stats.seconds,
+            "calls": stats.calls,
+            "tools": list(stats.tools),
+            "first_audio_p50": stats.first_audio.p50,
+            "dead_air": stats.dead_air.total,
+            "longest_dead_air": stats.dead_air.longest,
+            "without_speech": stats.without_speech.total,
+            "claims_caught": stats.claims_caught,
+            "reconnects": stats.reconnects,
+            "tokens": stats.usage.total_tokens,
+            "estimated_dollars": stats.estimated_dollars,
+            "business_results": stats.business_results,
+        }
+
+    def _end(self, reason: str) -> None:
+        stats = self._stats()
+        self._subject()
+        self._final = stats, counts_of(stats, self._meter, scripted=self._scripted)
+        self.reason = reason if self._model else "error"
+        # The database may be down for long, and this would keep the whole conversation alive.
+        self._watched = None
+
+
+def _clipped(value: Any, limit: int) -> Any:
+    return shortened(value, limit) if isinstance(value, str) else value
+
+
+def _spoken(value: Any) -> Any:
+    value = value.to_dict() if hasattr(value, "to_dict") else value
+    if not isinstance(value, dict):
+        return _clipped(value, _LONGEST_FIELD)
+    value = _shallow(value, _DEEPEST)
+    text = dumps(value)
+    return {"too_long": shortened(text, _LONGEST_FIELD)} if len(text) > _LONGEST_FIELD else value
+
+
+def _shallow(value: Any, depth: int) -> Any:
+    if not isinstance(value, dict | list):
+        return value
+    if not depth:
+        return "…"
+    if isinstance(value, list):
+        return [_shallow(item, depth - 1) for item in value]
+    return {key: _shallow(item, depth - 1) for key, item in value.items()}
+
+
+def _searchable(words: dict[str, Any]) -> Sequence[str]:
+    values = [words.get("text") or "", *(words.get("arguments") or {}).values()]
+    return " ".join(map(str, values)).split()

@@ -1,0 +1,64 @@
+"""What one operator's request may reach: their rights, and their tenant's part of the ledger."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, HTTPException, Query, Request
+
+from meantime.core.writes.operation import Operation
+from meantime.ledger import search
+from meantime.ledger.admin import Admin
+from meantime.ledger.async_database import ThreadedDatabase
+from meantime.ledger.database import Database
+from meantime.server.console.auth import Operator, Right, role_for
+
+T = TypeVar("T")
+
+_Tenant = Annotated[
+    str | None,
+    Query(max_length=1000, description="The tenant that you mean. Any but your own is refused."),
+]
+
+
+class OperatorScope:
+    """`tenant` is empty for callers with no tenant, and None for every tenant."""
+
+    def __init__(self, operator: Operator, tenant: str | None, ledger: ThreadedDatabase) -> None:
+        self.operator, self.tenant, self._ledger = operator, tenant, ledger
+
+    async def run(self, work: Callable[[Database], T]) -> T:
+        return await self._ledger.run(lambda: work(self._ledger.database))
+
+    async def admin(self, work: Callable[[Admin], T]) -> T:
+        return await self.run(lambda database: work(Admin(database)))
+
+    # Below, another tenant's is answered exactly as one that does not exist.
+
+    async def conversation(self, key: str) -> search.Conversation:
+        if found := await self.run(lambda database: search.one(database, key, tenant=self.tenant)):
+            return found
+        raise HTTPException(403, "Your tenant has no such conversation.")
+
+    async def write(self, key: str) -> Operation:
+        op = await self.admin(lambda admin: admin.get(key))
+        if op and self.tenant in (None, op.caller.tenant or ""):
+            return op
+        raise HTTPException(403, "Your tenant has no such write.")
+
+
+def needs(*rights: Right) -> Any:
+    """A dependency that gives a `Desk` to an operator with any of these rights."""
+    return Depends(_admitting(rights))
+
+
+def _admitting(rights: tuple[Right, ...]) -> Callable[..., Awaitable[OperatorScope]]:
+    async def desk(request: Request, tenant: _Tenant = None) -> OperatorScope:
+        operator: Operator = request.scope["meantime.operator"]
+        if not set(rights) & set(operator.rights):
+            raise HTTPException(403, f"This needs the role {' or '.join(map(role_for, rights))}.")
+        own = (operator.tenant or "") if operator.signed_in else tenant
+        if tenant is not None and not (tenant == own and tenant.isprintable()):
+            raise HTTPException(403, "That is not your tenant.")
+        return OperatorScope(operator, own, request.app.state.records.reader)
+
+    return desk

@@ -1,0 +1,1 @@
+"""Calls by telephone. Each carrier has one file."""

@@ -1,0 +1,37 @@
+"""What one node tells the others about a telephone call. No call waits long for the ledger."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+from meantime.core.writes.ledger import LedgerDown
+from meantime.ledger.database import Database
+from meantime.ledger.handover import read_note, write_note
+from meantime.server.call_log.writer import Records
+
+T = TypeVar("T")
+
+_PATIENCE_SECONDS = 1.0
+
+
+class SharedState:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+
+    async def is_first(self, key: str) -> bool:
+        """True for one node only, or for any while the ledger is down."""
+        return await self._ask(lambda db: write_note(db, key, "", replace=False)) is not False
+
+    async def write(self, key: str, text: str) -> None:
+        await self._ask(lambda db: write_note(db, key, text, replace=True))
+
+    async def read(self, key: str) -> str | None:
+        return await self._ask(lambda db: read_note(db, key))
+
+    async def _ask(self, work: Callable[[Database], T]) -> T | None:
+        try:
+            threads = self._records.reader
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                return await threads.run(lambda: work(threads.database))
+        except (LedgerDown, TimeoutError):
+            return None

@@ -1,0 +1,1 @@
+"""What must hold after a run, judged from its events and its ledger."""

@@ -1,0 +1,1 @@
+"""Plans faults, injects them, and shrinks the lists that fail."""

@@ -1,0 +1,1 @@
+"""The scenario format, its loading, and its conversion from recordings."""

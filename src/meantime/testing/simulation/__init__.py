@@ -1,0 +1,1 @@
+"""One run of a scenario: the caller, the scripted model and virtual time."""

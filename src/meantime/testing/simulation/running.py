@@ -1,0 +1,222 @@
+"""One run of a scenario, from the reset to the verdict."""
+
+import asyncio
+import logging
+import random
+import threading
+import traceback
+from collections.abc import Collection, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from meantime.core.caller import Caller
+from meantime.core.errors import ConfigError
+from meantime.emulator import Emulator
+from meantime.emulator.conversations import Conversation
+from meantime.emulator.session import Settings
+from meantime.runtime.agent import Agent, _enter
+from meantime.testing.checks import accounting, expectations, invariants
+from meantime.testing.faults.fault_injector import FaultInjector
+from meantime.testing.faults.kinds import OF_CALLER, Fault
+from meantime.testing.faults.tool_wrappers import ToolWrappers
+from meantime.testing.scenarios.scenario_imports import ScenarioImports, call_with
+from meantime.testing.simulation import network
+from meantime.testing.simulation.sandbox import ScratchLedger, twin_of
+from meantime.testing.simulation.scripted_model import ScriptedModel
+from meantime.testing.simulation.simulated_call import BEAT, SimulatedCall
+from meantime.testing.simulation.step_runner import StepRunner, recovered
+from meantime.testing.simulation.trace import Problem, Trace
+from meantime.testing.simulation.virtual_time import VirtualLoop
+from meantime.tools.output import plain
+
+# Runs share the scratch ledger, the random seed and the user's state.
+_ONE_AT_A_TIME = threading.Lock()
+_CLOSING_SECONDS = 30
+_OUR_OWN_ERRORS = ("Could not finish", "The sweep of the ledger", "The emulator failed")
+
+
+@dataclass(frozen=True)
+class Conditions:
+    seed: int = 0
+    allow_hosts: Collection[str] = ()
+
+
+def run_once(
+    imports: ScenarioImports,
+    conditions: Conditions,
+    faults: tuple[Fault, ...],
+    cues: dict[int, Any] | None,
+) -> Trace:
+    trace = Trace(faults)
+    with (
+        _ONE_AT_A_TIME,
+        _seeded(conditions.seed),
+        _logging_to(trace),
+        network.fenced(conditions.allow_hosts) as refused,
+    ):
+        loop = (
+            VirtualLoop() if imports.source.scenario.time == "virtual" else asyncio.new_event_loop()
+        )
+        loop.set_exception_handler(lambda _, context: trace.note("log", context["message"]))
+        try:
+            loop.run_until_complete(_Run(imports, trace, cues).perform())
+        except ConfigError:
+            raise
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            trace.fail("error", f"{error!r} at {where.filename}, line {where.lineno}.")
+        finally:
+            _close(loop)
+    # Whatever else went wrong follows from these.
+    if refused:
+        host = refused[0]
+        advice = f"Use a fake, or if it is not production, pass --allow-host {host}."
+        trace.problems = [Problem("network", f"The run tried to reach {host}. {advice}")]
+    elif isinstance(loop, VirtualLoop) and loop.real_io:
+        advice = "Use a fake, or put 'time: real' in the scenario."
+        trace.problems = [Problem("time", f"Virtual time cannot wait for {loop.real_io}. {advice}")]
+    return trace
+
+
+class _Run:
+    def __init__(self, imports: ScenarioImports, trace: Trace, cues: dict[int, Any] | None) -> None:
+        self._imports, self._trace, self._cues = imports, trace, cues
+
+    async def perform(self) -> None:
+        imports, trace = self._imports, self._trace
+        async with AsyncExitStack() as stack:
+            deps = await _enter(stack, imports.lifespan)
+            if imports.reset:
+                await call_with(imports.reset, deps)
+            await self._with_agent(deps)
+            if imports.state:
+                trace.state = plain(await call_with(imports.state, deps))
+            trace.problems += invariants.broken(imports, trace)
+            trace.problems += expectations.unmet(imports, trace)
+            if imports.state and imports.reset:
+                trace.problems += await accounting.unaccounted(imports, trace, deps)
+
+    async def _with_agent(self, deps: Any) -> None:
+        imports, trace = self._imports, self._trace
+        ledger, changed = ScratchLedger(), asyncio.Event()
+        wrappers, engine = ToolWrappers(trace, ledger), imports.agent._engine
+        scripted_model = ScriptedModel(trace, changed.set)
+        async with _emulator_playing(scripted_model) as emulator:
+            twin = twin_of(
+                imports.agent,
+                tools=wrappers.around(imports.tools),
+                ledger=ledger,
+                base_url=emulator.base_url,
+                deps=deps,
+                on_undelivered=engine._on_undelivered
+                and wrappers.around_handover(engine._on_undelivered),
+            )
+            async with twin:
+                await self._converse(twin, emulator, scripted_model, wrappers, ledger, changed)
+                await asyncio.sleep(BEAT)
+                await recovered(ledger)
+                await wrappers.runner.close()
+        trace.operations = ledger.operations()
+        for task in asyncio.all_tasks():
+            if task.get_name().startswith("meantime"):
+                trace.fail("cleanup", f"The task '{task.get_name()}' outlived the agent.")
+
+    async def _converse(
+        self,
+        agent: Agent,
+        emulator: Emulator,
+        scripted_model: ScriptedModel,
+        wrappers: ToolWrappers,
+        ledger: ScratchLedger,
+        changed: asyncio.Event,
+    ) -> None:
+        imports, trace = self._imports, self._trace
+        async with AsyncExitStack() as call:
+            conversation = await call.enter_async_context(agent.converse(self._caller()))
+            line = SimulatedCall(conversation, emulator, trace, changed)
+            injector = FaultInjector(imports, trace, line, scripted_model, wrappers)
+            steps = StepRunner(imports, trace, line, scripted_model, injector, ledger, self._cues)
+            work = (line.listen(), line.follow_sessions(), steps.play(), line.over.wait())
+            tasks = [asyncio.create_task(each, name="scenario") for each in work]
+            try:
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                for task in (*tasks, *injector.tasks):
+                    task.cancel()
+                await asyncio.wait([*tasks, *injector.tasks])
+            for task in done:
+                task.result()
+            line.take_stock()
+            try:
+                async with asyncio.timeout(_CLOSING_SECONDS):
+                    await call.aclose()
+            except TimeoutError:
+                trace.fail("cleanup", "The conversation ended, and its connection did not close.")
+                conversation._director.link.stop()
+
+    def _caller(self) -> Caller:
+        caller = self._imports.caller
+        for fault in self._trace.faults:
+            if fault.kind in OF_CALLER and caller.id is not None:
+                self._trace.land(fault)
+                who = {"stranger": invariants.STRANGER, "no_roles": caller.id}.get(fault.kind)
+                roles = caller.roles if fault.kind == "stranger" else ()
+                caller = Caller(who, roles=roles, tenant=caller.tenant)
+        return caller
+
+
+def _emulator_playing(scripted_model: ScriptedModel) -> Emulator:
+    class Played(Settings):
+        def new_conversation(self) -> Conversation:
+            return Conversation(brain=scripted_model, memory=scripted_model)
+
+    emulator = Emulator()
+    settings = emulator._settings
+    emulator._settings = Played(*(getattr(settings, name) for name in Settings.__slots__))
+    return emulator
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """The runtime's pauses are jittered."""
+    before = random.getstate()
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(before)
+
+
+class _Notes(logging.Handler):
+    def __init__(self, trace: Trace) -> None:
+        super().__init__(logging.WARNING)
+        self._trace = trace
+
+    def emit(self, record: logging.LogRecord) -> None:
+        cause = f" {record.exc_info[1]!r}" if record.exc_info else ""
+        self._trace.note("log", text := record.getMessage() + cause)
+        if text.startswith(_OUR_OWN_ERRORS):
+            self._trace.fail("error", text)
+
+
+@contextmanager
+def _logging_to(trace: Trace) -> Iterator[None]:
+    """Injected faults are logged as real ones are, and belong in the timeline alone."""
+    log = logging.getLogger("meantime")
+    before = log.handlers, log.propagate
+    log.handlers, log.propagate = [_Notes(trace)], False
+    try:
+        yield
+    finally:
+        log.handlers, log.propagate = before
+
+
+def _close(loop: asyncio.AbstractEventLoop) -> None:
+    with suppress(OSError):
+        if left := asyncio.all_tasks(loop):
+            for task in left:
+                task.cancel()
+            loop.run_until_complete(asyncio.wait(left, timeout=1))
+        loop.run_until_complete(loop.shutdown_asyncgens())
+    loop.close()

@@ -1,0 +1,133 @@
+"""A copy of the user's agent that can reach none of its ledger, model, recordings or telemetry."""
+
+import asyncio
+import copy
+import functools
+import sqlite3
+from collections.abc import Callable, Collection
+from contextlib import AsyncExitStack, nullcontext
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from meantime.core.monitor import Monitor
+from meantime.core.writes.ledger import Ledger
+from meantime.core.writes.operation import Operation
+from meantime.ledger import schema
+from meantime.ledger.admin import Admin
+from meantime.ledger.async_store import AsyncStore
+from meantime.ledger.database import Database
+from meantime.ledger.store import Store
+from meantime.runtime.agent import Agent
+from meantime.runtime.recording.recorder import Recorder
+from meantime.tools.policy import Callback
+from meantime.tools.toolbox import Toolbox
+
+T = TypeVar("T")
+
+# Fixed, because times that were rounded differently could change the order of events.
+_EPOCH = 1_800_000_000.0
+_TRANSACTION_SECONDS = 0.001
+_KEYS = f"SELECT id FROM {schema.operations.name} ORDER BY rowid"
+
+
+class _Scratch(Database):
+    """In memory, on the event loop's clock."""
+
+    def __init__(self) -> None:
+        super().__init__("sqlite://")
+        self.clock: Callable[[], float] = lambda: 0.0
+        self.open()
+        self._blank = sqlite3.connect(":memory:", check_same_thread=False)
+        self.raw().backup(self._blank)
+
+    def now(self, connection: sa.Connection) -> float:
+        return _EPOCH + self.clock()
+
+    def wipe(self) -> None:
+        self._blank.backup(self.raw())
+
+    def raw(self) -> Any:
+        with self.reading() as connection:
+            return connection.connection.driver_connection
+
+
+# One serves every run: its migration and its compiled queries would cost more than the run.
+_scratch = functools.cache(_Scratch)
+
+
+class ScratchLedger(AsyncStore):
+    """The real store, emptied for one run. It needs no thread, whose timing would vary."""
+
+    def __init__(self) -> None:
+        database, clock = _scratch(), asyncio.get_running_loop().time
+        began = clock()
+        database.clock = lambda: clock() - began
+        database.wipe()
+        self._store = Store(database)
+        self.admin = Admin(database)
+        self._database, self._connection = database, database.raw()
+        self._rows: list[Operation] = []
+        self._read_at = self._connection.total_changes
+
+    # The engine polls with these, and their queries would be a sixth of a storm's work.
+    async def get(self, operation_ids: Collection[str]) -> list[Operation]:
+        return await self.run(lambda: [op for op in self.operations() if op.id in operation_ids])
+
+    async def due(self, tools: Collection[str], *, undelivered: bool, **options: Any) -> Any:
+        times = [op.due_at for op in self.operations()]
+        times += [op.hand_at for op in self.operations() if undelivered]
+        if any(at is not None and at <= _EPOCH + self._database.clock() for at in times):
+            return await super().due(tools, undelivered=undelivered, **options)
+        return await self.run(list)
+
+    async def outstanding(self, subject: str, tools: Collection[str]) -> list[Operation]:
+        return await (super().outstanding(subject, tools) if self.operations() else self.run(list))
+
+    def operations(self) -> list[Operation]:
+        """Oldest first. They are read again only after a change."""
+        if self._read_at != self._connection.total_changes:
+            self._read_at = self._connection.total_changes
+            keys = [key for (key,) in self._connection.execute(_KEYS)]
+            found = {op.id: op for op in self._store.get(keys)}
+            self._rows = [found[key] for key in keys]
+        return list(self._rows)
+
+    def operation(self, key: str) -> Operation | None:
+        return next((op for op in self.operations() if op.id == key), None)
+
+    async def run(self, work: Callable[[], T], *, first: bool = False) -> T:
+        result = work()
+        await asyncio.sleep(_TRANSACTION_SECONDS)
+        return result
+
+
+def twin_of(
+    agent: Agent,
+    *,
+    tools: Toolbox,
+    ledger: ScratchLedger,
+    base_url: str,
+    deps: Any,
+    on_undelivered: Callback | None,
+) -> Agent:
+    """The agent itself may be running, and is left as it is."""
+
+    async def open_ledger(stack: AsyncExitStack) -> Ledger | None:
+        return ledger if any(tool.policy.is_write for tool in tools) else None
+
+    twin = copy.copy(agent)
+    twin._stack, twin._live = None, set()
+    twin._chosen_model = agent._model._redirected(base_url)
+    twin._recorder = Recorder(None, audio=False)
+    twin._lifespan = lambda: nullcontext(deps)
+    engine = twin._engine = copy.copy(agent._engine)
+    engine._as_written, engine._loaded, engine._policy = tools, tools, None
+    engine._runner = engine._executor = None
+    engine._on_undelivered = on_undelivered
+    engine._observers = []
+    engine._open_telemetry = lambda stack: Monitor()  # type: ignore[method-assign]
+    # Should the next line ever miss, the user's ledger is still out of reach.
+    engine._ledger_url = "sqlite://"
+    engine._open_ledger = open_ledger  # type: ignore[method-assign]
+    return twin

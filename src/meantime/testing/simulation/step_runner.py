@@ -1,0 +1,198 @@
+"""Plays a scenario's steps in order, each when its turn comes."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from meantime.core.writes.ledger import Refused
+from meantime.core.writes.operation import State
+from meantime.emulator.acts import Call, Reply
+from meantime.emulator.scripted.templates import fill
+from meantime.engine.background.recovery import POLL_SECONDS
+from meantime.testing.faults.fault_injector import FaultInjector
+from meantime.testing.scenarios import intent
+from meantime.testing.scenarios.format import Step
+from meantime.testing.scenarios.scenario_imports import ScenarioImports
+from meantime.testing.simulation.sandbox import ScratchLedger
+from meantime.testing.simulation.scripted_model import ScriptedModel
+from meantime.testing.simulation.simulated_call import BEAT, SimulatedCall
+from meantime.testing.simulation.trace import Meaning, Trace
+
+_PATIENCE_SECONDS = 180.0
+_RECOVERY_SECONDS = 60
+_BEFORE_INTERRUPTING = 0.3
+
+
+class StepRunner:
+    """`cues` are those of the run without faults, and None in that run."""
+
+    def __init__(
+        self,
+        imports: ScenarioImports,
+        trace: Trace,
+        line: SimulatedCall,
+        scripted_model: ScriptedModel,
+        injector: FaultInjector,
+        ledger: ScratchLedger,
+        cues: dict[int, Any] | None,
+    ) -> None:
+        self._steps = dict(enumerate(imports.source.scenario.steps, 1))
+        self._trace, self._line, self._scripted_model = trace, line, scripted_model
+        self._injector, self._ledger, self._cues = injector, ledger, cues
+        self._yeses = intent.yeses(imports)
+        longest = max((tool.policy.timeout for tool in imports.tools), default=0)
+        self._patience = _PATIENCE_SECONDS + 4 * longest
+
+    async def play(self) -> None:
+        try:
+            for number, step in self._steps.items():
+                if number not in self._trace.began:
+                    await asyncio.sleep(step.after or 0)
+                    async with asyncio.timeout(self._patience + (step.pause or 0)):
+                        await self._play(number, step)
+            async with asyncio.timeout(self._patience):
+                await self._turn()
+                if await recovered(self._ledger):
+                    await self._turn()
+            self._trace.came_to_rest = True
+        except TimeoutError:
+            self._trace.fail(
+                "continuity", f"The caller's turn did not come in {self._patience:g} seconds."
+            )
+
+    async def _play(self, number: int, step: Step) -> None:
+        if step.model or step.batch:
+            await self._model_acts(number, step)
+            return
+        if step.after is None:
+            await self._wait_for(step)
+        await self._injector.digress(number)
+        self._begin(number)
+        await self._act(number, step)
+
+    async def _turn(self) -> None:
+        await asyncio.sleep(BEAT)
+        await self._injector.finished()
+        await self._line.quiet()
+
+    async def _wait_for(self, step: Step) -> None:
+        line = self._line
+        if step.interrupt:
+            await asyncio.sleep(BEAT)
+            await line.quiet(unless=lambda: line.agent_is_audible or line.tool_is_running)
+            await asyncio.sleep(_BEFORE_INTERRUPTING)
+        elif step.cancel:
+            await line.quiet(unless=lambda: self._open_calls(step.cancel))
+        else:
+            await self._turn()
+
+    async def _act(self, number: int, step: Step) -> None:
+        line = self._line
+        if words := step.words:
+            meaning: Meaning = (
+                "yes" if number in self._yeses else "dissent" if step.means else "words"
+            )
+            self._scripted_model.agrees[words] = meaning == "yes"
+            if step.type:
+                line.type(words, meaning)
+            else:
+                await line.say(words, meaning)
+        elif step.press:
+            await line.press(step.press)
+        elif step.tap:
+            self._needs(line.tap(accept=step.tap == "confirm"), number, "no proposal took the tap")
+        elif step.hang_up:
+            self._trace.note("caller", "hangs up")
+            line.over.set()
+        elif step.approve or step.reject:
+            self._needs(self._decide(step), number, "no write could take this decision")
+            await asyncio.sleep(POLL_SECONDS + BEAT)
+        elif step.pause is not None:
+            await asyncio.sleep(step.pause)
+        else:
+            with suppress(ConnectionError):
+                await self._service_acts(step)
+        await asyncio.sleep(BEAT if step.hang_up else 0)
+
+    async def _service_acts(self, step: Step) -> None:
+        session = await self._line.session()
+        if step.drop:
+            session.drop()
+        elif step.go_away is not None:
+            await session.go_away(step.go_away)
+        elif ids := self._open_calls(step.cancel):
+            await session.cancel(*ids)
+
+    async def _model_acts(self, number: int, step: Step) -> None:
+        scripted_model, following = self._scripted_model, self._steps.get(number + 1)
+        # Words that lead into a call are one turn with it.
+        joined = step.model and following and following.batch and following.after is None
+        numbers = [number, number + 1] if joined else [number]
+        scripted_model.offer = lambda: self._reply(numbers)
+        if step.after is None:
+            await asyncio.sleep(BEAT)
+            await self._line.quiet(unless=lambda: scripted_model.offer is None)
+        if scripted_model.offer is not None:
+            scripted_model.offer = None
+            reply = self._reply(numbers)
+            if reply.say or reply.calls:
+                await self._line.direct(reply)
+
+    def _reply(self, numbers: list[int]) -> Reply:
+        say, calls = "", []
+        for number in numbers:
+            step = self._steps[number]
+            calls = [Call(call.call, call.args) for call in step.batch]
+            calls += self._begin(number, calls)
+            say = self._words(number, step.model) if step.model else say
+        return Reply(say, self._scripted_model.again(*calls).calls)
+
+    def _words(self, number: int, text: str) -> str:
+        """Nothing, if a fault has changed what the words were about."""
+        call, outcome = self._scripted_model.latest or (Call("", {}), {})
+        cue = self._trace.cues[number] = call.name, call.args, outcome.get("status")
+        if self._cues is not None and self._cues.get(number) != cue:
+            return ""
+        try:
+            text = fill(text, {**call.args, **outcome})
+        except LookupError as error:
+            self._needs(False, number, f"the latest outcome has no {error.args[0]}")
+        self._trace.scripted_lines.append(text)
+        return text
+
+    def _begin(self, number: int, calls: list[Call] | None = None) -> list[Call]:
+        self._trace.began[number] = self._trace.clock()
+        return self._injector.begin(number, calls or ())
+
+    def _open_calls(self, tool: str | None) -> list[str]:
+        return [key for key, call in self._scripted_model.open.items() if call.name == tool]
+
+    def _decide(self, step: Step) -> bool:
+        admin, name, decided = self._ledger.admin, step.approve or step.reject or "", False
+        for op in admin.awaiting_approval(tenant=None, limit=100):
+            roles = [op.approver_role] if op.approver_role else []
+            with suppress(Refused):
+                if step.approve:
+                    admin.approve(op.id, name, roles)
+                    self._trace.approvals.setdefault(op.id, set()).add(name.casefold())
+                else:
+                    admin.reject(op.id, name, roles, None)
+                self._trace.note("staff", f"{name} {step.action}s {op.tool}")
+                decided = True
+        return decided
+
+    def _needs(self, happened: bool, number: int, otherwise: str) -> None:
+        if not happened and not self._trace.faults:
+            self._trace.fail("steps", f"Step {number}: {otherwise}.")
+
+
+async def recovered(ledger: ScratchLedger) -> bool:
+    """Give unfinished writes time to settle, and say whether there were any."""
+    for second in range(_RECOVERY_SECONDS):
+        if not any(
+            op.state in (State.READY, State.RUNNING) or (op.state is State.UNKNOWN and op.due_at)
+            for op in ledger.operations()
+        ):
+            return second > 0
+        await asyncio.sleep(1)
+    return True

@@ -1,0 +1,1 @@
+"""Tools that are described by a JSON Schema, in place of type hints."""
