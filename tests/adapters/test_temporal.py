@@ -14,7 +14,7 @@ from types import SimpleNamespace
 
 import pytest
 from temporalio.client import Client, Interceptor, OutboundInterceptor
-from temporalio.worker import Executor, UnsandboxedWorkflowRunner
+from temporalio.worker import Worker, UnsandboxedWorkflowRunner
 
 from meantime import Agent, Caller, ConfigError, Context, Engine, InvalidArgument, Risk, events
 from meantime.adapters.temporal import workflow_tool
@@ -69,7 +69,7 @@ async def shop(server, monkeypatch):
         handed=handed,
         on_undelivered=lambda ctx, outcome: handed.append((ctx.caller.id, outcome)),
         tool=lambda **options: refund_tool(client, queue, **options),
-        worker=lambda: Executor(
+        worker=lambda: Worker(
             client,
             task_queue=queue,
             workflows=[Refund],

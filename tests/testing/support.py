@@ -7,7 +7,7 @@ from meantime.testing.faults.kinds import Fault
 from meantime.testing.simulation.running import Conditions, run_once
 
 SHOP = Path(__file__).with_name("shop.py")
-DEMO = Path(storms.__file__).parents[1] / "demo" / "scenarios"
+DEMO = Path(storms.__file__).parents[2] / "demo" / "scenarios"
 
 REFUND = """\
   - caller: Refund 20 dollars on order A17.
