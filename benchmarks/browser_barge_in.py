@@ -8,7 +8,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from tests.browser.support import SPEAKER, chromium, demo_process, expect, say, until
+from tests.system.browser.support import SPEAKER, chromium, demo_process, expect, say, until
 
 ROUNDS = 30
 

@@ -2,12 +2,18 @@ import asyncio
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from tests.postgres import Postgres, programs
+from meantime.emulator.speech import files
+from meantime.ledger.admin import Admin
+from meantime.ledger.database import Database
+from tests.emulator.chat.chat_server import ChatServer
+from tests.support.postgres import Postgres, programs
+from tests.support.writes import Bank
 
 # A job started in the background ignores SIGINT, and so would the programs that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -97,6 +103,50 @@ def ledger(request, tmp_path, monkeypatch):
         url = request.getfixturevalue("postgres").new_database()
     monkeypatch.setenv("MEANTIME_LEDGER", url)
     return url
+
+
+@pytest.fixture
+async def clock(monkeypatch):
+    """Makes the database's time follow the loop's virtual time. `clock.skip` jumps it ahead."""
+    loop = asyncio.get_running_loop()
+
+    class Clock:
+        start = time.time() - loop.time()
+
+        def skip(self, seconds):
+            self.start += seconds
+
+    clock = Clock()
+    monkeypatch.setattr(Database, "now", lambda self, connection: clock.start + loop.time())
+    return clock
+
+
+@pytest.fixture
+def bank(ledger, clock):
+    return Bank()
+
+
+@pytest.fixture
+def admin(ledger):
+    """An operator's own connection to the ledger."""
+    database = Database(ledger)
+    database.open()
+    yield Admin(database)
+    database.close()
+
+
+@pytest.fixture(scope="session")
+def speech():
+    try:
+        return files.load()
+    except files.SpeechUnavailable as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+async def chat_server():
+    async with ChatServer() as server:
+        yield server
 
 
 @pytest.fixture

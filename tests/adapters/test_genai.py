@@ -15,7 +15,7 @@ from meantime import Caller, ConfigError, Context, Engine, Limits, Risk, events,
 from meantime.adapters.genai import declarations, receive
 from meantime.emulator import Emulator
 from tests.harness import CUSTOMER, THINKING, V2_5, V3_8, Line, speech
-from tests.writes.support import TWENTY, Bank, agreed, confirmed, notice, propose, say
+from tests.support.writes import TWENTY, Bank, agreed, confirmed, notice, propose, say
 
 pytestmark = pytest.mark.looptime
 

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 
 import pytest
 from temporalio.client import Client, Interceptor, OutboundInterceptor
-from temporalio.worker import Worker, UnsandboxedWorkflowRunner
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from meantime import Agent, Caller, ConfigError, Context, Engine, InvalidArgument, Risk, events
 from meantime.adapters.temporal import workflow_tool
@@ -25,7 +25,7 @@ from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
 from tests.adapters.temporal_support import LEASE_SECONDS, Refund, Server, refund_tool, refuse
 from tests.harness import call, join
-from tests.writes.support import notice, notices, say, statuses, stored, trail
+from tests.support.writes import notice, notices, say, statuses, stored, trail
 
 ROOT = Path(__file__).parents[2]
 slow = pytest.mark.slow

@@ -9,7 +9,7 @@ import pytest
 from meantime import Approval, Caller, demo, events
 from meantime.emulator import Emulator, Script
 from tests.harness import call
-from tests.writes.support import TWENTY, Bank
+from tests.support.writes import TWENTY, Bank
 
 
 @pytest.mark.slow

@@ -8,8 +8,7 @@ from websockets.exceptions import InvalidStatus
 
 from meantime.emulator import Emulator, Script, buffers, server
 from meantime.emulator.live import socket
-
-from .peer import DEVELOPER, dial, result, setup, talk, transcript, typed
+from tests.emulator.peer import DEVELOPER, dial, result, setup, talk, transcript, typed
 
 pytestmark = pytest.mark.looptime
 

@@ -18,9 +18,9 @@ from meantime.core.usage import Usage
 from meantime.server.metrics import exposition
 from meantime.telemetry import instruments
 from meantime.telemetry.stats import Meter
-from tests.continuity.support import reconnected
 from tests.harness import call
-from tests.writes.support import propose
+from tests.support.continuity import reconnected
+from tests.support.writes import propose
 
 
 def samples():

@@ -4,7 +4,7 @@ import httpx
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from tests.console.support import call, hang_up, operator
+from tests.server.console.support import call, hang_up, operator
 from tests.server.support import SIGN_IN, command
 
 pytestmark = pytest.mark.slow

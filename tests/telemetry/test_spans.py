@@ -20,7 +20,7 @@ from meantime.emulator import Emulator
 from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
 from tests.harness import call, join
-from tests.writes.support import confirmed, propose, stored
+from tests.support.writes import confirmed, propose, stored
 
 TURN = ["invoke_agent", "generate_content gemini-3.8-live"]
 

@@ -14,10 +14,10 @@ from google.genai import errors, types
 
 from meantime import Caller, ConfigError, Context, Engine, Risk, events, tool
 from meantime.adapters.adk import Tools, Toolset
-from tests.adapters.inside.promises import Promises, running
+from tests.adapters.inside.common_cases import CommonCases, running
 from tests.adapters.inside.support import HostedLine, emulated, find
 from tests.harness import CUSTOMER, V2_5, V3_8, content
-from tests.writes.support import Bank, notice, propose, say
+from tests.support.writes import Bank, notice, propose, say
 
 pytestmark = pytest.mark.looptime
 
@@ -77,7 +77,7 @@ async def call_and_end_the_turn(model, call, *arguments):
     return call_id
 
 
-class TestADK(Promises):
+class TestADK(CommonCases):
     join = staticmethod(join)
 
     async def test_each_tool_has_its_own_behaviour_and_scheduling(self):

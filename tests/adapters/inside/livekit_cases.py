@@ -12,10 +12,10 @@ from livekit.plugins.google import realtime
 
 from meantime import ConfigError, Confirm, Engine, Risk, tool
 from meantime.adapters.livekit import RealtimeModel, Tools
-from tests.adapters.inside.promises import Promises, running
+from tests.adapters.inside.common_cases import CommonCases, running
 from tests.adapters.inside.support import emulated, find
 from tests.harness import CUSTOMER, THINKING, V3_8, content, speech
-from tests.writes.support import TWENTY, Bank, confirmed, notice, propose, say
+from tests.support.writes import TWENTY, Bank, confirmed, notice, propose, say
 
 pytestmark = pytest.mark.looptime
 
@@ -88,7 +88,7 @@ async def join(
             await asyncio.sleep(0.1)
 
 
-class TestLiveKit(Promises):
+class TestLiveKit(CommonCases):
     join = staticmethod(join)
 
     @pytest.mark.parametrize(

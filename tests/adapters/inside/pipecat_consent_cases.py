@@ -9,7 +9,7 @@ from pipecat.frames import frames
 from meantime import Risk
 from tests.adapters.inside.pipecat_support import call, local_speech
 from tests.harness import content, speech
-from tests.writes.support import TWENTY, Bank, confirmed, notice, propose, say
+from tests.support.writes import TWENTY, Bank, confirmed, notice, propose, say
 
 pytestmark = pytest.mark.looptime
 

@@ -7,9 +7,9 @@ import pytest
 
 from meantime import Approval, Engine, Risk
 from meantime.emulator import Quirks
+from tests.adapters.inside.common_cases import check_a_write_spoken_over_before_it_starts
 from tests.adapters.inside.pipecat_support import call, find, join, local_speech, texts
-from tests.adapters.inside.promises import check_a_write_spoken_over_before_it_starts
-from tests.writes.support import TWENTY, Bank, agreed, confirmed, notice, propose, say
+from tests.support.writes import TWENTY, Bank, agreed, confirmed, notice, propose, say
 
 pytestmark = pytest.mark.looptime
 

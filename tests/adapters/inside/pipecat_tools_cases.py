@@ -12,7 +12,7 @@ from meantime import Caller, ConfigError, Context, Engine, Risk, events, tool
 from meantime.adapters.pipecat import Tools
 from tests.adapters.inside.pipecat_support import Speaker, call, find, service, texts
 from tests.harness import CUSTOMER, THINKING, V2_5, V3_1, V3_8
-from tests.writes.support import TWENTY, Bank, notice, propose, say
+from tests.support.writes import TWENTY, Bank, notice, propose, say
 
 pytestmark = pytest.mark.looptime
 

@@ -18,7 +18,7 @@ from meantime.ledger.database import Database
 from tests.adapters.frameworks import OFFLINE
 from tests.harness import Line
 
-pytest.register_assert_rewrite("tests.adapters.inside.promises")
+pytest.register_assert_rewrite("tests.adapters.inside.common_cases")
 
 AUTHORITY = trustme.CA()
 CERTIFICATE = AUTHORITY.issue_cert("127.0.0.1")

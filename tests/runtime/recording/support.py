@@ -1,0 +1,55 @@
+import asyncio
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from meantime import events
+from meantime.emulator import Script
+from tests.harness import call
+from tests.runtime.recording import shop
+
+KEY = "dummy-key-0123456789"
+SCRIPT = Path(__file__).with_name("script.yaml")
+
+
+@asynccontextmanager
+async def recorded(**options):
+    """A call to the shop, which is left in calls/."""
+    shop.refunds.clear()
+    options = {"greeting": shop.GREETING, "waiting": True, "gemini": {"api_key": KEY}} | options
+    async with call(*shop.TOOLS, script=Script.load(SCRIPT), record="calls", **options) as line:
+        await line.until(events.Idle)
+        yield line
+    assert line.error is None
+
+
+def recording():
+    [path] = Path("calls").iterdir()
+    return path
+
+
+async def say(line, words):
+    await line.model.caller_says(words)
+    await line.until(events.Idle)
+
+
+async def speaking(line):
+    """Wait until the agent has been speaking for a moment."""
+    while not (await line.until(events.Audio)).speech:
+        pass
+    await asyncio.sleep(0.5)
+
+
+async def drop(line):
+    line.model.drop()
+    line.model = await line.emulator.session()
+
+
+async def incident(line):
+    """A lookup that outlives its connection, an interruption, and a write with a spoken yes."""
+    await line.model.caller_says("Where is order 17?")
+    await asyncio.sleep(3.8)
+    await drop(line)
+    await line.until(events.ToolFinished)
+    await speaking(line)
+    await say(line, "Too late. Refund 20 dollars.")
+    await say(line, "Yes.")
