@@ -87,12 +87,17 @@ class Executor:
         self.publish(op)
         return applied
 
+    @property
+    def is_behind(self) -> bool:
+        """While it is, whatever could add chores without limit is refused or put off."""
+        return len(self.chores) >= _MOST_CHORES
+
     def chore(self, work: Coroutine[Any, Any, object], name: str) -> None:
-        """Ledger work that nobody waits for, and that shutdown lets finish."""
-        if len(self.chores) >= _MOST_CHORES:
-            work.close()
-            log.error("The ledger is too far behind: dropped %s.", name)
-            return
+        """Ledger work that nobody waits for. It is never dropped, and shutdown lets it finish.
+
+        So each must be one of the few steps of a conversation or of a write that was admitted,
+        or else be asked for only while the ledger is not behind.
+        """
         task = self.runner.spawn(_logged(work, name), name)
         self.chores.add(task)
         task.add_done_callback(self.chores.discard)

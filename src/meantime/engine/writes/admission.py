@@ -84,7 +84,8 @@ class Writes:
         limits = self._scope.limits
         self._requests = [request for request in self._requests if request.task.is_open]
         crowded = max(len(self._requests), self._admitting)
-        if crowded >= limits.max_parallel_tools + limits.max_queued_tools:
+        is_full = crowded >= limits.max_parallel_tools + limits.max_queued_tools
+        if is_full or self._executor.is_behind:
             return outcomes.BUSY
         request = _Request(task, tool, args, self._scope.caller)
         self._requests.append(request)
@@ -152,6 +153,10 @@ class Writes:
     def _record(
         self, event: str, tool: str, operation_id: str | None, details: dict[str, Any]
     ) -> None:
+        """Best effort. A write's own steps are audited in their transactions, and not here."""
+        if self._executor.is_behind:
+            log.error("The ledger is too far behind: dropped the audit entry %s.", event)
+            return
         caller, conversation_id = self._scope.caller, self._task_table.conversation_id
         entry = Entry(
             event=event,

@@ -1,6 +1,7 @@
 """Puts proposals to the caller one at a time, and acts on the answer."""
 
 import asyncio
+import logging
 import math
 from collections import deque
 from collections.abc import Callable
@@ -25,6 +26,8 @@ from meantime.engine.scope import Scope
 from meantime.engine.task_table import Task
 from meantime.engine.writes import write_outcomes
 from meantime.engine.writes.delivery import Outbox, Write
+
+log = logging.getLogger("meantime")
 
 # The model's second call can beat the transcript of the yes that prompted it.
 _TRANSCRIPT_SECONDS = 1.5
@@ -185,11 +188,13 @@ class Confirmations:
             op, _ = await self._executor.apply(
                 write.op.id, partial(transitions.confirm, evidence=evidence)
             )
-        except LedgerDown as error:
+        except Exception as error:
+            if not isinstance(error, LedgerDown):
+                log.exception("The consent to write %s could not be recorded.", write.op.id)
+            write.promised = uncertain = not isinstance(error, LedgerDown) or error.uncertain
             self._close(proposal)
-            write.promised = error.uncertain
             self.report(
-                write, write_outcomes.UNRECORDED if error.uncertain else write_outcomes.LEDGER_DOWN
+                write, write_outcomes.UNRECORDED if uncertain else write_outcomes.LEDGER_DOWN
             )
             return
         self._outbox.update(op)

@@ -43,7 +43,11 @@ class UnheardOutcomes:
 
     def _start_looking(self) -> None:
         self._next_look = None
-        if self._scope.caller.id is not None:
+        if self._scope.caller.id is None:
+            return
+        if self._executor.is_behind:
+            self._next_look = self._scope.clock() + _RETRY_SECONDS
+        else:
             self._executor.chore(self._look(self._scope.caller), "the search for earlier outcomes")
 
     async def _look(self, caller: Caller) -> None:
