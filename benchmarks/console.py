@@ -46,7 +46,9 @@ class MadeUpCall:
 
     def __init__(self, chance):
         self._chance, self._meter, self._at, self._tokens = chance, Meter(TOOLS), 0.0, 0
-        self.record = Record(self, TOOLS, words_seconds=DAYS * DAY, resumable=False, now=0)
+        self.record = Record(
+            self, TOOLS, waiting_lines=(), words_seconds=DAYS * DAY, resumable=False, now=0
+        )
         self._emit(events.Connected, model="gemini-3.8-live", scripted=False)
         for turn in range(6):
             self._exchange(str(turn))

@@ -30,8 +30,13 @@ async def nodes(**options):
         await bank.is_open.wait()
         bank.paid.append((amount, ctx.conversation_id, ctx.state.get("here")))
 
+    @tool(Risk.READ_SLOW)
+    async def parcel() -> str:
+        """Find the caller's parcel."""
+        await asyncio.Event().wait()
+
     options |= {"agent": {"greeting": GREETING}}
-    async with served(refund, **options) as one, served(refund, **options) as other:
+    async with served(refund, parcel, **options) as one, served(refund, parcel, **options) as other:
         yield one, other, bank
         bank.is_open.set()
 
@@ -92,6 +97,52 @@ async def test_an_unanswered_question_is_answered():
     async with nodes() as (one, other, _):
         browser = await talk(other, **after(await chat(one, answered=False)))
         assert (await notice(browser))["caller_said"] == "My bicycle is green."
+
+
+async def test_a_waiting_line_is_no_answer_however_often_the_line_drops():
+    async with nodes() as (one, other, _):
+        browser = await greeted(one)
+        await browser.send("text", text="Where is my parcel?")
+        await browser.model.next_text()
+        await browser.model.call("parcel", {})
+        await say(browser, "Bear with me.")
+        for old, new in ((one, other), (other, other), (other, one)):
+            await old.app._service.records.flush()
+            browser = await talk(new, **after(browser))
+            assert (await notice(browser))["caller_said"] == "Where is my parcel?"
+            assert "unanswered" not in told(browser)
+
+
+@pytest.mark.parametrize("played_all", [True, False])
+async def test_an_answer_counts_once_the_client_has_played_it(played_all):
+    async with nodes() as (one, other, _):
+        first = await chat(one)
+        await eventually(lambda: len(first.of("idle")) == 2)
+        await first.send("played", mark=first.of("audio")[-1 if played_all else 0]["mark"])
+        question = one.app._service.records.question(first.of("ready")[0]["conversation_id"])
+        await eventually(lambda: question.played_mark)
+        await one.app._service.records.flush()
+        second = await talk(other, **after(first))
+        await second.send("text", text="Hello.")
+        assert ("bicycle" in await second.model.next_text()) != played_all
+
+
+async def test_a_question_asked_while_a_write_runs_is_answered_and_so_is_the_write():
+    async with nodes() as (one, other, bank):
+        first = await chat(one)
+        await first.send("confirm", operation_id=await propose(first, 20), accept=True)
+        await first.until("write_changed", status="pending")
+        await first.send("text", text="When do you close?")
+        await first.until("transcript", text="When do you close?")
+        await one.app._service.records.flush()
+        second = await talk(other, **after(first))
+        assert (await notice(second))["caller_said"].endswith("When do you close?")
+        await say(second, "At six.")
+        bank.is_open.set()
+        assert (await notice(second))["outcome"]["status"] == "ok"
+        await second.model.call("refund", {"amount": 20})
+        await second.until("tool_finished", status="already_done")
+        assert len(bank.paid) == 1
 
 
 @pytest.mark.parametrize("claims", [{"sub": "customer-8"}, {"tenant": "another shop"}])

@@ -55,6 +55,7 @@ class _Call:
     def __init__(self, line: ClientSocket, opened: resumption.Opened, service: Service) -> None:
         self._line, self._opened, self._service = line, opened, service
         self._conversation = opened.conversation
+        self._question = service.records.question(opened.conversation.id)
         # A network that stalls then delivers all that it held back.
         second = INPUT_BYTES_PER_SECOND
         self._audio = Allowance("Audio", rate=2 * second, burst=30 * second)
@@ -112,6 +113,8 @@ class _Call:
         match message:
             case messages.Played(mark):
                 conversation.played(mark)
+                if self._question:
+                    self._question.played_mark = mark
             case messages.Text(text, shown) if text.strip():
                 self._turns.spend(1, self._line.clock())
                 conversation.send_text(text, shown=shown)

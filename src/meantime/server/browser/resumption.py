@@ -16,6 +16,7 @@ from meantime.engine.writes import write_outcomes
 from meantime.ledger import handover
 from meantime.runtime.conversation import Conversation
 from meantime.server.browser.messages import Start
+from meantime.server.call_log import open_question
 from meantime.server.refusals import Refusal
 from meantime.server.service import Service
 
@@ -43,16 +44,19 @@ async def call(
         async with service.call(caller, key) as conversation:
             yield Opened(conversation, resumable)
         return
-    history = await service.records.history(start.resume, caller)
+    turns = await service.records.history(start.resume, caller)
     writes = await _writes_left(service, caller, start.resume, start.pending)
     # The ledger has just answered, and may not have the first time.
-    history = history or await service.records.history(start.resume, caller)
+    turns = turns or await service.records.history(start.resume, caller)
+    history, unanswered = open_question.restored(turns or ())
     await _end_if_here(service, caller, start.resume)
     async with service.call(caller, key, history=history) as conversation:
         owed = [op for op in writes if _is_owed(op) or op.id in start.pending]
+        if question := service.records.question(conversation.id):
+            question.take_over(unanswered, (op.id for op in owed if op.status == "pending"))
         _follow(conversation, owed)
-        if history and history[-1][0] == "user" and not owed:
-            _ask_again(conversation, history[-1][1])
+        if unanswered:
+            _ask_again(conversation, unanswered)
         # The client is about to forget the old id, and this node could be the next to die.
         await save(service)
         yield Opened(conversation, resumable, bool(history), tuple(map(_as_event, owed)))

@@ -12,9 +12,11 @@ from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND
 from meantime.core.text import shortened
 from meantime.core.writes.identity import subject_of
 from meantime.dialogue import history as dialogue
+from meantime.dialogue import notices
 from meantime.ledger import figures
 from meantime.ledger.call_log import HEARTBEAT_SECONDS, Update, dumps
 from meantime.server.browser.messages import _certainty
+from meantime.server.call_log import open_question
 from meantime.server.call_log.counts import counts_of
 from meantime.telemetry.stats import Meter, Stats
 
@@ -68,6 +70,7 @@ class Record:
         watched: Watched,
         tools: Collection[str],
         *,
+        waiting_lines: Collection[str],
         words_seconds: float,
         resumable: bool,
         now: float,
@@ -92,10 +95,14 @@ class Record:
         self._words: dict[str, None] = {}
         # Nothing shows that a stranger who comes back is the same one.
         self._turns = dialogue.History() if resumable and watched.caller.id else None
+        self.question = open_question.OpenQuestion(waiting_lines)
+        self._saved_question: str | None = None
         self._turns_changed = True
         self._summarised_at = -math.inf
 
     def observe(self, event: events.Event) -> None:
+        if self._turns:
+            self.question.observe(event)
         if isinstance(event, events.Audio):
             self._play(event)
             return
@@ -136,11 +143,15 @@ class Record:
         over = self.reason in _FAREWELLS and not self.was_cut_off
         if over or not self._turns or not subject == self._first_subject == self._subject():
             return None
-        return list(self._turns.turns(without_last_words=None))
+        unanswered = self.question.words
+        turns = self._turns.turns(without_last_words=None)
+        return open_question.stored(turns, unanswered and notices.from_caller(unanswered))
 
     def update(self, now: float) -> Update | None:
         """What to write, if anything. The same events come again until `saved` is called."""
         self._close_sound()
+        self._turns_changed |= self.question.words != self._saved_question
+        self._saved_question = self.question.words
         summarise = self._count > self._summarised and now >= self._summarised_at + _SUMMARY_SECONDS
         summarise |= bool(self.reason) or now >= self._summarised_at + HEARTBEAT_SECONDS
         if not (summarise or self._unsaved or self._turns_changed):

@@ -13,11 +13,13 @@ from meantime.core.errors import ConfigError
 from meantime.core.observers import Watched
 from meantime.core.writes.identity import subject_of
 from meantime.core.writes.ledger import LedgerDown
+from meantime.dialogue.output.waiting import LATER_LINES, OPENERS
 from meantime.ledger import call_log
 from meantime.ledger.async_database import ThreadedDatabase
 from meantime.ledger.figures import DAY
 from meantime.runtime.agent import Agent
 from meantime.server.call_log.builder import Record
+from meantime.server.call_log.open_question import OpenQuestion
 
 log = logging.getLogger("meantime")
 
@@ -95,7 +97,8 @@ class Records:
     async def history(self, conversation_id: str, caller: Caller) -> list[tuple[str, str]] | None:
         """The turns of this caller's conversation, if it is live or was cut off minutes ago.
 
-        None also where nothing had been said, or the database does not answer.
+        They are in the form that `open_question.restored` reads. None also where nothing had
+        been said, or the database does not answer.
         """
         if caller.id is None or not self._resumable:
             return None
@@ -112,6 +115,10 @@ class Records:
         if record := self._unsaved.get(conversation_id):
             record.continue_from(history)
 
+    def question(self, conversation_id: str) -> OpenQuestion | None:
+        record = self._unsaved.get(conversation_id)
+        return record.question if record else None
+
     def cut_off(self, conversation_id: str) -> None:
         """The line is gone. Unless the conversation had ended, its turns are kept a while."""
         if (record := self._unsaved.get(conversation_id)) and not record.reason:
@@ -125,9 +132,12 @@ class Records:
                 await self._save(self._writer, batch)
 
     def _begin(self, watched: Watched) -> Record:
+        tools = self._agent._engine._toolbox
+        own_lines = (line for tool in tools for line in tool.policy.waiting or ())
         self._unsaved[watched.id] = record = Record(
             watched,
-            {tool.name for tool in self._agent._engine._toolbox},
+            {tool.name for tool in tools},
+            waiting_lines={*OPENERS, *LATER_LINES, *own_lines},
             words_seconds=self.transcript_days * DAY,
             resumable=self._resumable,
             now=asyncio.get_running_loop().time(),
