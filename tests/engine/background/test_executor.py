@@ -9,7 +9,7 @@ from meantime import Risk, tool
 from meantime.core.writes import transitions
 from meantime.engine.background import executor
 from tests.harness import call
-from tests.writes.support import TWENTY, notice, notices, propose, say, statuses, stored, trail
+from tests.support.writes import TWENTY, notice, notices, propose, say, statuses, stored, trail
 
 pytestmark = pytest.mark.looptime
 
