@@ -19,6 +19,17 @@ Status = Literal[
     "unknown",
     "already_done",
 ]
+Certainty = Literal["known", "pending", "unknown"]
+
+
+def certainty_of(status: Status | None, *, is_write: bool) -> Certainty:
+    if status in ("needs_confirmation", "pending_approval", "pending"):
+        return "pending"
+    if status in (None, "unknown"):
+        return "unknown"
+    # That a write failed is a fact about the world. That a read failed leaves its answer open.
+    answered = status in ("ok", "no_results", "no_results_in_range")
+    return "known" if is_write or answered else "unknown"
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from meantime.core.context import Context
-from meantime.core.monitor import Monitor
+from meantime.core.observers import Monitor
 from meantime.core.threads import DAEMON_THREADS
 from meantime.engine.concurrency import Gate, enter
 from meantime.tools.decorator import Tool

@@ -4,11 +4,11 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from meantime.core import events
 from meantime.core.calls import Answer, Declaration, Fact, Scheduling, TaskState, ToolCall
-from meantime.core.outcome import Outcome
+from meantime.core.outcome import Certainty, Outcome, certainty_of
 from meantime.engine.outcomes import STILL_RUNNING
 
 # How many finished calls are remembered, as facts and as ids already seen.
@@ -27,8 +27,6 @@ _STATE_OF = {
         ("invalid_argument", "denied", "failed", "busy", "call_limit"), TaskState.FAILED
     ),
 }
-_KNOWN = ("ok", "no_results", "no_results_in_range")
-_UNFINISHED = ("needs_confirmation", "pending_approval", "pending")
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -60,14 +58,11 @@ class Task:
         self.state = state
 
     @property
-    def certainty(self) -> Literal["known", "pending", "unknown"]:
-        outcome = self.later_outcome or self.outcome
-        if self.is_open or (outcome and outcome.status in _UNFINISHED):
+    def certainty(self) -> Certainty:
+        if self.is_open:
             return "pending"
-        if outcome is None or outcome.status == "unknown":
-            return "unknown"
-        # That a write failed is a fact about the world. That a read failed leaves its answer open.
-        return "known" if self.operation_id or outcome.status in _KNOWN else "unknown"
+        outcome = self.later_outcome or self.outcome
+        return certainty_of(outcome.status if outcome else None, is_write=bool(self.operation_id))
 
 
 def live_first(tasks: list[Task]) -> list[Task]:

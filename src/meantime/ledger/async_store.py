@@ -1,11 +1,90 @@
-"""The store, awaitable."""
+"""The database and the store, awaitable. A transaction runs whole, even if cancelled."""
 
+import asyncio
+import logging
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
 
-from meantime.core.writes.ledger import Applied, Change, Entry, Precedents, Transition
+from meantime.core.errors import ConfigError
+from meantime.core.threads import DAEMON_THREADS
+from meantime.core.writes.ledger import Applied, Change, Entry, LedgerDown, Precedents, Transition
 from meantime.core.writes.operation import Operation
-from meantime.ledger.async_database import ThreadedDatabase
+from meantime.ledger.database import PATIENCE_SECONDS, Database
 from meantime.ledger.store import Store
+
+T = TypeVar("T")
+log = logging.getLogger("meantime")
+
+_MOST_WAITING = 2_000
+
+
+class ThreadedDatabase:
+    """`while_down` says, for the log, what follows from an outage."""
+
+    def __init__(self, url: str | None, *, while_down: str) -> None:
+        self.database = Database(url)
+        self._while_down = while_down
+        self._threads = asyncio.Semaphore(self.database.connections)
+        self._waiting = 0
+        self._down = False
+
+    async def open(self) -> None:
+        """Raises ConfigError. A ledger that is merely down is tried again at each use."""
+        with suppress(LedgerDown, TimeoutError):
+            async with asyncio.timeout(2 * PATIENCE_SECONDS):
+                await self.run(self.database.open, first=True)
+
+    async def close(self) -> None:
+        # Closing SQLite's connection under a transaction that is still running would crash.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(1):
+                for _ in range(self.database.connections):
+                    await self._threads.acquire()
+                await asyncio.get_running_loop().run_in_executor(
+                    DAEMON_THREADS, self.database.close
+                )
+
+    async def run(self, work: Callable[[], T], *, first: bool = False) -> T:
+        def opened_first() -> T:
+            try:
+                self.database.open()
+            except ConfigError as error:
+                if first:
+                    raise
+                raise LedgerDown(str(error)) from None
+            return work()
+
+        try:
+            await self._take_thread()
+            thread = asyncio.get_running_loop().run_in_executor(DAEMON_THREADS, opened_first)
+            thread.add_done_callback(self._give_back_thread)
+            await asyncio.wait([thread])
+            result = thread.result()
+        except LedgerDown as error:
+            if not self._down:
+                log.error("%s. %s until it is back.", str(error).rstrip("."), self._while_down)
+            self._down = True
+            raise
+        self._down = False
+        return result
+
+    async def _take_thread(self) -> None:
+        behind = LedgerDown(f"The ledger at {self.database} is not keeping up.")
+        if self._waiting >= _MOST_WAITING:
+            raise behind
+        self._waiting += 1
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                await self._threads.acquire()
+        except TimeoutError:
+            raise behind from None
+        finally:
+            self._waiting -= 1
+
+    def _give_back_thread(self, thread: asyncio.Future[Any]) -> None:
+        self._threads.release()
+        thread.exception()  # Its waiter may have been cancelled, and asyncio would print it.
 
 
 class AsyncStore(ThreadedDatabase):

@@ -12,7 +12,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meantime.core.times import iso_time
+from meantime.core.text import iso_time
 from meantime.ledger.database import Database
 from meantime.ledger.schema import figures, tenant_key
 

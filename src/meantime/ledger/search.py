@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from meantime.core.caller import Caller
-from meantime.core.times import iso_time
+from meantime.core.text import iso_time
 from meantime.core.writes.identity import subject_of
 from meantime.ledger import call_log
 from meantime.ledger.database import Database

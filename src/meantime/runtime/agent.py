@@ -17,8 +17,10 @@ from meantime.core.context import Context
 from meantime.core.errors import ConfigError, Overloaded
 from meantime.core.interpreter import Interpreter
 from meantime.core.limits import Limits
+from meantime.core.observers import Monitor
 from meantime.core.outcome import Outcome
 from meantime.core.usage import Usage
+from meantime.core.writes.ledger import Ledger
 from meantime.engine.concurrency import Busy
 from meantime.models.gemini import history as histories
 from meantime.models.gemini.dialler import Dialler
@@ -91,6 +93,7 @@ class Agent:
                 raise ConfigError(f"{name} is a string, or a function of the caller.")
         self._instructions = instructions
         self._greeting = greeting
+        self._consent_words = consent_words
         self._chosen_model = _as_model(model)
         self._lifespan = lifespan
         self._waiting = checks.flag("waiting", waiting)
@@ -111,19 +114,22 @@ class Agent:
         self._live: set[Director] = set()
 
     async def __aenter__(self) -> Self:
+        await self._start()
+        return self
+
+    async def _start(self, ledger: Ledger | None = None, monitor: Monitor | None = None) -> None:
         if self._stack:
             raise RuntimeError("This agent is already running.")
         async with AsyncExitStack() as stack:
             self._dialler(self._model)
             await asyncio.to_thread(self._load_files)
-            self._engine._deps = await _enter(stack, self._lifespan)
-            await stack.enter_async_context(self._engine)
+            await self._engine._start(await _enter(stack, self._lifespan), ledger, monitor)
+            stack.push_async_exit(self._engine)
             self._lag = LagMonitor(self._engine._running.take_recent_names)
             stack.callback(self._lag.close)
             stack.push_async_callback(self._recorder.finish)
             stack.push_async_callback(self._end_conversations)
             self._stack = stack.pop_all()
-        return self
 
     async def __aexit__(self, *exc_info: object) -> None:
         stack, self._stack = self._stack, None

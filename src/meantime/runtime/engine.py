@@ -11,8 +11,7 @@ from meantime.core.context import Context
 from meantime.core.errors import ConfigError
 from meantime.core.interpreter import UNDETERMINED, Interpreter
 from meantime.core.limits import Limits
-from meantime.core.monitor import Monitor
-from meantime.core.observers import Watcher
+from meantime.core.observers import Monitor, Watcher
 from meantime.core.outcome import Outcome
 from meantime.core.writes.ledger import Ledger
 from meantime.dialogue.consent.answers import AnswerRules
@@ -80,21 +79,28 @@ class Engine:
         return policy_text(self._toolbox)
 
     async def __aenter__(self) -> Self:
+        await self._start(self._deps)
+        return self
+
+    async def _start(
+        self, deps: Any, ledger: Ledger | None = None, monitor: Monitor | None = None
+    ) -> None:
+        """A ledger or monitor that is not given is opened here, and closed with the engine."""
         if self._runner:
             raise RuntimeError("This engine is already running.")
-        self._loaded = self._as_written.with_policy(self._policy)
+        self._deps, self._loaded = deps, self._as_written.with_policy(self._policy)
         await asyncio.to_thread(classifier.load_all)
         async with AsyncExitStack() as stack:
-            runner = Runner(self._open_telemetry(stack))
-            ledger = await self._open_ledger(stack)
+            runner = Runner(monitor or self._open_telemetry(stack))
+            has_writes = any(tool.policy.is_write for tool in self._loaded)
+            ledger = (ledger or await self._open_ledger(stack)) if has_writes else None
             stack.push_async_callback(runner.close)
             if ledger:
-                self._executor = Executor(ledger, self._loaded, runner, self._limits, self._deps)
+                self._executor = Executor(ledger, self._loaded, runner, self._limits, deps)
                 recovery = Recovery(self._executor, self._on_undelivered)
                 stack.push_async_callback(recovery.drain, self._limits.max_drain_seconds)
                 stack.push_async_callback(self._executor.durable_waits.stop)
             self._runner, self._stack = runner, stack.pop_all()
-        return self
 
     async def __aexit__(self, *exc_info: object) -> None:
         try:
@@ -113,9 +119,7 @@ class Engine:
         stack.callback(self._observers.remove, telemetry.watch)
         return telemetry
 
-    async def _open_ledger(self, stack: AsyncExitStack) -> Ledger | None:
-        if not any(tool.policy.is_write for tool in self._toolbox):
-            return None
+    async def _open_ledger(self, stack: AsyncExitStack) -> Ledger:
         # SQLAlchemy is slow to import, and an agent that only reads needs no ledger.
         from meantime.ledger.async_store import AsyncStore
 

@@ -10,8 +10,7 @@ from opentelemetry.trace import INVALID_SPAN, Link, Span, SpanContext
 from meantime.core import events
 from meantime.core.context import Context
 from meantime.core.errors import NoResults
-from meantime.core.monitor import Monitor, Verdict
-from meantime.core.observers import Watched
+from meantime.core.observers import Monitor, Verdict, Watched
 from meantime.core.writes.operation import Operation
 from meantime.telemetry import instruments, logs, measures, names, spans
 from meantime.telemetry.logs import Subject

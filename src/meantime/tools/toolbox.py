@@ -29,7 +29,9 @@ class Toolbox:
                 raise ConfigError(f"Two tools are named {tool.name}. Give one another name=.")
 
     @classmethod
-    def of(cls, functions: Iterable[Callable[..., Any]]) -> "Toolbox":
+    def of(cls, functions: "Iterable[Callable[..., Any]] | Toolbox") -> "Toolbox":
+        if isinstance(functions, Toolbox):
+            return functions
         if not isinstance(functions, Iterable):
             raise ConfigError("tools takes a list of @tool functions.")
         tools, deferred = [], []

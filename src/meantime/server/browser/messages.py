@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import msgspec
 
 from meantime.core import events
+from meantime.core.outcome import certainty_of
 from meantime.core.text import sendable
-from meantime.engine.task_table import _KNOWN, _UNFINISHED
 from meantime.server.refusals import Refusal
 
 _Id = Annotated[str, msgspec.Meta(max_length=64, pattern="^[0-9a-zA-Z]+$")]
@@ -106,7 +106,7 @@ def describe(event: events.Event, *, details: bool) -> str | None:
     message = {name: getattr(event, name) for name in names}
     if isinstance(event, events.ToolFinished | events.WriteChanged):
         message["status"] = event.outcome and event.outcome.status
-        message["certainty"] = _certainty(message["status"], is_write=bool(event.operation_id))
+        message["certainty"] = certainty_of(message["status"], is_write=bool(event.operation_id))
         if details and event.outcome:
             message["outcome"] = event.outcome.to_dict()
     return encode(type=_TYPES[kind], **message)
@@ -114,10 +114,3 @@ def describe(event: events.Event, *, details: bool) -> str | None:
 
 def encode(**message: Any) -> str:
     return msgspec.json.encode(message, enc_hook=str).decode()
-
-
-def _certainty(status: str | None, *, is_write: bool) -> str:
-    if status in _UNFINISHED:
-        return "pending"
-    settled = status in _KNOWN or (is_write and status not in (None, "unknown"))
-    return "known" if settled else "unknown"

@@ -8,6 +8,7 @@ from typing import Any
 
 from meantime.core import events
 from meantime.core.observers import Watched
+from meantime.core.outcome import certainty_of
 from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND
 from meantime.core.text import shortened
 from meantime.core.writes.identity import subject_of
@@ -15,7 +16,6 @@ from meantime.dialogue import history as dialogue
 from meantime.dialogue import notices
 from meantime.ledger import figures
 from meantime.ledger.call_log import HEARTBEAT_SECONDS, Update, dumps
-from meantime.server.browser.messages import _certainty
 from meantime.server.call_log import open_question
 from meantime.server.call_log.counts import counts_of
 from meantime.telemetry.stats import Meter, Stats
@@ -212,7 +212,7 @@ class Record:
         fields = {name: _clipped(getattr(event, name), _LONGEST_LABEL) for name in plain}
         if isinstance(event, events.ToolFinished | events.WriteChanged):
             fields["status"] = status = event.outcome.status if event.outcome else None
-            fields["certainty"] = _certainty(status, is_write=bool(event.operation_id))
+            fields["certainty"] = certainty_of(status, is_write=bool(event.operation_id))
         findable = _TYPES[kind] if isinstance(event, _FINDABLE) else None
         for label in (findable, *map(fields.get, ("tool", "status", "name"))):
             if label and len(self._labels) < _MOST_LABELS:

@@ -15,7 +15,7 @@ from meantime.core.writes.identity import subject_of
 from meantime.core.writes.ledger import LedgerDown
 from meantime.dialogue.output.waiting import LATER_LINES, OPENERS
 from meantime.ledger import call_log
-from meantime.ledger.async_database import ThreadedDatabase
+from meantime.ledger.async_store import ThreadedDatabase
 from meantime.ledger.figures import DAY
 from meantime.runtime.agent import Agent
 from meantime.server.call_log.builder import Record

@@ -8,7 +8,7 @@ from fastapi import Depends, HTTPException, Query, Request
 from meantime.core.writes.operation import Operation
 from meantime.ledger import search
 from meantime.ledger.admin import Admin
-from meantime.ledger.async_database import ThreadedDatabase
+from meantime.ledger.async_store import ThreadedDatabase
 from meantime.ledger.database import Database
 from meantime.server.console.auth import Operator, Right, role_for
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from meantime.core.times import iso_time
+from meantime.core.text import iso_time
 from meantime.core.writes.operation import Delivery, Operation, Reason, State
 from meantime.engine.writes import write_outcomes
 

@@ -22,7 +22,7 @@ from meantime.testing.faults.kinds import OF_CALLER, Fault
 from meantime.testing.faults.tool_wrappers import ToolWrappers
 from meantime.testing.scenarios.scenario_imports import ScenarioImports, call_with
 from meantime.testing.simulation import network
-from meantime.testing.simulation.sandbox import ScratchLedger, twin_of
+from meantime.testing.simulation.sandbox import ScratchLedger, sandboxed
 from meantime.testing.simulation.scripted_model import ScriptedModel
 from meantime.testing.simulation.simulated_call import BEAT, SimulatedCall
 from meantime.testing.simulation.step_runner import StepRunner, recovered
@@ -103,7 +103,7 @@ class _Run:
         wrappers, engine = ToolWrappers(trace, ledger), imports.agent._engine
         scripted_model = ScriptedModel(trace, changed.set)
         async with _emulator_playing(scripted_model) as emulator:
-            twin = twin_of(
+            sandbox = sandboxed(
                 imports.agent,
                 tools=wrappers.around(imports.tools),
                 ledger=ledger,
@@ -112,7 +112,7 @@ class _Run:
                 on_undelivered=engine._on_undelivered
                 and wrappers.around_handover(engine._on_undelivered),
             )
-            async with twin:
+            async with sandbox as twin:
                 await self._converse(twin, emulator, scripted_model, wrappers, ledger, changed)
                 await asyncio.sleep(BEAT)
                 await recovered(ledger)

@@ -1,17 +1,15 @@
-"""A copy of the user's agent that can reach none of its ledger, model, recordings or telemetry."""
+"""An agent like the user's that can reach none of its ledger, model, recordings or telemetry."""
 
 import asyncio
-import copy
 import functools
 import sqlite3
-from collections.abc import Callable, Collection
-from contextlib import AsyncExitStack, nullcontext
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager, nullcontext
+from typing import Any, TypeVar, cast
 
 import sqlalchemy as sa
 
-from meantime.core.monitor import Monitor
-from meantime.core.writes.ledger import Ledger
+from meantime.core.observers import Monitor
 from meantime.core.writes.operation import Operation
 from meantime.ledger import schema
 from meantime.ledger.admin import Admin
@@ -19,7 +17,6 @@ from meantime.ledger.async_store import AsyncStore
 from meantime.ledger.database import Database
 from meantime.ledger.store import Store
 from meantime.runtime.agent import Agent
-from meantime.runtime.recording.recorder import Recorder
 from meantime.tools.policy import Callback
 from meantime.tools.toolbox import Toolbox
 
@@ -102,7 +99,8 @@ class ScratchLedger(AsyncStore):
         return result
 
 
-def twin_of(
+@asynccontextmanager
+async def sandboxed(
     agent: Agent,
     *,
     tools: Toolbox,
@@ -110,24 +108,24 @@ def twin_of(
     base_url: str,
     deps: Any,
     on_undelivered: Callback | None,
-) -> Agent:
-    """The agent itself may be running, and is left as it is."""
-
-    async def open_ledger(stack: AsyncExitStack) -> Ledger | None:
-        return ledger if any(tool.policy.is_write for tool in tools) else None
-
-    twin = copy.copy(agent)
-    twin._stack, twin._live = None, set()
-    twin._chosen_model = agent._model._redirected(base_url)
-    twin._recorder = Recorder(None, audio=False)
-    twin._lifespan = lambda: nullcontext(deps)
-    engine = twin._engine = copy.copy(agent._engine)
-    engine._as_written, engine._loaded, engine._policy = tools, tools, None
-    engine._runner = engine._executor = None
-    engine._on_undelivered = on_undelivered
-    engine._observers = []
-    engine._open_telemetry = lambda stack: Monitor()  # type: ignore[method-assign]
-    # Should the next line ever miss, the user's ledger is still out of reach.
-    engine._ledger_url = "sqlite://"
-    engine._open_ledger = open_ledger  # type: ignore[method-assign]
-    return twin
+) -> AsyncIterator[Agent]:
+    """A new, running agent that behaves as `agent` does, which may itself be running."""
+    twin = Agent(
+        agent._instructions,
+        tools=cast(Any, tools),
+        model=agent._model._redirected(base_url),
+        ledger="sqlite://",
+        limits=agent._engine._limits,
+        greeting=agent._greeting,
+        lifespan=nullcontext(deps),
+        on_undelivered=on_undelivered,
+        consent_words=agent._consent_words,
+        waiting=agent._waiting,
+        clips=agent._clips_folder,
+        interpreter=agent._engine._interpreter,
+    )
+    await twin._start(ledger, Monitor())
+    try:
+        yield twin
+    finally:
+        await twin.__aexit__()
