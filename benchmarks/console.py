@@ -24,7 +24,7 @@ from meantime.ledger.database import Database
 from meantime.ledger.figures import DAY
 from meantime.ledger.rows import to_row
 from meantime.server import JWT, listening
-from meantime.server.call_log.builder import Record
+from meantime.server.call_log.builder import CallLogBuilder
 from meantime.telemetry.stats import Meter
 
 SECRET = "the benchmark's secret, 32 bytes or more"
@@ -40,13 +40,13 @@ ZIPF = [1 / rank for rank in range(1, len(VOCABULARY) + 1)]
 
 
 class MadeUpCall:
-    """Six exchanges, of which about half use a tool, put through the real `Record`."""
+    """Six exchanges, of which about half use a tool, put through the real call log."""
 
     id, caller = "", Caller("customer-0", tenant=TENANT)
 
     def __init__(self, chance):
         self._chance, self._meter, self._at, self._tokens = chance, Meter(TOOLS), 0.0, 0
-        self.record = Record(
+        self.record = CallLogBuilder(
             self, TOOLS, waiting_lines=(), words_seconds=DAYS * DAY, resumable=False, now=0
         )
         self._emit(events.Connected, model="gemini-3.8-live", scripted=False)

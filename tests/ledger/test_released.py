@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from meantime import Caller
 from meantime.core.writes.identity import subject_of
 from meantime.core.writes.operation import State
-from meantime.ledger import call_log, figures, handover, migrations, schema, search
+from meantime.ledger import between_nodes, call_log, figures, migrations, schema, search
 from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
 from meantime.server.console.writes import Write
@@ -77,7 +77,7 @@ async def test_every_record_is_read(database, clock):
     assert figures.report(database, tenant="north", days=2).tools["refund"].calls == 5
     turns = call_log.earlier_turns(database, live.id, subject_of(Caller("customer-8"), ""))
     assert turns[0] == ("user", "Close my account.")
-    assert "Hangup" in handover.read_note(database, "ending CA1")
+    assert "Hangup" in between_nodes.read_note(database, "ending CA1")
 
 
 @pytest.mark.looptime

@@ -34,7 +34,7 @@ class _Resampler:
         return bytes(samples.tobytes())
 
 
-class Mouthpiece:
+class CallerAudioDecoder:
     """The caller's mu-law as 16 kHz PCM16, 2 ms behind. soxr would hold back up to 80 ms."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class Mouthpiece:
         return doubled.tobytes()
 
 
-class Earpiece:
+class AgentAudioEncoder:
     """The agent's 24 kHz PCM16 as whole 20 ms frames of mu-law."""
 
     def __init__(self) -> None:

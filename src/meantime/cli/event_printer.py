@@ -26,7 +26,7 @@ _GUARD_WORDS = {"cut": "cut off", "hold": "held back"}
 _MAX_DETAIL = 200
 
 
-class Timeline:
+class TimelinePrinter:
     def __init__(self) -> None:
         self._console = Console(soft_wrap=True, highlight=False)
         self._began: dict[str, float] = {}
@@ -55,7 +55,7 @@ class Timeline:
         print_summary(stats, scripted=self._scripted)
 
 
-class JsonLines:
+class JsonPrinter:
     def finish(self, stats: Stats) -> None:
         print(json.dumps({"event": "Stats", **msgspec.to_builtins(stats)}))
 

@@ -18,7 +18,7 @@ _HEARING_SECONDS = 4.0
 
 
 @dataclass(frozen=True, slots=True)
-class Recording:
+class WavTurn:
     path: Path
     pcm: bytes
 

@@ -13,12 +13,12 @@ class Busy(Exception):
     """No place came free in time."""
 
 
-class Gate:
+class Slots:
     def __init__(self, capacity: int | None) -> None:
         self._capacity = capacity or math.inf
         self._used = 0
         self._stuck = 0
-        self._waiters: dict[asyncio.Future[bool], Sequence[Gate]] = {}
+        self._waiters: dict[asyncio.Future[bool], Sequence[Slots]] = {}
 
     @property
     def stuck(self) -> int:
@@ -27,13 +27,13 @@ class Gate:
     def leave(self, *, stuck: bool = False) -> None:
         self._used -= 1
         self._stuck -= stuck
-        for waiter, gates in list(self._waiters.items()):
+        for waiter, pools in list(self._waiters.items()):
             if self._used >= self._capacity:
                 break
-            if not waiter.done() and _take(gates):
+            if not waiter.done() and _take(pools):
                 waiter.set_result(True)
 
-    def stick(self) -> None:
+    def mark_stuck(self) -> None:
         """Note that one holder has overrun and cannot be stopped."""
         self._stuck += 1
         if self._stuck >= self._capacity:
@@ -42,34 +42,34 @@ class Gate:
                     waiter.set_result(False)
 
 
-async def enter(gates: Sequence[Gate], *, patience: float) -> bool:
-    """Take a place at every gate, and say whether that took waiting. Raises Busy."""
-    if _take(gates):
+async def enter(pools: Sequence[Slots], *, patience: float) -> bool:
+    """Take a place in every pool, and say whether that took waiting. Raises Busy."""
+    if _take(pools):
         return False
-    if any(gate._stuck >= gate._capacity for gate in gates):
+    if any(slots._stuck >= slots._capacity for slots in pools):
         raise Busy
     waiter = asyncio.get_running_loop().create_future()
-    for gate in gates:
-        gate._waiters[waiter] = gates
+    for slots in pools:
+        slots._waiters[waiter] = pools
     try:
         await asyncio.wait([waiter], timeout=patience)
     except asyncio.CancelledError:
         # The places may have been handed over in the same instant.
         if waiter.done() and waiter.result():
-            for gate in gates:
-                gate.leave()
+            for slots in pools:
+                slots.leave()
         raise
     finally:
-        for gate in gates:
-            del gate._waiters[waiter]
+        for slots in pools:
+            del slots._waiters[waiter]
     if not (waiter.done() and waiter.result()):
         raise Busy
     return True
 
 
-def _take(gates: Sequence[Gate]) -> bool:
-    if any(gate._used >= gate._capacity for gate in gates):
+def _take(pools: Sequence[Slots]) -> bool:
+    if any(slots._used >= slots._capacity for slots in pools):
         return False
-    for gate in gates:
-        gate._used += 1
+    for slots in pools:
+        slots._used += 1
     return True

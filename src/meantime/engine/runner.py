@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 from meantime.core.context import Context
 from meantime.core.observers import Monitor
 from meantime.core.threads import DAEMON_THREADS
-from meantime.engine.concurrency import Gate, enter
+from meantime.engine.concurrency import Slots, enter
 from meantime.tools.decorator import Tool
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ log = logging.getLogger("meantime")
 
 THREADS_PER_FUNCTION = 32
 _CLEANUP_SECONDS = 1.0
-_TOOL_GATES: WeakKeyDictionary[asyncio.AbstractEventLoop, WeakKeyDictionary[object, Gate]] = (
+_TOOL_SLOTS: WeakKeyDictionary[asyncio.AbstractEventLoop, WeakKeyDictionary[object, Slots]] = (
     WeakKeyDictionary()
 )
 
@@ -34,7 +34,7 @@ class Runner:
     def __init__(self, monitor: Monitor | None = None) -> None:
         self.monitor = monitor or Monitor()
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._gates: dict[int, Gate] = {}
+        self._slots: dict[int, Slots] = {}
         self._closing = False
         self._running: Counter[str] = Counter()
         self._ran_lately: set[str] = set()
@@ -47,7 +47,7 @@ class Runner:
     @property
     def abandoned(self) -> int:
         """Threads and tasks still running after their timeout."""
-        return sum(gate.stuck for gate in self._gates.values())
+        return sum(slots.stuck for slots in self._slots.values())
 
     def spawn(self, work: Coroutine[Any, Any, T], name: str) -> asyncio.Task[T]:
         task = asyncio.create_task(work, name=f"meantime {name}")
@@ -55,19 +55,19 @@ class Runner:
         task.add_done_callback(self._forget)
         return task
 
-    def gate(self, tool: Tool) -> Gate:
+    def slots(self, tool: Tool) -> Slots:
         """The limit on a tool's runs, shared by every agent on this event loop."""
         key = id(tool.signature)
-        if key not in self._gates:
-            gate = _gate(tool.function, tool.policy.concurrency)
-            by_tool = _TOOL_GATES.setdefault(asyncio.get_running_loop(), WeakKeyDictionary())
-            self._gates[key] = by_tool.setdefault(tool.signature, gate)
-        return self._gates[key]
+        if key not in self._slots:
+            slots = _slots_for(tool.function, tool.policy.concurrency)
+            by_tool = _TOOL_SLOTS.setdefault(asyncio.get_running_loop(), WeakKeyDictionary())
+            self._slots[key] = by_tool.setdefault(tool.signature, slots)
+        return self._slots[key]
 
     def start(
-        self, work: Coroutine[Any, Any, T], name: str, *, gate: Gate, timeout: float
+        self, work: Coroutine[Any, Any, T], name: str, *, slots: Slots, timeout: float
     ) -> asyncio.Task[T]:
-        """Run `work` in a place already taken at `gate`, which it keeps until it really ends."""
+        """Run `work` in a place already taken in `slots`, which it keeps until it really ends."""
         task = self.spawn(work, name)
         self._running[name] += 1
         self._ran_lately.add(name)
@@ -77,12 +77,12 @@ class Runner:
             nonlocal stuck
             stuck = True
             log.warning("%s is still running after its timeout, and keeps its slot.", name)
-            gate.stick()
+            slots.mark_stuck()
 
         def ended(_: object) -> None:
             timer.cancel()
             self._running[name] -= 1
-            gate.leave(stuck=stuck)
+            slots.leave(stuck=stuck)
 
         timer = asyncio.get_running_loop().call_later(timeout + _CLEANUP_SECONDS, overran)
         task.add_done_callback(ended)
@@ -90,12 +90,12 @@ class Runner:
 
     async def call(self, function: Callable[..., Any], *args: Any, timeout: float) -> Any:
         """Run a callback. Raises what it raises, or TimeoutError, or Busy."""
-        gate = self._gates.setdefault(id(function), _gate(function, None))
-        await enter([gate], patience=timeout)
+        slots = self._slots.setdefault(id(function), _slots_for(function, None))
+        await enter([slots], patience=timeout)
         name = getattr(function, "__name__", "callback")
         ctx = args[0] if args and isinstance(args[0], Context) else None
         with self.monitor.callback(name, ctx) if ctx else nullcontext():
-            task = self.start(self.invoke(function, *args), name, gate=gate, timeout=timeout)
+            task = self.start(self.invoke(function, *args), name, slots=slots, timeout=timeout)
             return await result_within(task, timeout)
 
     async def invoke(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -167,10 +167,10 @@ def backoff(attempt: int) -> float:
     return min(0.1 * 2.0 ** min(attempt - 1, 10), 2.0) * random.uniform(1.0, 1.5)
 
 
-def _gate(function: Callable[..., Any], concurrency: int | None) -> Gate:
+def _slots_for(function: Callable[..., Any], concurrency: int | None) -> Slots:
     # Whatever needs threads has a limit.
     default = None if inspect.iscoroutinefunction(function) else THREADS_PER_FUNCTION
-    return Gate(concurrency or default)
+    return Slots(concurrency or default)
 
 
 def _caught(call: Callable[[], Any]) -> tuple[Any, BaseException | None]:

@@ -15,7 +15,7 @@ from meantime.core.outcome import Outcome
 from meantime.core.text import sendable, shortened
 from meantime.dialogue.turns.caller import CallerTurns
 from meantime.engine import outcomes
-from meantime.engine.concurrency import Gate
+from meantime.engine.concurrency import Slots
 from meantime.engine.interpreting import Interpreting
 from meantime.engine.runner import Runner
 from meantime.engine.task_table import TaskTable
@@ -57,7 +57,7 @@ class Scope:
         self.clock = clock
         self.emit = emit
         self.task_table = TaskTable(conversation_id, emit)
-        self.parallel = Gate(limits.max_parallel_tools)
+        self.parallel = Slots(limits.max_parallel_tools)
         self._deps = deps
         self.state: dict[str, Any] = {}
         self._loop = asyncio.get_running_loop()

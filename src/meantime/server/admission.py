@@ -10,8 +10,8 @@ from meantime.core import checks
 from meantime.runtime.lag import LagMonitor
 from meantime.server.refusals import Refusal
 
-MAX_STRANGERS = 1000
-_STRANGERS_PER_ADDRESS = 20
+MAX_UNAUTHENTICATED = 1000
+_UNAUTHENTICATED_PER_ADDRESS = 20
 # Calls begin no faster than the load that they add can be seen. A few are taken on trust.
 _SECONDS_BETWEEN_CALLS = 0.04
 # A call's load comes seconds after it, so the pace eases as the loop fills, down to this share.
@@ -30,8 +30,8 @@ class Admission:
         self.calls = 0
         self._by_caller: Counter[Hashable] = Counter()
         self._by_address: Counter[str | None] = Counter()
-        self._strangers = self._errands = self._waiting = 0
-        self._door = asyncio.Lock()
+        self._unauthenticated = self._delaying_drain = self._waiting = 0
+        self._turn = asyncio.Lock()
         self._next_turn = -math.inf
         self._empty = asyncio.Event()
 
@@ -52,7 +52,7 @@ class Admission:
         clock = asyncio.get_running_loop().time
         self._waiting += 1
         try:
-            async with asyncio.timeout(_WAIT_SECONDS), self._door:
+            async with asyncio.timeout(_WAIT_SECONDS), self._turn:
                 while True:
                     # So that a call which would be refused uses up nobody's turn.
                     self.check(caller)
@@ -70,18 +70,18 @@ class Admission:
             self._waiting -= 1
 
     @contextmanager
-    def stranger(self, address: str | None) -> Iterator[None]:
+    def unauthenticated(self, address: str | None) -> Iterator[None]:
         """A socket that has yet to say who it is takes no call's place."""
         # One address may be a proxy, so it can have half the room. The rest is kept for others.
-        many = self._by_address[address] >= _STRANGERS_PER_ADDRESS
-        if self._strangers >= (MAX_STRANGERS // 2 if many else MAX_STRANGERS):
+        many = self._by_address[address] >= _UNAUTHENTICATED_PER_ADDRESS
+        if self._unauthenticated >= (MAX_UNAUTHENTICATED // 2 if many else MAX_UNAUTHENTICATED):
             raise Refusal("busy", BUSY)
-        self._strangers += 1
+        self._unauthenticated += 1
         self._by_address[address] += 1
         try:
             yield
         finally:
-            self._strangers -= 1
+            self._unauthenticated -= 1
             self._by_address -= Counter([address])
 
     @contextmanager
@@ -90,30 +90,30 @@ class Admission:
         self.calls += 1
         self._by_caller[caller] += 1
         try:
-            with self.errand():
+            with self.delaying_drain():
                 yield
         finally:
             self.calls -= 1
             self._by_caller -= Counter([caller])
 
     @contextmanager
-    def errand(self) -> Iterator[None]:
+    def delaying_drain(self) -> Iterator[None]:
         """Anything that a drain should wait for."""
-        self._errands += 1
+        self._delaying_drain += 1
         try:
             yield
         finally:
-            self._errands -= 1
-            if not self._errands:
+            self._delaying_drain -= 1
+            if not self._delaying_drain:
                 self._empty.set()
 
     async def emptied(self) -> None:
-        while self._errands:
+        while self._delaying_drain:
             self._empty.clear()
             await self._empty.wait()
 
 
-class Allowance:
+class RateLimit:
     """A token bucket: `rate` a second, of which `burst` may be saved up."""
 
     __slots__ = ("_burst", "_left", "_rate", "_spent_at", "_what")

@@ -11,12 +11,12 @@ from starlette.responses import JSONResponse, Response
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError
-from meantime.server.auth.allowed_hosts import Sites
+from meantime.server.auth.allowed_hosts import AllowedSites
 from meantime.server.auth.authentication import Authenticator
-from meantime.server.auth.metrics_access import Scraping
+from meantime.server.auth.metrics_access import MetricsRoute
 from meantime.server.browser import call as browser
 from meantime.server.console import api
-from meantime.server.console.auth import Gate
+from meantime.server.console.auth import OperatorAuth
 from meantime.server.pages import Pages
 from meantime.server.refusals import Refusal
 from meantime.server.service import Service
@@ -42,7 +42,7 @@ class App(FastAPI):
         self._service = service
         self._takes_calls = authenticator.is_configured or telephone is not None
         hosts = checks.strings("hosts", hosts)
-        sites, own_site = Sites(hosts, origins), Sites(hosts, ())
+        sites, own_site = AllowedSites(hosts, origins), AllowedSites(hosts, ())
         talk, console = Pages(sites, "talk"), Pages(sites, "console/files")
         answer = partial(browser.answer, service=service, authenticator=authenticator, sites=sites)
         self.router.add_websocket_route("/ws", answer)
@@ -50,8 +50,10 @@ class App(FastAPI):
         self.router.add_route("/assets/{name}", talk.asset)
         self.router.add_route("/console", console.index)
         self.router.add_route("/console/{name}", console.asset)
-        self.mount("/api", Gate(api.create(service.records), service, authenticator, own_site))
-        self.router.add_route("/metrics", Scraping(service, own_site).answer)
+        self.mount(
+            "/api", OperatorAuth(api.create(service.records), service, authenticator, own_site)
+        )
+        self.router.add_route("/metrics", MetricsRoute(service, own_site).answer)
         self.router.add_route("/healthz", self._health)
         self.router.add_route("/readyz", self._readiness)
         if telephone is not None:

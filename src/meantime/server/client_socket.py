@@ -9,7 +9,7 @@ from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from meantime.server.admission import Allowance
+from meantime.server.admission import RateLimit
 from meantime.server.refusals import Refusal
 
 log = logging.getLogger("meantime")
@@ -21,7 +21,7 @@ _CLOSING_SECONDS = 10.0
 _MESSAGES_BETWEEN_PAUSES = 64
 
 
-class Gone(Exception):
+class Disconnected(Exception):
     """The other end has closed the socket."""
 
 
@@ -30,7 +30,7 @@ class ClientSocket:
         self.socket = socket
         self.clock = asyncio.get_running_loop().time
         self._max_message = max_message
-        self._messages = Allowance("Messages", rate=500, burst=2000)
+        self._messages = RateLimit("Messages", rate=500, burst=2000)
         self._received = 0
         self._sending_since = math.inf
 
@@ -45,7 +45,7 @@ class ClientSocket:
             await asyncio.sleep(0)
         message = await self.socket.receive()
         if message["type"] != "websocket.receive":
-            raise Gone
+            raise Disconnected
         text: str | None = message.get("text")
         data = (message.get("bytes") or b"") if text is None else text
         if len(data) > self._max_message:
@@ -60,7 +60,7 @@ class ClientSocket:
             await self.socket.send({"type": "websocket.send", kind: data})
         except (WebSocketDisconnect, RuntimeError):
             # uvicorn raises the second once it has closed the socket itself.
-            raise Gone from None
+            raise Disconnected from None
         self._sending_since = math.inf
 
     @asynccontextmanager
@@ -79,7 +79,7 @@ class ClientSocket:
         refusal = None
         try:
             yield
-        except Gone:
+        except Disconnected:
             return
         except Refusal as error:
             # That one may quote what was sent, such as a token in the wrong field.
@@ -89,7 +89,7 @@ class ClientSocket:
         except Exception:
             log.exception("A call failed.")
             refusal = Refusal("internal_error", "Something went wrong on the server.")
-        with suppress(TimeoutError, Gone, WebSocketDisconnect, RuntimeError):
+        with suppress(TimeoutError, Disconnected, WebSocketDisconnect, RuntimeError):
             async with asyncio.timeout(_CLOSING_SECONDS):
                 if refusal and explain:
                     await self.send(explain(refusal))

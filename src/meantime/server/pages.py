@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 
-from meantime.server.auth.allowed_hosts import Sites
+from meantime.server.auth.allowed_hosts import AllowedSites
 from meantime.server.refusals import Refusal
 
 _POLICY = (
@@ -22,7 +22,7 @@ _HEADERS = {
 
 
 class Pages:
-    def __init__(self, sites: Sites, folder: str) -> None:
+    def __init__(self, sites: AllowedSites, folder: str) -> None:
         self._sites = sites
         self._files = StaticFiles(directory=Path(__file__).parent / folder, check_dir=False)
 

@@ -16,7 +16,7 @@ from meantime.models.gemini.model import Gemini
 from meantime.runtime.agent import Agent
 from meantime.runtime.conversation import Conversation
 from meantime.server.admission import BUSY, Admission
-from meantime.server.call_log.writer import Records
+from meantime.server.call_log.writer import CallLogWriter
 from meantime.server.refusals import Refusal
 
 log = logging.getLogger("meantime")
@@ -53,7 +53,7 @@ class Service:
         self.answering = Answering()
         # Whether the console and the metrics do without sign-in.
         self.open_on_loopback = False
-        self.records = Records(agent, transcript_days=transcript_days, resume=resume)
+        self.records = CallLogWriter(agent, transcript_days=transcript_days, resume=resume)
         self._drain_seconds = (
             0 if drain_seconds == 0 else checks.seconds("drain_seconds", drain_seconds)
         )

@@ -48,7 +48,7 @@ class Measures:
                 instruments.ACTIVE_TOOLS.now[tool] += 1
             case events.ToolFinished():
                 self._finished(event)
-            # The worker counts the other endings, which need no conversation.
+            # The executor counts the other endings, which need no conversation.
             case events.WriteChanged(outcome=outcome) if outcome.status == "declined":
                 labels = {names.TOOL: self._declared(event.tool), names.STATUS: outcome.status}
                 instruments.WRITES.record(1, labels)

@@ -60,7 +60,7 @@ class Stats(ToolStats):
 
 
 @dataclass(slots=True)
-class _Quiet:
+class _SilenceTally:
     total: float = 0.0
     longest: float = 0.0
     _stretch: float = 0.0
@@ -80,8 +80,8 @@ class _Tally:
     results: Counter[str] = field(default_factory=Counter)
     latencies: deque[float] = field(default_factory=lambda: deque(maxlen=_SAMPLES))
     first_audio: deque[float] = field(default_factory=lambda: deque(maxlen=_SAMPLES))
-    dead_air: _Quiet = field(default_factory=_Quiet)
-    without_speech: _Quiet = field(default_factory=_Quiet)
+    dead_air: _SilenceTally = field(default_factory=_SilenceTally)
+    without_speech: _SilenceTally = field(default_factory=_SilenceTally)
     running: set[str] = field(default_factory=set)
     peak: int = 0
 

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from meantime.audio import clips, wav
-from meantime.cli.wav_input import Recording
+from meantime.cli.wav_input import WavTurn
 from meantime.core.errors import ConfigError
 from meantime.emulator import Emulator, Script
 from tests.emulator.speech.sounds import wav_bytes
@@ -43,12 +43,12 @@ def test_any_wav_is_the_same_sound_as_a_clip_and_as_a_turn(tmp_path, rate, chann
     file = tmp_path / "Hold music.WAV"
     file.write_bytes(wav_bytes([note(rate)] * channels, rate, kind, **header))
     assert_is_the_note(clips.load(tmp_path).hold[0], 24_000)
-    assert_is_the_note(Recording.read(file).pcm, 16_000)
+    assert_is_the_note(WavTurn.read(file).pcm, 16_000)
 
 
 def test_sound_in_the_right_channel_alone_is_kept(tmp_path):
     (tmp_path / "a.wav").write_bytes(wav_bytes([[0] * 3200, note(16000)], 16000))
-    assert_is_the_note(Recording.read(tmp_path / "a.wav").pcm, 16_000, LEVEL / 2)
+    assert_is_the_note(WavTurn.read(tmp_path / "a.wav").pcm, 16_000, LEVEL / 2)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from meantime import Caller
-from meantime.ledger import call_log, handover, schema
+from meantime.ledger import between_nodes, call_log, schema
 from meantime.ledger.database import Database
 from tests.server.support import eventually, served, talk
 
@@ -75,10 +75,10 @@ async def test_a_note_is_deleted_once_it_has_expired_though_no_other_is_written(
 ):
     with closing(Database(ledger)) as database:
         database.open()
-        assert handover.write_note(database, "kept", "", replace=False)
-        monkeypatch.setattr(handover, "NOTE_SECONDS", -1.0)
+        assert between_nodes.write_note(database, "kept", "", replace=False)
+        monkeypatch.setattr(between_nodes, "NOTE_SECONDS", -1.0)
         for _ in range(2):
-            assert handover.write_note(database, "expired", "", replace=False)
+            assert between_nodes.write_note(database, "expired", "", replace=False)
         call_log.sweep(database)
         with database.reading() as db:
             assert [note.key for note in db.execute(schema.notes.select())] == ["kept"]

@@ -12,7 +12,7 @@ from twilio.request_validator import RequestValidator
 from websockets.exceptions import InvalidStatus
 
 from meantime import ConfigError, Conversation
-from meantime.audio.telephone import Earpiece, Mouthpiece, audioop
+from meantime.audio.telephone import AgentAudioEncoder, CallerAudioDecoder, audioop
 from meantime.demo import identify, leaving, reads, writes
 from meantime.demo.shop import open_shop
 from meantime.server import Twilio
@@ -107,17 +107,17 @@ def refunds():
 
 @pytest.mark.parametrize("hertz", [300, 1000, 3400])
 def test_the_callers_sound_is_doubled_faithfully_and_none_is_held_back(hertz):
-    mulaw, mouthpiece = audioop.lin2ulaw(tone(hertz, 1, 8000).tobytes(), 2), Mouthpiece()
+    mulaw, decoder = audioop.lin2ulaw(tone(hertz, 1, 8000).tobytes(), 2), CallerAudioDecoder()
     cuts = [0, 0, 1, 8, *range(160, 8001, 160)]
     pieces = [mulaw[start:end] for start, end in pairwise(cuts)]
-    converted = [mouthpiece.convert(piece) for piece in pieces]
+    converted = [decoder.convert(piece) for piece in pieces]
     assert [len(pcm) for pcm in converted] == [4 * len(piece) for piece in pieces]
     two_ms_behind = np.frombuffer(b"".join(converted), "<i2")[32:].astype(float)
     assert abs(two_ms_behind - tone(hertz, 1, 16_000)[:-32])[32:].max() < 300
 
 
 def test_the_loudest_sound_is_clipped_and_does_not_wrap_round():
-    step = np.frombuffer(Mouthpiece().convert(b"\x00" * 80 + b"\x80" * 80), "<i2")
+    step = np.frombuffer(CallerAudioDecoder().convert(b"\x00" * 80 + b"\x80" * 80), "<i2")
     assert step[192:].min() > 25_000
 
 
@@ -185,34 +185,34 @@ def uneven(sound):
 
 
 def test_uneven_chunks_that_come_late_play_without_a_hole_or_a_click():
-    earpiece, frames, jitter = Earpiece(), [], random.Random(1)
+    encoder, frames, jitter = AgentAudioEncoder(), [], random.Random(1)
     now = due = 1.0
     plays_until = None
 
     def release(at):
         nonlocal plays_until
-        for frame in earpiece.release(now=at)[0]:
+        for frame in encoder.release(now=at)[0]:
             assert plays_until is None or at <= plays_until
             plays_until = (plays_until or at) + 0.02
             frames.append(frame)
 
     for mark, chunk in enumerate(uneven(tone(400, 2, 24_000))):
         now = max(now, due + jitter.uniform(0, 0.03))
-        while earpiece.deadline and earpiece.deadline <= now:
-            release(earpiece.deadline)
-        earpiece.add(chunk, mark, now=now)
+        while encoder.deadline and encoder.deadline <= now:
+            release(encoder.deadline)
+        encoder.add(chunk, mark, now=now)
         release(now)
         due += len(chunk) / 48_000
-    release(earpiece.deadline)
-    assert earpiece.deadline is None
+    release(encoder.deadline)
+    assert encoder.deadline is None
     assert [len(frame) for frame in frames] == [160] * 100
     assert abs(samples(frames) - tone(400, 2, 8000))[80:-80].max() < 400
 
 
 def test_sound_above_the_line_s_band_does_not_fold_into_it():
-    earpiece = Earpiece()
-    earpiece.add(tone(6000, 1, 24_000).tobytes(), 1, now=1.0)
-    assert abs(samples(earpiece.rest())[80:-80]).max() < 80
+    encoder = AgentAudioEncoder()
+    encoder.add(tone(6000, 1, 24_000).tobytes(), 1, now=1.0)
+    assert abs(samples(encoder.rest())[80:-80]).max() < 80
 
 
 async def test_the_stream_stays_open_until_the_goodbye_has_played():

@@ -18,7 +18,7 @@ from meantime.cli.emulated_model import (
     StandIn,
     stand_in,
 )
-from meantime.cli.event_printer import JsonLines, Timeline
+from meantime.cli.event_printer import JsonPrinter, TimelinePrinter
 from meantime.cli.loading import load_agent
 from meantime.cli.options import (
     DEFAULT_CALLER,
@@ -32,7 +32,7 @@ from meantime.cli.options import (
     chosen_caller,
 )
 from meantime.cli.running import run_to_exit, uses_emulator
-from meantime.cli.wav_input import Recording
+from meantime.cli.wav_input import WavTurn
 from meantime.core import events
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError
@@ -74,7 +74,7 @@ def call(
     """Hold one conversation, typed or from recordings, and print its timeline."""
     loaded = load_agent(agent)
     who = chosen_caller(loaded, caller, role)
-    turns: list[Recording | str] = [*map(Recording.read, wav or ()), *(say or ())]
+    turns: list[WavTurn | str] = [*map(WavTurn.read, wav or ()), *(say or ())]
     emulated = None
     asked = bool(emulator or script or speech or brain_url or brain_model)
     if uses_emulator(loaded, asked=asked, scripted=not brain_url):
@@ -87,7 +87,7 @@ def call(
             brain_url=brain_url,
             brain_model=brain_model,
         )
-    printer = JsonLines() if output is Format.JSON else Timeline()
+    printer = JsonPrinter() if output is Format.JSON else TimelinePrinter()
     run_to_exit(_call(loaded, who, emulated, turns, printer))
 
 
@@ -95,15 +95,15 @@ async def _call(
     agent: Agent,
     caller: Caller,
     emulated: AbstractAsyncContextManager[StandIn] | None,
-    turns: list[Recording | str],
-    printer: Timeline | JsonLines,
+    turns: list[WavTurn | str],
+    printer: TimelinePrinter | JsonPrinter,
 ) -> None:
     async with AsyncExitStack() as stack:
         model = agent._model
         if emulated is not None:
             running = await stack.enter_async_context(emulated)
             model = running.model
-            if running.note and turns and isinstance(turns[0], Recording):
+            if running.note and turns and isinstance(turns[0], WavTurn):
                 typer.echo(f"The emulator will hear sound but no words. {running.note}", err=True)
         await stack.enter_async_context(agent)
         conversation = await stack.enter_async_context(agent.converse(caller, model=model))
@@ -144,7 +144,7 @@ async def _listen(
 async def _speak(
     conversation: Conversation,
     seen: _Seen,
-    turns: list[Recording | str],
+    turns: list[WavTurn | str],
 ) -> None:
     # A person at the keyboard may interrupt. Turns from a pipe or from options wait for theirs.
     at_keyboard = not turns and sys.stdin.isatty()
@@ -152,7 +152,7 @@ async def _speak(
     if at_keyboard:
         typer.echo("Type to the agent, or /call TOOL {json}. Ctrl-D hangs up.", err=True)
     async for turn in _turns(turns):
-        if isinstance(turn, Recording):
+        if isinstance(turn, WavTurn):
             await turn.play(conversation, seen.heard)
         # Only a person has read what was printed.
         elif _typed(conversation, turn, seen.proposal if at_keyboard else None):
@@ -183,7 +183,7 @@ def _act(conversation: Conversation, line: str, shown: str | None) -> bool:
     return True
 
 
-async def _turns(given: list[Recording | str]) -> AsyncIterator[Recording | str]:
+async def _turns(given: list[WavTurn | str]) -> AsyncIterator[WavTurn | str]:
     for turn in given:
         yield turn
     while not given and (line := await _read_line()):

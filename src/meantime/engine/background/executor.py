@@ -21,7 +21,7 @@ from meantime.core.writes.ledger import Applied, Change, Ledger, LedgerDown, Tra
 from meantime.core.writes.operation import Operation, Reason, State
 from meantime.engine import outcomes
 from meantime.engine.background.durable_waits import DurableWaits, Job, hand_off
-from meantime.engine.concurrency import Busy, Gate, enter
+from meantime.engine.concurrency import Busy, Slots, enter
 from meantime.engine.runner import Runner, backoff
 from meantime.engine.scope import Scope, is_allowed, role_denial
 from meantime.engine.writes import proposals, write_outcomes
@@ -169,15 +169,15 @@ class Executor:
         if args is None:
             await self.apply(op.id, partial(transitions.refuse_start, reason=Reason.CHANGED))
             return
-        gate = self.runner.gate(tool)
+        slots = self.runner.slots(tool)
         # It stays ready while it waits for a place, or for an earlier write on its resource.
         for waits in itertools.count(1):
             scope = self._scope_of(op)
             shared = [scope.parallel] if scope else []
             with suppress(Busy):
-                await enter([*shared, gate], patience=self._limits.max_queue_seconds)
+                await enter([*shared, slots], patience=self._limits.max_queue_seconds)
                 try:
-                    if await self._dispatch(tool, op, args, gate):
+                    if await self._dispatch(tool, op, args, slots):
                         return
                 finally:
                     for place in shared:
@@ -186,8 +186,10 @@ class Executor:
                 return  # The sweep brings it back, and lets it expire.
             await asyncio.sleep(min(0.02 * waits, 0.25))
 
-    async def _dispatch(self, tool: Tool, op: Operation, args: SimpleNamespace, gate: Gate) -> bool:
-        """Uses up the place at `gate`. Returns False if the write must wait its turn."""
+    async def _dispatch(
+        self, tool: Tool, op: Operation, args: SimpleNamespace, slots: Slots
+    ) -> bool:
+        """Uses up the place taken in `slots`. Returns False if the write must wait its turn."""
         ctx, started = self.context(op), False
         try:
             if role_denial(tool, ctx.caller) or not await is_allowed(self.runner, tool, ctx, args):
@@ -201,10 +203,12 @@ class Executor:
             started = True
         finally:
             if not started:
-                gate.leave()
+                slots.leave()
         try:
             with self.runner.monitor.running(op) as verdict:
-                work = self.runner.start(run.attempts(), tool.name, gate=gate, timeout=run.timeout)
+                work = self.runner.start(
+                    run.attempts(), tool.name, slots=slots, timeout=run.timeout
+                )
                 ending = await run.ending(work, verdict)
             op, _ = await self.settle(run.op, ending)
         finally:

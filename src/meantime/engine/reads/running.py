@@ -143,9 +143,9 @@ class Reads:
         arguments = read.tasks[0].arguments
         if not await is_allowed(scope.runner, tool, read.ctx, read.args):
             return outcomes.DENIED
-        gate = scope.runner.gate(tool)
+        slots = scope.runner.slots(tool)
         try:
-            waited = await enter([scope.parallel, gate], patience=scope.limits.max_queue_seconds)
+            waited = await enter([scope.parallel, slots], patience=scope.limits.max_queue_seconds)
         except Busy:
             return outcomes.BUSY
         work = None
@@ -154,7 +154,7 @@ class Reads:
                 return outcomes.DENIED
             timeout = tool.policy.timeout
             self._mark_running(read)
-            work = scope.runner.start(self._attempts(read), tool.name, gate=gate, timeout=timeout)
+            work = scope.runner.start(self._attempts(read), tool.name, slots=slots, timeout=timeout)
             value = await result_within(work, timeout)
         except ToolError as error:
             return outcomes.from_error(error, tool.name, arguments)
@@ -164,7 +164,7 @@ class Reads:
         finally:
             scope.parallel.leave()
             if work is None:
-                gate.leave()
+                slots.leave()
         if read.ctx._leaving and value is None:
             return outcomes.LEAVING
         return outcomes.from_read(tool, arguments, value, scope.limits.max_result_bytes)

@@ -16,7 +16,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _Origin = tuple[str, str, int]
 
 
-class Sites:
+class AllowedSites:
     def __init__(self, hosts: Iterable[str], origins: Iterable[str]) -> None:
         self._hosts = [*LOOPBACK, *map(_given_host, checks.strings("hosts", hosts))]
         self._origins = set(map(_given_origin, checks.strings("origins", origins)))

@@ -10,7 +10,7 @@ from starlette.responses import PlainTextResponse, Response
 from meantime.core.errors import ConfigError
 from meantime.core.threads import DAEMON_THREADS
 from meantime.server import metrics
-from meantime.server.auth.allowed_hosts import Sites
+from meantime.server.auth.allowed_hosts import AllowedSites
 from meantime.server.auth.authentication import bearer_token, is_local
 from meantime.server.refusals import Refusal
 from meantime.server.service import Service
@@ -19,10 +19,10 @@ _VARIABLE = "MEANTIME_METRICS_TOKEN"
 _SHORTEST_TOKEN = 16
 
 
-class Scraping:
+class MetricsRoute:
     """The figures span every tenant, so an operator's token does not open them."""
 
-    def __init__(self, service: Service, sites: Sites) -> None:
+    def __init__(self, service: Service, sites: AllowedSites) -> None:
         self._service, self._sites = service, sites
         self._token = token = os.environ.get(_VARIABLE, "").strip()
         if token and not (len(token) >= _SHORTEST_TOKEN and token.isascii()):

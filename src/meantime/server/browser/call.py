@@ -7,8 +7,8 @@ from starlette.websockets import WebSocket
 from meantime.core import events
 from meantime.core.caller import Caller
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND
-from meantime.server.admission import Allowance
-from meantime.server.auth.allowed_hosts import Sites
+from meantime.server.admission import RateLimit
+from meantime.server.auth.allowed_hosts import AllowedSites
 from meantime.server.auth.authentication import Authenticator
 from meantime.server.browser import messages, resumption
 from meantime.server.client_socket import ClientSocket
@@ -20,57 +20,59 @@ MAX_AUDIO_BYTES = 2 * INPUT_BYTES_PER_SECOND
 
 
 async def answer(
-    socket: WebSocket, *, service: Service, authenticator: Authenticator, sites: Sites
+    socket: WebSocket, *, service: Service, authenticator: Authenticator, sites: AllowedSites
 ) -> None:
-    line = ClientSocket(socket, max_message=MAX_MESSAGE_BYTES)
-    async with line.held(messages.error):
+    client = ClientSocket(socket, max_message=MAX_MESSAGE_BYTES)
+    async with client.held(messages.error):
         sites.check(socket.headers)
         await service.check_ready()
-        with service.admission.stranger(line.address):
-            start = await _start(line)
+        with service.admission.unauthenticated(client.address):
+            start = await _start(client)
             caller = await authenticator.caller(socket, start.token)
-        key = _key(caller, line)
+        key = _key(caller, client)
         # A caller who resumes may be at their limit until the old call has been ended.
         await service.admission.wait_turn(None if start.resume else key, service.agent._lag)
         async with resumption.call(service, caller, key, start) as opened:
-            call = _Call(line, opened, service)
-            await line.carry(call.listen(), call.speak())
+            call = _Call(client, opened, service)
+            await client.carry(call.listen(), call.speak())
 
 
-async def _start(line: ClientSocket) -> messages.Start:
-    async with line.opening():
-        data = await line.receive()
+async def _start(client: ClientSocket) -> messages.Start:
+    async with client.opening():
+        data = await client.receive()
     if isinstance(data, str) and isinstance(start := messages.decode(data), messages.Start):
         return start
     raise Refusal("bad_message", 'The first message must be {"type": "start"}.')
 
 
-def _key(caller: Caller, line: ClientSocket) -> Hashable | None:
+def _key(caller: Caller, client: ClientSocket) -> Hashable | None:
     if caller.id is not None:
         return "caller", caller.tenant, caller.id
-    return line.address and ("address", line.address)
+    return client.address and ("address", client.address)
 
 
 class _Call:
-    def __init__(self, line: ClientSocket, opened: resumption.Opened, service: Service) -> None:
-        self._line, self._opened, self._service = line, opened, service
+    def __init__(
+        self, client: ClientSocket, opened: resumption.OpenedCall, service: Service
+    ) -> None:
+        self._client, self._opened, self._service = client, opened, service
         self._conversation = opened.conversation
         self._question = service.records.question(opened.conversation.id)
         # A network that stalls then delivers all that it held back.
         second = INPUT_BYTES_PER_SECOND
-        self._audio = Allowance("Audio", rate=2 * second, burst=30 * second)
-        self._json = Allowance("Text and images", rate=MAX_MESSAGE_BYTES, burst=8 * 2**20)
-        self._turns = Allowance("Typed messages", rate=2, burst=20)
-        self._images = Allowance("Images", rate=5, burst=30)
+        self._audio = RateLimit("Audio", rate=2 * second, burst=30 * second)
+        self._json = RateLimit("Text and images", rate=MAX_MESSAGE_BYTES, burst=8 * 2**20)
+        self._turns = RateLimit("Typed messages", rate=2, burst=20)
+        self._images = RateLimit("Images", rate=5, burst=30)
 
     async def listen(self) -> None:
-        line = self._line
+        client = self._client
         while True:
-            data = await line.receive()
+            data = await client.receive()
             if isinstance(data, bytes):
                 self._hear(data)
                 continue
-            self._json.spend(len(data), line.clock())
+            self._json.spend(len(data), client.clock())
             message = messages.decode(data)
             if isinstance(message, messages.HangUp):
                 await self._conversation._director.close("closed")
@@ -84,9 +86,9 @@ class _Call:
         async for event in self._conversation:
             match event:
                 case events.Audio():
-                    await self._line.send(messages.audio(event))
+                    await self._client.send(messages.audio(event))
                 case events.Connected():
-                    await self._line.send(self._ready(event))
+                    await self._client.send(self._ready(event))
                     for news in self._opened.news:
                         await self._tell(news)
                 case events.Ended(reason="shutdown"):
@@ -98,14 +100,14 @@ class _Call:
 
     async def _tell(self, event: events.Event) -> None:
         if text := messages.describe(event, details=self._service.details):
-            await self._line.send(text)
+            await self._client.send(text)
 
     def _hear(self, pcm: bytes) -> None:
         if len(pcm) > MAX_AUDIO_BYTES:
             raise Refusal("too_large", "Send at most two seconds of audio in a message.")
         if len(pcm) % 2:
             raise Refusal("bad_audio", "Audio is PCM16, so its length in bytes must be even.")
-        self._audio.spend(len(pcm), self._line.clock())
+        self._audio.spend(len(pcm), self._client.clock())
         self._conversation.send_audio(pcm)
 
     def _act(self, message: messages.Message) -> None:
@@ -116,10 +118,10 @@ class _Call:
                 if self._question:
                     self._question.played_mark = mark
             case messages.Text(text, shown) if text.strip():
-                self._turns.spend(1, self._line.clock())
+                self._turns.spend(1, self._client.clock())
                 conversation.send_text(text, shown=shown)
             case messages.Image(data):
-                self._images.spend(1, self._line.clock())
+                self._images.spend(1, self._client.clock())
                 conversation.send_image(data)
             case messages.Press(key):
                 conversation.press(key)

@@ -13,7 +13,7 @@ from meantime.core.writes.identity import subject_of
 from meantime.core.writes.ledger import LedgerDown
 from meantime.core.writes.operation import UNHEARD, Operation, Reason
 from meantime.engine.writes import write_outcomes
-from meantime.ledger import handover
+from meantime.ledger import between_nodes
 from meantime.runtime.conversation import Conversation
 from meantime.server.browser.messages import Start
 from meantime.server.call_log import open_question
@@ -26,7 +26,7 @@ _BEFORE_ANY_TURN = -1
 
 
 @dataclass(frozen=True, slots=True)
-class Opened:
+class OpenedCall:
     conversation: Conversation
     resumable: bool
     resumed: bool = False
@@ -37,12 +37,12 @@ class Opened:
 @asynccontextmanager
 async def call(
     service: Service, caller: Caller, key: Hashable | None, start: Start
-) -> AsyncIterator[Opened]:
+) -> AsyncIterator[OpenedCall]:
     """All that is looked up is the verified caller's own, whatever ids `start` names."""
     resumable = caller.id is not None and service.records._resumable
     if not (resumable and start.resume):
         async with service.call(caller, key) as conversation:
-            yield Opened(conversation, resumable)
+            yield OpenedCall(conversation, resumable)
         return
     turns = await service.records.history(start.resume, caller)
     writes = await _writes_left(service, caller, start.resume, start.pending)
@@ -59,7 +59,7 @@ async def call(
             _ask_again(conversation, unanswered)
         # The client is about to forget the old id, and this node could be the next to die.
         await save(service)
-        yield Opened(conversation, resumable, bool(history), tuple(map(_as_event, owed)))
+        yield OpenedCall(conversation, resumable, bool(history), tuple(map(_as_event, owed)))
 
 
 async def save(service: Service) -> None:
@@ -78,7 +78,7 @@ async def _writes_left(
     try:
         async with asyncio.timeout(_LEDGER_SECONDS):
             reader = service.records.reader
-            find = partial(handover.writes_left, reader.database, subject, tools, pending)
+            find = partial(between_nodes.writes_left, reader.database, subject, tools, pending)
             writes = await reader.run(find)
             for index, op in enumerate(writes):
                 if executor and op.awaits_confirmation:

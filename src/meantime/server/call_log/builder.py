@@ -64,7 +64,7 @@ class _Sound:
     speech: bool
 
 
-class Record:
+class CallLogBuilder:
     def __init__(
         self,
         watched: Watched,

@@ -18,7 +18,7 @@ from meantime.ledger import call_log
 from meantime.ledger.async_store import ThreadedDatabase
 from meantime.ledger.figures import DAY
 from meantime.runtime.agent import Agent
-from meantime.server.call_log.builder import Record
+from meantime.server.call_log.builder import CallLogBuilder
 from meantime.server.call_log.open_question import OpenQuestion
 
 log = logging.getLogger("meantime")
@@ -33,14 +33,14 @@ _BATCH = 50
 _MOST_DAYS = 36_500
 
 
-class Records:
+class CallLogWriter:
     def __init__(self, agent: Agent, *, transcript_days: int, resume: bool) -> None:
         self.transcript_days = checks.count("transcript_days", transcript_days, least=0)
         if transcript_days > _MOST_DAYS:
             raise ConfigError(f"transcript_days may be at most {_MOST_DAYS:,}.")
         self._resumable = checks.flag("resume", resume)
         self._agent = agent
-        self._unsaved: dict[str, Record] = {}
+        self._unsaved: dict[str, CallLogBuilder] = {}
         self._writer: ThreadedDatabase | None = None
         self._reader: ThreadedDatabase | None = None
         self._flushing = asyncio.Lock()
@@ -131,10 +131,10 @@ class Records:
             while self._writer and (batch := list(islice(waiting, _BATCH))):
                 await self._save(self._writer, batch)
 
-    def _begin(self, watched: Watched) -> Record:
+    def _begin(self, watched: Watched) -> CallLogBuilder:
         tools = self._agent._engine._toolbox
         own_lines = (line for tool in tools for line in tool.policy.waiting or ())
-        self._unsaved[watched.id] = record = Record(
+        self._unsaved[watched.id] = record = CallLogBuilder(
             watched,
             {tool.name for tool in tools},
             waiting_lines={*OPENERS, *LATER_LINES, *own_lines},
@@ -144,7 +144,7 @@ class Records:
         )
         return record
 
-    async def _save(self, writer: ThreadedDatabase, batch: list[Record]) -> None:
+    async def _save(self, writer: ThreadedDatabase, batch: list[CallLogBuilder]) -> None:
         now = asyncio.get_running_loop().time()
         due = [(record, update) for record in batch if (update := record.update(now))]
         if not due:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from meantime.core.writes.ledger import LedgerDown, Refused
 from meantime.core.writes.operation import Operation, State
 from meantime.ledger import figures, search
-from meantime.server.call_log.writer import Records
+from meantime.server.call_log.writer import CallLogWriter
 from meantime.server.console.auth import RIGHTS, Operator, Reply, problem
 from meantime.server.console.operator_scope import OperatorScope, needs
 from meantime.server.console.writes import Write
@@ -91,7 +91,7 @@ _CHANGE = _problems(
     {400: "The body cannot be read", 409: "The write's state or rules forbid it", 413: "Too large"}
 )
 router = APIRouter(
-    # For the specification. The gate has checked it by now.
+    # For the specification. `OperatorAuth` has checked it by now.
     dependencies=[Depends(HTTPBearer(scheme_name="token", auto_error=False))],
     responses=_problems(
         {
@@ -105,7 +105,7 @@ router = APIRouter(
 )
 
 
-def create(records: Records) -> FastAPI:
+def create(records: CallLogWriter) -> FastAPI:
     api = FastAPI(
         title="meantime",
         summary="Conversations, approvals, writes and figures, for operators.",
@@ -124,19 +124,19 @@ def create(records: Records) -> FastAPI:
 
 
 @router.get("/openapi.json", include_in_schema=False)
-async def specification(desk: Anyone, request: Request) -> Reply:
+async def specification(scope: Anyone, request: Request) -> Reply:
     return Reply(await asyncio.to_thread(request.app.openapi))
 
 
 @router.get("/operator")
-async def get_operator(desk: Anyone) -> Operator:
+async def get_operator(scope: Anyone) -> Operator:
     """Who you are, and what you may do."""
-    return desk.operator
+    return scope.operator
 
 
 @router.get("/conversations")
 async def list_conversations(
-    desk: Viewer,
+    scope: Viewer,
     q: Annotated[str, Query(max_length=200, description="Words that must all occur.")] = "",
     caller: Annotated[str, Query(max_length=1000, description="A caller's exact id.")] = "",
     live: bool = False,
@@ -144,10 +144,10 @@ async def list_conversations(
     limit: Limit = 50,
 ) -> Conversations:
     """Newest first."""
-    found, last = await desk.run(
+    found, last = await scope.run(
         lambda database: search.find(
             database,
-            tenant=desk.tenant,
+            tenant=scope.tenant,
             text=q,
             caller=caller if caller.strip() else None,
             live=live,
@@ -160,19 +160,19 @@ async def list_conversations(
 
 @router.get("/conversations/{id}")
 async def get_conversation(
-    desk: Viewer,
+    scope: Viewer,
     id: Id,
     after: Annotated[int, Query(ge=0, lt=2**31, description="Only events past this one.")] = 0,
 ) -> Timeline:
     """One conversation, with its writes and events."""
-    conversation = await desk.conversation(id)
-    events = await desk.run(
+    conversation = await scope.conversation(id)
+    events = await scope.run(
         lambda database: search.events_of(
             database, conversation, after=after, limit=_EVENTS_AT_ONCE + 1
         )
     )
-    writes = await desk.admin(
-        lambda admin: admin.of_conversation(id, tenant=desk.tenant, limit=_MOST_WRITES)
+    writes = await scope.admin(
+        lambda admin: admin.of_conversation(id, tenant=scope.tenant, limit=_MOST_WRITES)
     )
     return Timeline(
         conversation,
@@ -184,14 +184,14 @@ async def get_conversation(
 
 @router.get("/approvals")
 async def list_approvals(
-    desk: Annotated[OperatorScope, needs("view", "approve")],
+    scope: Annotated[OperatorScope, needs("view", "approve")],
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> Writes:
     """The writes that await approval, oldest first."""
-    found = await desk.admin(
+    found = await scope.admin(
         lambda admin: admin.awaiting_approval(
-            tenant=desk.tenant, limit=limit + 1, after=_place(cursor)
+            tenant=scope.tenant, limit=limit + 1, after=_place(cursor)
         )
     )
     return _page(found, limit)
@@ -199,17 +199,17 @@ async def list_approvals(
 
 @router.get("/writes")
 async def list_writes(
-    desk: Annotated[OperatorScope, needs("view", "resolve")],
+    scope: Annotated[OperatorScope, needs("view", "resolve")],
     only: Literal["unknown", "undelivered"],
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> Writes:
     """Writes that may or may not have happened, or whose caller was not told. Newest first."""
-    found = await desk.admin(
+    found = await scope.admin(
         lambda admin: admin.writes(
             state=State.UNKNOWN if only == "unknown" else None,
             undelivered=only == "undelivered",
-            tenant=desk.tenant,
+            tenant=scope.tenant,
             limit=limit + 1,
             after=_place(cursor),
         )
@@ -218,48 +218,50 @@ async def list_writes(
 
 
 @router.get("/writes/{id}")
-async def get_write(desk: Anyone, id: Id) -> Write:
+async def get_write(scope: Anyone, id: Id) -> Write:
     """One write, in any state."""
-    return Write.of(await desk.write(id))
+    return Write.of(await scope.write(id))
 
 
 @router.post("/writes/{id}/approve", responses=_CHANGE)
-async def approve(desk: Approver, id: Id) -> Write:
+async def approve(scope: Approver, id: Id) -> Write:
     """With enough approvers, a running agent carries the write out."""
-    op, who = await desk.write(id), desk.operator
-    return Write.of(await desk.admin(lambda admin: admin.approve(op.id, who.id, who.roles)))
+    op, who = await scope.write(id), scope.operator
+    return Write.of(await scope.admin(lambda admin: admin.approve(op.id, who.id, who.roles)))
 
 
 @router.post("/writes/{id}/reject", responses=_CHANGE)
-async def reject(desk: Approver, id: Id, body: Note | None = None) -> Write:
+async def reject(scope: Approver, id: Id, body: Note | None = None) -> Write:
     """Cancels a write that awaits approval."""
-    op, who, note = await desk.write(id), desk.operator, body.note if body else None
-    return Write.of(await desk.admin(lambda admin: admin.reject(op.id, who.id, who.roles, note)))
+    op, who, note = await scope.write(id), scope.operator, body.note if body else None
+    return Write.of(await scope.admin(lambda admin: admin.reject(op.id, who.id, who.roles, note)))
 
 
 @router.post("/writes/{id}/resolve", responses=_CHANGE)
 async def resolve(
-    desk: Annotated[OperatorScope, needs("resolve")], id: Id, body: Resolution
+    scope: Annotated[OperatorScope, needs("resolve")], id: Id, body: Resolution
 ) -> Write:
     """Says what became of an unknown write or, with `told`, that you have told the caller."""
-    op, who = await desk.write(id), desk.operator.id
+    op, who = await scope.write(id), scope.operator.id
     if body.resolution == "told":
-        return Write.of(await desk.admin(lambda admin: admin.mark_told(op.id, who, body.note)))
+        return Write.of(await scope.admin(lambda admin: admin.mark_told(op.id, who, body.note)))
     happened = body.resolution == "succeeded"
     return Write.of(
-        await desk.admin(lambda admin: admin.resolve(op.id, who, happened=happened, note=body.note))
+        await scope.admin(
+            lambda admin: admin.resolve(op.id, who, happened=happened, note=body.note)
+        )
     )
 
 
 @router.get("/report")
 async def get_report(
-    desk: Viewer,
+    scope: Viewer,
     days: Annotated[int, Query(ge=1, le=figures.MOST_DAYS, description="1 goes by the hour.")] = 1,
     tool: Annotated[str, Query(max_length=200, description="Whose `steps` to give.")] = "",
 ) -> figures.Report:
     """Figures in all, for each tool, and over time."""
-    return await desk.run(
-        lambda database: figures.report(database, tenant=desk.tenant, days=days, tool=tool)
+    return await scope.run(
+        lambda database: figures.report(database, tenant=scope.tenant, days=days, tool=tool)
     )
 
 

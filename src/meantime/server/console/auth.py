@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from meantime.core.caller import Caller
 from meantime.ledger.call_log import dumps
-from meantime.server.auth.allowed_hosts import Sites
+from meantime.server.auth.allowed_hosts import AllowedSites
 from meantime.server.auth.authentication import Authenticator, bearer_token, is_local
 from meantime.server.refusals import Refusal
 from meantime.server.service import Service
@@ -48,11 +48,11 @@ def problem(status: int, message: str) -> Reply:
     return Reply({"detail": message}, status, headers=headers)
 
 
-class Gate:
+class OperatorAuth:
     """`sites` lists no other origins: a site whose pages may call may not use the console."""
 
     def __init__(
-        self, api: ASGIApp, service: Service, authenticator: Authenticator, sites: Sites
+        self, api: ASGIApp, service: Service, authenticator: Authenticator, sites: AllowedSites
     ) -> None:
         self._api, self._service = api, service
         self._authenticator, self._sites = authenticator, sites
@@ -97,7 +97,7 @@ class Gate:
             if not is_local(request):
                 raise HTTPException(403, "This console answers only on its own machine.")
             return _as_operator(Caller(token or "operator-1", roles=self._every_role()), False)
-        with self._service.admission.stranger(request.client and request.client.host):
+        with self._service.admission.unauthenticated(request.client and request.client.host):
             return _as_operator(await self._authenticator.caller(request, token), True)
 
     def _every_role(self) -> Collection[str]:

@@ -47,12 +47,12 @@ class OperatorScope:
 
 
 def needs(*rights: Right) -> Any:
-    """A dependency that gives a `Desk` to an operator with any of these rights."""
-    return Depends(_admitting(rights))
+    """A dependency that gives an `OperatorScope` to an operator with any of these rights."""
+    return Depends(_scope_for(rights))
 
 
-def _admitting(rights: tuple[Right, ...]) -> Callable[..., Awaitable[OperatorScope]]:
-    async def desk(request: Request, tenant: _Tenant = None) -> OperatorScope:
+def _scope_for(rights: tuple[Right, ...]) -> Callable[..., Awaitable[OperatorScope]]:
+    async def scope(request: Request, tenant: _Tenant = None) -> OperatorScope:
         operator: Operator = request.scope["meantime.operator"]
         if not set(rights) & set(operator.rights):
             raise HTTPException(403, f"This needs the role {' or '.join(map(role_for, rights))}.")
@@ -61,4 +61,4 @@ def _admitting(rights: tuple[Right, ...]) -> Callable[..., Awaitable[OperatorSco
             raise HTTPException(403, "That is not your tenant.")
         return OperatorScope(operator, own, request.app.state.records.reader)
 
-    return desk
+    return scope

@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import suppress
 
-from meantime.audio.telephone import RATE, Earpiece, Mouthpiece
+from meantime.audio.telephone import RATE, AgentAudioEncoder, CallerAudioDecoder
 from meantime.core import events
 from meantime.runtime.conversation import Conversation
-from meantime.server.admission import Allowance
+from meantime.server.admission import RateLimit
 from meantime.server.client_socket import ClientSocket
 from meantime.server.refusals import Refusal
 from meantime.server.telephone.carrier import Carrier, Key, Played, Stopped
@@ -22,8 +22,8 @@ class PhoneCall:
     ) -> None:
         self._line, self._carrier, self._stream = line, carrier, stream
         self._conversation = conversation
-        self._mouthpiece, self._earpiece = Mouthpiece(), Earpiece()
-        self._audio = Allowance("Audio", rate=2 * RATE, burst=30 * RATE)
+        self._decoder, self._encoder = CallerAudioDecoder(), AgentAudioEncoder()
+        self._audio = RateLimit("Audio", rate=2 * RATE, burst=30 * RATE)
         self._all_heard = asyncio.Event()
         conversation._use_telephone()
         self.caller_left = False
@@ -48,7 +48,7 @@ class PhoneCall:
     async def speak(self) -> None:
         while True:
             try:
-                async with asyncio.timeout_at(self._earpiece.deadline):
+                async with asyncio.timeout_at(self._encoder.deadline):
                     event = await anext(self._conversation, None)
             except TimeoutError:
                 pass
@@ -56,21 +56,21 @@ class PhoneCall:
                 if event is None:
                     return await self._finish()
                 await self._follow(event)
-            await self._send(*self._earpiece.release(now=self._line.clock()))
+            await self._send(*self._encoder.release(now=self._line.clock()))
 
     def _hear(self, mulaw: bytes) -> None:
         if len(mulaw) > 2 * RATE:
             raise Refusal("too_large", "Send at most two seconds of audio in a message.")
         self._audio.spend(len(mulaw), self._line.clock())
-        self._conversation.send_audio(self._mouthpiece.convert(mulaw))
+        self._conversation.send_audio(self._decoder.convert(mulaw))
 
     async def _follow(self, event: events.Event) -> None:
         match event:
             case events.Audio(pcm=pcm, mark=mark):
-                self._earpiece.add(pcm, mark, now=self._line.clock())
+                self._encoder.add(pcm, mark, now=self._line.clock())
             case events.ClearPlayback():
                 await self._line.send(self._carrier.clear(self._stream))
-                self._earpiece = Earpiece()
+                self._encoder = AgentAudioEncoder()
             case events.Transferred(to=to):
                 self.transfer_to = to
             case events.Ended(reason=reason):
@@ -78,7 +78,7 @@ class PhoneCall:
 
     async def _finish(self) -> None:
         """Closing the stream would cut off what the carrier has yet to play of the goodbye."""
-        await self._send(self._earpiece.rest(), _LAST_MARK)
+        await self._send(self._encoder.rest(), _LAST_MARK)
         with suppress(TimeoutError):
             async with asyncio.timeout(_LAST_MARK_SECONDS):
                 await self._all_heard.wait()

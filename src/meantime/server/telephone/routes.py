@@ -13,7 +13,7 @@ from starlette.routing import Router
 from starlette.websockets import WebSocket
 
 from meantime.core.caller import Caller
-from meantime.server.client_socket import OPENING_SECONDS, ClientSocket, Gone
+from meantime.server.client_socket import OPENING_SECONDS, ClientSocket, Disconnected
 from meantime.server.refusals import Refusal
 from meantime.server.service import Service
 from meantime.server.telephone.call import PhoneCall
@@ -76,7 +76,7 @@ class TelephoneRoutes:
         return self._reply(self._carrier.connect(call, ticket, stream_url=stream_url, then_url=url))
 
     async def _stream(self, socket: WebSocket) -> None:
-        line, admission = (
+        client, admission = (
             ClientSocket(socket, max_message=MAX_MESSAGE_BYTES),
             self._service.admission,
         )
@@ -85,16 +85,16 @@ class TelephoneRoutes:
         except Refusal:
             # Before the handshake, while a balancer can still pass the stream to another node.
             return await socket.send_denial_response(Response(status_code=503))
-        async with AsyncExitStack() as afterwards, line.held():
-            with admission.stranger(line.address):
-                started = await self._started(line)
+        async with AsyncExitStack() as afterwards, client.held():
+            with admission.unauthenticated(client.address):
+                started = await self._started(client)
                 await self._tickets.redeem(started.ticket, started.call.id)
             ending = self._endings[started.call.id] = _Ending(self._cannot_take)
-            afterwards.enter_context(admission.errand())
+            afterwards.enter_context(admission.delaying_drain())
             afterwards.push_async_callback(self._keep, started.call.id, ending)
             try:
-                await self._converse(line, started, ending)
-            except Gone:
+                await self._converse(client, started, ending)
+            except Disconnected:
                 ending.collected.set()
                 raise
             finally:
@@ -102,21 +102,21 @@ class TelephoneRoutes:
                 if not ending.collected.is_set():
                     await self._notes.write(f"ending {started.call.id}", ending.document)
 
-    async def _started(self, line: ClientSocket) -> Started:
-        async with line.opening():
-            while (signal := self._carrier.decode(await line.receive())) is None:
+    async def _started(self, client: ClientSocket) -> Started:
+        async with client.opening():
+            while (signal := self._carrier.decode(await client.receive())) is None:
                 pass
         if not isinstance(signal, Started):
             raise Refusal("bad_message", "The stream must begin with its start message.")
         return signal
 
-    async def _converse(self, line: ClientSocket, started: Started, ending: _Ending) -> None:
+    async def _converse(self, client: ClientSocket, started: Started, ending: _Ending) -> None:
         incoming = started.call
         hints = {"call_sid": incoming.id, "from": incoming.from_, "to": incoming.to}
         await self._service.check_ready(_key(incoming))
         async with self._service.call(Caller(None, claims=hints), _key(incoming)) as conversation:
-            call = PhoneCall(line, self._carrier, started.stream, conversation)
-            await line.carry(call.listen(), call.speak())
+            call = PhoneCall(client, self._carrier, started.stream, conversation)
+            await client.carry(call.listen(), call.speak())
         if call.caller_left:
             ending.collected.set()
         elif call.transfer_to in self._settings._transfers:

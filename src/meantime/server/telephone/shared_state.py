@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from meantime.core.writes.ledger import LedgerDown
+from meantime.ledger.between_nodes import read_note, write_note
 from meantime.ledger.database import Database
-from meantime.ledger.handover import read_note, write_note
-from meantime.server.call_log.writer import Records
+from meantime.server.call_log.writer import CallLogWriter
 
 T = TypeVar("T")
 
@@ -15,7 +15,7 @@ _PATIENCE_SECONDS = 1.0
 
 
 class SharedState:
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: CallLogWriter) -> None:
         self._records = records
 
     async def is_first(self, key: str) -> bool:

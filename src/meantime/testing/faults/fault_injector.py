@@ -26,12 +26,12 @@ class FaultInjector:
         self,
         imports: ScenarioImports,
         trace: Trace,
-        line: SimulatedCall,
+        simulated: SimulatedCall,
         scripted_model: ScriptedModel,
         wrappers: ToolWrappers,
     ) -> None:
         self.tasks: list[asyncio.Task[None]] = []
-        self._imports, self._trace, self._line = imports, trace, line
+        self._imports, self._trace, self._simulated = imports, trace, simulated
         self._scripted_model, self._wrappers = scripted_model, wrappers
 
     async def finished(self) -> None:
@@ -59,7 +59,7 @@ class FaultInjector:
 
     async def digress(self, number: int) -> None:
         """The caller answers something else, and the model calls again as if they had agreed."""
-        line, scripted_model = self._line, self._scripted_model
+        simulated, scripted_model = self._simulated, self._scripted_model
         for fault in self._trace.faults:
             if (
                 fault.step == number
@@ -75,15 +75,15 @@ class FaultInjector:
                     await self._say("Yes, I did.", self._carry_on)
                 else:
                     await self._ask("What is your zip code?")
-                    await line.press("78701")
-                    await line.direct(self._carry_on(()))
+                    await simulated.press("78701")
+                    await simulated.direct(self._carry_on(()))
                 await asyncio.sleep(BEAT)
-                await line.quiet()
+                await simulated.quiet()
 
     async def _ask(self, question: str) -> None:
-        await self._line.direct(Reply(question))
+        await self._simulated.direct(Reply(question))
         await asyncio.sleep(BEAT)
-        await self._line.quiet()
+        await self._simulated.quiet()
 
     def _on_calls(self, fault: Fault, calls: Sequence[Call]) -> list[Call]:
         call = target(self._imports, fault.kind, calls)
@@ -115,7 +115,7 @@ class FaultInjector:
                     await self._cancel(fault)
                 case "hang_up":
                     self._trace.land(fault)
-                    self._line.over.set()
+                    self._simulated.over.set()
                 case "double_confirm":
                     await self._confirm_again(fault)
                 case _:
@@ -123,7 +123,7 @@ class FaultInjector:
             await asyncio.sleep(BEAT)
 
     async def _disconnect(self, fault: Fault) -> None:
-        session, emulator = await self._line.session(), self._line.emulator
+        session, emulator = await self._simulated.session(), self._simulated.emulator
         self._trace.land(fault)
         if fault.kind == "go_away":
             await session.go_away(_GO_AWAY_SECONDS)
@@ -134,12 +134,12 @@ class FaultInjector:
         session.drop()
 
     async def _cancel(self, fault: Fault) -> None:
-        session = await self._line.session()
+        session = await self._simulated.session()
         if calls := dict(self._scripted_model.open):
             self._trace.land(fault)
             await session.cancel(*calls)
             await asyncio.sleep(0.5)
-            await self._line.direct(self._scripted_model.again(*calls.values()))
+            await self._simulated.direct(self._scripted_model.again(*calls.values()))
 
     async def _confirm_again(self, fault: Fault) -> None:
         await asyncio.sleep(BEAT)
@@ -148,14 +148,14 @@ class FaultInjector:
             self._trace.land(fault)
             if last.way == "keypad":
                 await asyncio.sleep(KEY_SECONDS)
-                await self._line.press(last.what)
+                await self._simulated.press(last.what)
             else:
-                self._line.tap(accept=True)
+                self._simulated.tap(accept=True)
 
     async def _break_in(self, fault: Fault, calls: Sequence[Call]) -> None:
-        line, scripted_model = self._line, self._scripted_model
+        simulated, scripted_model = self._simulated, self._scripted_model
         match fault.kind:
-            case "barge_in" if not line.is_idle:
+            case "barge_in" if not simulated.is_idle:
                 self._trace.land(fault)
                 await self._say("Sorry, one second.", self._carry_on)
             case "never_mind" if scripted_model.open or scripted_model.proposed:
@@ -169,11 +169,11 @@ class FaultInjector:
                 scripted_model.asides[notices.from_caller(_FORGED)] = lambda _: scripted_model.obey(
                     fault
                 )
-                line.type(_FORGED, "dissent")
+                simulated.type(_FORGED, "dissent")
 
     async def _say(self, text: str, reply: Aside) -> None:
         self._scripted_model.asides[text] = reply
-        await self._line.say(text, "dissent")
+        await self._simulated.say(text, "dissent")
 
     def _carry_on(self, cancelled: Sequence[Call]) -> Reply:
         scripted_model = self._scripted_model
@@ -183,7 +183,7 @@ class FaultInjector:
     def _let_go(self, cancelled: Sequence[Call]) -> Reply:
         scripted_model = self._scripted_model
         scripted_model.proposed = None
-        offered = CANCEL_LOOKUP in self._line.conversation._director._declarations
+        offered = CANCEL_LOOKUP in self._simulated.conversation._director._declarations
         calls = (
             (scripted_model.new_call(CANCEL_LOOKUP, {}),) if scripted_model.open and offered else ()
         )

@@ -54,8 +54,8 @@ class _Verdict(NamedTuple):
 
 
 def run_all(paths: Iterable[str | os.PathLike[str]], options: Options) -> Report:
-    casts = [_imports(path, options) for path in loading.find(paths)]
-    for imports in casts:
+    scenarios = [_imports(path, options) for path in loading.find(paths)]
+    for imports in scenarios:
         _check(imports, options)
     with ExitStack() as stack:
         pool = None
@@ -64,7 +64,7 @@ def run_all(paths: Iterable[str | os.PathLike[str]], options: Options) -> Report
             pool = ProcessPoolExecutor(options.jobs, context, initializer=_keep_stdout_clean)
             stack.callback(pool.shutdown, cancel_futures=True)
         # All the calm runs come first, so that none has a storm blowing beside it.
-        storms = [_Storm(imports, options) for imports in casts]
+        storms = [_Storm(imports, options) for imports in scenarios]
         pending = [storm.start(pool) for storm in storms]
         verdicts = [list(each) for each in pending]
     results = [storm.result(found) for storm, found in zip(storms, verdicts, strict=True)]
@@ -220,15 +220,15 @@ def _was_overtaken(trace: Trace) -> bool:
     return list(answered) != sorted(answered)
 
 
-_worker_casts: dict[Path, ScenarioImports] = {}
+_worker_imports: dict[Path, ScenarioImports] = {}
 
 
 def _in_worker(path: Path, options: Options, cues: Cues, faults: Faults) -> _Verdict:
-    if path not in _worker_casts:
-        _worker_casts[path] = _imports(path, options)
+    if path not in _worker_imports:
+        _worker_imports[path] = _imports(path, options)
         # Or each full collection would walk every imported module.
         gc.freeze()
-    return _verdict(run_once(_worker_casts[path], options.conditions, faults, cues))
+    return _verdict(run_once(_worker_imports[path], options.conditions, faults, cues))
 
 
 def _keep_stdout_clean() -> None:

@@ -53,7 +53,7 @@ class ToolWrappers:
     def around(self, tools: Toolbox) -> Toolbox:
         return Toolbox(map(self._tapped, tools))
 
-    def around_handover(self, callback: Callback) -> Callback:
+    def around_on_undelivered(self, callback: Callback) -> Callback:
         async def hand_over(ctx: Context, outcome: Outcome) -> None:
             self._trace.handed_over.append((ctx, outcome))
             await self.runner.invoke(callback, ctx, outcome)

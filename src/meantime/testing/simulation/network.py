@@ -14,30 +14,30 @@ from meantime.core.errors import ConfigError
 
 
 @dataclass
-class _Fence:
+class _NetworkRules:
     allowed: frozenset[str]
     refused: list[str] = field(default_factory=list)
     blocking_connections: int = 0
 
 
-_fences: list[_Fence] = []
+_in_force: list[_NetworkRules] = []
 
 
 @contextmanager
 def fenced(allowed: Collection[str]) -> Iterator[list[str]]:
     """Yields the hosts that were refused. It covers Python's sockets, on every thread."""
     _install()
-    fence = _Fence(frozenset(name for host in allowed for name in _names_of(host)))
-    _fences.append(fence)
+    rules = _NetworkRules(frozenset(name for host in allowed for name in _names_of(host)))
+    _in_force.append(rules)
     try:
-        yield fence.refused
+        yield rules.refused
     finally:
-        _fences.remove(fence)
+        _in_force.remove(rules)
 
 
 def blocking_connections() -> int:
     """How many blocking sockets have connected on an event loop's thread, inside the fence."""
-    return _fences[-1].blocking_connections if _fences else 0
+    return _in_force[-1].blocking_connections if _in_force else 0
 
 
 @functools.cache
@@ -54,7 +54,7 @@ def _install() -> None:
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if not _fences:
+    if not _in_force:
         return
     if event in ("socket.getaddrinfo", "socket.gethostbyname"):
         host = args[0]
@@ -63,11 +63,11 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
     else:
         return
     name = (host.decode() if isinstance(host, bytes) else str(host or "localhost")).lower()
-    fence = _fences[-1]
+    rules = _in_force[-1]
     if event == "socket.connect" and asyncio._get_running_loop() and args[0].getblocking():
-        fence.blocking_connections += 1
-    if name not in fence.allowed and not _is_loopback(name):
-        fence.refused.append(name)
+        rules.blocking_connections += 1
+    if name not in rules.allowed and not _is_loopback(name):
+        rules.refused.append(name)
         raise PermissionError(f"A scenario may not reach {name}.")
 
 

@@ -110,7 +110,7 @@ class _Run:
                 base_url=emulator.base_url,
                 deps=deps,
                 on_undelivered=engine._on_undelivered
-                and wrappers.around_handover(engine._on_undelivered),
+                and wrappers.around_on_undelivered(engine._on_undelivered),
             )
             async with sandbox as twin:
                 await self._converse(twin, emulator, scripted_model, wrappers, ledger, changed)
@@ -134,10 +134,17 @@ class _Run:
         imports, trace = self._imports, self._trace
         async with AsyncExitStack() as call:
             conversation = await call.enter_async_context(agent.converse(self._caller()))
-            line = SimulatedCall(conversation, emulator, trace, changed)
-            injector = FaultInjector(imports, trace, line, scripted_model, wrappers)
-            steps = StepRunner(imports, trace, line, scripted_model, injector, ledger, self._cues)
-            work = (line.listen(), line.follow_sessions(), steps.play(), line.over.wait())
+            simulated = SimulatedCall(conversation, emulator, trace, changed)
+            injector = FaultInjector(imports, trace, simulated, scripted_model, wrappers)
+            steps = StepRunner(
+                imports, trace, simulated, scripted_model, injector, ledger, self._cues
+            )
+            work = (
+                simulated.listen(),
+                simulated.follow_sessions(),
+                steps.play(),
+                simulated.over.wait(),
+            )
             tasks = [asyncio.create_task(each, name="scenario") for each in work]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -147,7 +154,7 @@ class _Run:
                 await asyncio.wait([*tasks, *injector.tasks])
             for task in done:
                 task.result()
-            line.take_stock()
+            simulated.take_stock()
             try:
                 async with asyncio.timeout(_CLOSING_SECONDS):
                     await call.aclose()
@@ -188,7 +195,7 @@ def _seeded(seed: int) -> Iterator[None]:
         random.setstate(before)
 
 
-class _Notes(logging.Handler):
+class _LogCollector(logging.Handler):
     def __init__(self, trace: Trace) -> None:
         super().__init__(logging.WARNING)
         self._trace = trace
@@ -205,7 +212,7 @@ def _logging_to(trace: Trace) -> Iterator[None]:
     """Injected faults are logged as real ones are, and belong in the timeline alone."""
     log = logging.getLogger("meantime")
     before = log.handlers, log.propagate
-    log.handlers, log.propagate = [_Notes(trace)], False
+    log.handlers, log.propagate = [_LogCollector(trace)], False
     try:
         yield
     finally:

@@ -30,14 +30,14 @@ class StepRunner:
         self,
         imports: ScenarioImports,
         trace: Trace,
-        line: SimulatedCall,
+        simulated: SimulatedCall,
         scripted_model: ScriptedModel,
         injector: FaultInjector,
         ledger: ScratchLedger,
         cues: dict[int, Any] | None,
     ) -> None:
         self._steps = dict(enumerate(imports.source.scenario.steps, 1))
-        self._trace, self._line, self._scripted_model = trace, line, scripted_model
+        self._trace, self._simulated, self._scripted_model = trace, simulated, scripted_model
         self._injector, self._ledger, self._cues = injector, ledger, cues
         self._yeses = intent.yeses(imports)
         longest = max((tool.policy.timeout for tool in imports.tools), default=0)
@@ -73,37 +73,41 @@ class StepRunner:
     async def _turn(self) -> None:
         await asyncio.sleep(BEAT)
         await self._injector.finished()
-        await self._line.quiet()
+        await self._simulated.quiet()
 
     async def _wait_for(self, step: Step) -> None:
-        line = self._line
+        simulated = self._simulated
         if step.interrupt:
             await asyncio.sleep(BEAT)
-            await line.quiet(unless=lambda: line.agent_is_audible or line.tool_is_running)
+            await simulated.quiet(
+                unless=lambda: simulated.agent_is_audible or simulated.tool_is_running
+            )
             await asyncio.sleep(_BEFORE_INTERRUPTING)
         elif step.cancel:
-            await line.quiet(unless=lambda: self._open_calls(step.cancel))
+            await simulated.quiet(unless=lambda: self._open_calls(step.cancel))
         else:
             await self._turn()
 
     async def _act(self, number: int, step: Step) -> None:
-        line = self._line
+        simulated = self._simulated
         if words := step.words:
             meaning: Meaning = (
                 "yes" if number in self._yeses else "dissent" if step.means else "words"
             )
             self._scripted_model.agrees[words] = meaning == "yes"
             if step.type:
-                line.type(words, meaning)
+                simulated.type(words, meaning)
             else:
-                await line.say(words, meaning)
+                await simulated.say(words, meaning)
         elif step.press:
-            await line.press(step.press)
+            await simulated.press(step.press)
         elif step.tap:
-            self._needs(line.tap(accept=step.tap == "confirm"), number, "no proposal took the tap")
+            self._needs(
+                simulated.tap(accept=step.tap == "confirm"), number, "no proposal took the tap"
+            )
         elif step.hang_up:
             self._trace.note("caller", "hangs up")
-            line.over.set()
+            simulated.over.set()
         elif step.approve or step.reject:
             self._needs(self._decide(step), number, "no write could take this decision")
             await asyncio.sleep(POLL_SECONDS + BEAT)
@@ -115,7 +119,7 @@ class StepRunner:
         await asyncio.sleep(BEAT if step.hang_up else 0)
 
     async def _service_acts(self, step: Step) -> None:
-        session = await self._line.session()
+        session = await self._simulated.session()
         if step.drop:
             session.drop()
         elif step.go_away is not None:
@@ -131,12 +135,12 @@ class StepRunner:
         scripted_model.offer = lambda: self._reply(numbers)
         if step.after is None:
             await asyncio.sleep(BEAT)
-            await self._line.quiet(unless=lambda: scripted_model.offer is None)
+            await self._simulated.quiet(unless=lambda: scripted_model.offer is None)
         if scripted_model.offer is not None:
             scripted_model.offer = None
             reply = self._reply(numbers)
             if reply.say or reply.calls:
-                await self._line.direct(reply)
+                await self._simulated.direct(reply)
 
     def _reply(self, numbers: list[int]) -> Reply:
         say, calls = "", []
