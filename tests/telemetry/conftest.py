@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from meantime.server.metrics import exposition
+from meantime.telemetry import scrape
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +30,7 @@ def web():
         def do_GET(self):
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
             requests.append(SimpleNamespace(path=self.path, headers=self.headers, body=body))
-            answer, kind = exposition() if self.path == "/metrics" else (b"", "text/plain")
+            answer, kind = scrape.text() if self.path == "/metrics" else b"", scrape.CONTENT_TYPE
             self.send_response(200)
             self.send_header("content-type", kind)
             self.send_header("content-length", str(len(answer)))

@@ -15,8 +15,7 @@ from meantime import Caller, Context, Engine, Risk, events, tool
 from meantime.core.calls import ToolCall
 from meantime.core.observers import Observers
 from meantime.core.usage import Usage
-from meantime.server.metrics import exposition
-from meantime.telemetry import instruments
+from meantime.telemetry import instruments, scrape
 from meantime.telemetry.stats import Meter
 from tests.harness import call
 from tests.support.continuity import reconnected
@@ -24,7 +23,7 @@ from tests.support.writes import propose
 
 
 def samples():
-    families = text_string_to_metric_families(exposition()[0].decode())
+    families = text_string_to_metric_families(scrape.text().decode())
     return [sample for family in families for sample in family.samples]
 
 
@@ -133,12 +132,12 @@ async def test_neither_invented_tools_nor_free_text_make_series_without_end(rise
     assert len(results) == instruments.MOST_VALUES + 1 and sum(s.value for s in results) == 200
     assert caplog.text.count("Further ones count as _OTHER") == 1
     assert rise("meantime_tool_calls_total", gen_ai_tool_name="_OTHER") == 30
-    assert b"invented" not in exposition()[0]
+    assert b"invented" not in scrape.text()
 
 
 def test_scrapes_at_once_each_get_one_whole_copy():
     with ThreadPoolExecutor(8) as pool:
-        bodies = list(pool.map(lambda _: exposition()[0], range(40)))
+        bodies = list(pool.map(lambda _: scrape.text(), range(40)))
     assert {body.count(b"# TYPE meantime_conversations_active ") for body in bodies} == {1}
 
 
@@ -152,7 +151,7 @@ def prometheus():
 @pytest.mark.looptime
 async def test_promtool_finds_no_fault_in_any_metric(prometheus, rise):
     await busy_call()
-    body = exposition()[0]
+    body = scrape.text()
     assert body.count(b"# TYPE meantime_") + body.count(b"# TYPE gen_ai_") == len(instruments._ALL)
     check = await asyncio.to_thread(
         subprocess.run, ["promtool", "check", "metrics"], input=body, capture_output=True

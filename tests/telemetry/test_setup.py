@@ -16,7 +16,7 @@ import asyncio, logging, sys, warnings
 sys.path.append({root!r})
 {before}
 from meantime import Risk, tool
-from meantime.server.metrics import exposition
+from meantime.telemetry import scrape
 from meantime.telemetry.setup import configure
 from tests.harness import call
 
@@ -35,7 +35,7 @@ async def main():
         await line.result()
 
 asyncio.run(main())
-print(exposition()[0].decode())
+print(scrape.text().decode())
 {after}
 """
 COUNTED = 'meantime_tool_calls_total{gen_ai_tool_name="look",meantime_status="ok"'

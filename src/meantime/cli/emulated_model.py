@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -69,6 +69,20 @@ class Running:
 @dataclass(frozen=True, slots=True)
 class StandIn(Running):
     model: Gemini
+
+
+def stand_in_if_needed(
+    agent: Agent, *, asked: bool, **parts: Any
+) -> AbstractAsyncContextManager[StandIn | None]:
+    """Choosing any of `stand_in`'s parts asks for it, except a folder of speech models."""
+    asked = asked or any(part for name, part in parts.items() if name != "speech_models")
+    has_credentials = agent._model._resolve()[0].has_credentials
+    if has_credentials and not asked:
+        return nullcontext()
+    why = "" if has_credentials else "No GEMINI_API_KEY is set. "
+    kind = "emulator" if parts.get("brain_url") else "scripted emulator"
+    typer.echo(f"{why}Using the {kind}, not Gemini.", err=True)
+    return stand_in(agent, **parts)
 
 
 @asynccontextmanager

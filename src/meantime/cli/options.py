@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""Arguments that several commands share, and the agent and caller that they name."""
 
 import enum
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from meantime.core.caller import Caller
+from meantime.runtime import importing
 from meantime.runtime.agent import Agent
 
 DEFAULT_CALLER = "customer-7"
@@ -37,6 +38,11 @@ RoleOption = Annotated[
     list[str] | None,
     typer.Option(help="A role of the caller. By default all that the tools name."),
 ]
+
+
+def load_agent(spec: str | None) -> Agent:
+    agent: Agent = importing.find(spec or "meantime.demo", "agent")
+    return agent
 
 
 def chosen_caller(agent: Agent, caller: str, roles: list[str] | None) -> Caller:

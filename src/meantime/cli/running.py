@@ -1,4 +1,4 @@
-"""What the commands that hold conversations share: which model answers, and a sure exit."""
+"""Runs a command that holds conversations, and makes sure that the process exits."""
 
 import asyncio
 import gc
@@ -7,8 +7,6 @@ import sys
 import threading
 from collections.abc import Callable, Coroutine
 from typing import Any
-
-from meantime.runtime.agent import Agent
 
 _EXIT_SECONDS = 3.0
 
@@ -24,14 +22,6 @@ def run_to_exit(work: Coroutine[Any, Any, None]) -> None:
             deadline = threading.Timer(_EXIT_SECONDS, _exit, [sys.exception()])
             deadline.daemon = True
             deadline.start()
-
-
-def uses_emulator(agent: Agent, *, asked: bool, scripted: bool = True) -> bool:
-    has_credentials = agent._model._resolve()[0].has_credentials
-    if asked or not has_credentials:
-        why = "" if has_credentials else "No GEMINI_API_KEY is set. "
-        print(f"{why}Using the {'scripted ' * scripted}emulator, not Gemini.", file=sys.stderr)
-    return asked or not has_credentials
 
 
 def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop] | None:

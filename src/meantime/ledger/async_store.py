@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from meantime.core.errors import ConfigError
 from meantime.core.threads import DAEMON_THREADS
@@ -13,6 +13,7 @@ from meantime.core.writes.operation import Operation
 from meantime.ledger.database import PATIENCE_SECONDS, Database
 from meantime.ledger.store import Store
 
+P = ParamSpec("P")
 T = TypeVar("T")
 log = logging.getLogger("meantime")
 
@@ -68,6 +69,11 @@ class ThreadedDatabase:
             raise
         self._down = False
         return result
+
+    async def call(
+        self, work: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await self.run(lambda: work(self.database, *args, **kwargs))
 
     async def _take_thread(self) -> None:
         behind = LedgerDown(f"The ledger at {self.database} is not keeping up.")

@@ -221,7 +221,7 @@ async def test_past_a_limit_a_call_is_refused_and_the_rest_go_on():
 
 
 async def test_sockets_that_have_not_signed_in_are_bounded_and_take_no_place(monkeypatch):
-    monkeypatch.setattr("meantime.server.admission.MAX_STRANGERS", 2)
+    monkeypatch.setattr("meantime.server.admission.MAX_UNAUTHENTICATED", 2)
     async with served(max_calls=2) as site:
         await dial(site)
         caller = await talk(site)
@@ -231,8 +231,8 @@ async def test_sockets_that_have_not_signed_in_are_bounded_and_take_no_place(mon
 
 
 async def test_one_address_cannot_take_all_the_room_for_signing_in(monkeypatch):
-    monkeypatch.setattr("meantime.server.admission.MAX_STRANGERS", 4)
-    monkeypatch.setattr("meantime.server.admission._STRANGERS_PER_ADDRESS", 1)
+    monkeypatch.setattr("meantime.server.admission.MAX_UNAUTHENTICATED", 4)
+    monkeypatch.setattr("meantime.server.admission._UNAUTHENTICATED_PER_ADDRESS", 1)
     crowd = {"additional_headers": {"X-Forwarded-For": "192.0.2.1"}}
     async with served() as site:
         sockets = [await dial(site, **crowd) for _ in range(4)]

@@ -16,10 +16,9 @@ from meantime.cli.emulated_model import (
     SpeechModelsOption,
     SpeechOption,
     StandIn,
-    stand_in,
+    stand_in_if_needed,
 )
 from meantime.cli.event_printer import JsonPrinter, TimelinePrinter
-from meantime.cli.loading import load_agent
 from meantime.cli.options import (
     DEFAULT_CALLER,
     AgentArgument,
@@ -30,8 +29,9 @@ from meantime.cli.options import (
     RoleOption,
     ScriptOption,
     chosen_caller,
+    load_agent,
 )
-from meantime.cli.running import run_to_exit, uses_emulator
+from meantime.cli.running import run_to_exit
 from meantime.cli.wav_input import WavTurn
 from meantime.core import events
 from meantime.core.caller import Caller
@@ -75,18 +75,16 @@ def call(
     loaded = load_agent(agent)
     who = chosen_caller(loaded, caller, role)
     turns: list[WavTurn | str] = [*map(WavTurn.read, wav or ()), *(say or ())]
-    emulated = None
-    asked = bool(emulator or script or speech or brain_url or brain_model)
-    if uses_emulator(loaded, asked=asked, scripted=not brain_url):
-        emulated = stand_in(
-            loaded,
-            script=script,
-            # Loading the models takes seconds, and typed turns do not need them.
-            speech=speech if wav else bool(speech),
-            speech_models=speech_models,
-            brain_url=brain_url,
-            brain_model=brain_model,
-        )
+    emulated = stand_in_if_needed(
+        loaded,
+        asked=emulator,
+        script=script,
+        # Loading the models takes seconds, and typed turns do not need them.
+        speech=speech if wav else bool(speech),
+        speech_models=speech_models,
+        brain_url=brain_url,
+        brain_model=brain_model,
+    )
     printer = JsonPrinter() if output is Format.JSON else TimelinePrinter()
     run_to_exit(_call(loaded, who, emulated, turns, printer))
 
@@ -94,14 +92,13 @@ def call(
 async def _call(
     agent: Agent,
     caller: Caller,
-    emulated: AbstractAsyncContextManager[StandIn] | None,
+    emulated: AbstractAsyncContextManager[StandIn | None],
     turns: list[WavTurn | str],
     printer: TimelinePrinter | JsonPrinter,
 ) -> None:
     async with AsyncExitStack() as stack:
         model = agent._model
-        if emulated is not None:
-            running = await stack.enter_async_context(emulated)
+        if running := await stack.enter_async_context(emulated):
             model = running.model
             if running.note and turns and isinstance(turns[0], WavTurn):
                 typer.echo(f"The emulator will hear sound but no words. {running.note}", err=True)
@@ -141,11 +138,7 @@ async def _listen(
                 seen.heard.set()
 
 
-async def _speak(
-    conversation: Conversation,
-    seen: _Seen,
-    turns: list[WavTurn | str],
-) -> None:
+async def _speak(conversation: Conversation, seen: _Seen, turns: list[WavTurn | str]) -> None:
     # A person at the keyboard may interrupt. Turns from a pipe or from options wait for theirs.
     at_keyboard = not turns and sys.stdin.isatty()
     await seen.idle.wait()

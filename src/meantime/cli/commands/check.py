@@ -5,8 +5,7 @@ from typing import Any
 
 import typer
 
-from meantime.cli.loading import load_agent
-from meantime.cli.options import AgentArgument, Format, FormatOption
+from meantime.cli.options import AgentArgument, Format, FormatOption, load_agent
 from meantime.cli.tables import print_table
 from meantime.core.calls import Declaration
 from meantime.models.gemini.profiles import is_known

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meantime.cli.loading import load_agent
-from meantime.cli.options import Format, FormatOption
+from meantime.cli.options import Format, FormatOption, load_agent
 from meantime.cli.tables import visible
 from meantime.core.errors import ConfigError
 from meantime.models.gemini.model import Gemini

@@ -1,16 +1,20 @@
 """`meantime render`: an agent's waiting lines as WAV files, in its own voice."""
 
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from meantime.audio import clips
-from meantime.cli.emulated_model import SpeechModelsOption, SpeechOption, StandIn, stand_in
-from meantime.cli.loading import load_agent
-from meantime.cli.options import AgentArgument, EmulatorOption
-from meantime.cli.running import run_to_exit, uses_emulator
+from meantime.cli.emulated_model import (
+    SpeechModelsOption,
+    SpeechOption,
+    StandIn,
+    stand_in_if_needed,
+)
+from meantime.cli.options import AgentArgument, EmulatorOption, load_agent
+from meantime.cli.running import run_to_exit
 from meantime.core import events
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError, ModelError
@@ -38,12 +42,13 @@ def render(
     own = [line for tool in loaded._engine._toolbox for line in tool.policy.waiting or ()]
     lines = dict.fromkeys([*own, *OPENERS, *LATER_LINES, CANNOT_CONFIRM])
     wanted = [line for line in lines if force or not (out / clips.file_name(line)).exists()]
-    emulated = None
-    if uses_emulator(loaded, asked=emulator or bool(speech)) and wanted:
-        emulated = stand_in(loaded, speech=speech, speech_models=speech_models)
+    emulated = stand_in_if_needed(
+        loaded, asked=emulator, speech=speech, speech_models=speech_models
+    )
     try:
         out.mkdir(parents=True, exist_ok=True)
-        run_to_exit(_render(loaded._model, emulated, wanted, out))
+        if wanted:
+            run_to_exit(_render(loaded._model, emulated, wanted, out))
     except OSError as error:
         raise ConfigError(f"Cannot write to {out}: {error.strerror}.") from None
     typer.echo(f"Recorded {len(wanted)} of {len(lines)} lines. Use Agent(clips={str(out)!r}).")
@@ -51,13 +56,12 @@ def render(
 
 async def _render(
     model: Gemini,
-    emulated: AbstractAsyncContextManager[StandIn] | None,
+    emulated: AbstractAsyncContextManager[StandIn | None],
     lines: list[str],
     out: Path,
 ) -> None:
-    async with AsyncExitStack() as stack:
-        if emulated is not None:
-            running = await stack.enter_async_context(emulated)
+    async with emulated as running:
+        if running:
             model = running.model
             placeholders = f"Its voice is a tone, so these clips are placeholders. {running.note}"
             typer.echo("Its voice is Piper's." if running.hears else placeholders, err=True)

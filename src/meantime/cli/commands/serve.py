@@ -4,7 +4,7 @@ import gc
 import logging
 import pkgutil
 import signal
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,9 +18,8 @@ from meantime.cli.emulated_model import (
     SpeechModelsOption,
     SpeechOption,
     StandIn,
-    stand_in,
+    stand_in_if_needed,
 )
-from meantime.cli.loading import load_agent
 from meantime.cli.options import (
     DEFAULT_CALLER,
     AgentArgument,
@@ -30,8 +29,9 @@ from meantime.cli.options import (
     RoleOption,
     ScriptOption,
     chosen_caller,
+    load_agent,
 )
-from meantime.cli.running import run_to_exit, uses_emulator
+from meantime.cli.running import run_to_exit
 from meantime.core.errors import ConfigError
 from meantime.runtime.agent import Agent
 from meantime.server import JWT, Twilio, create_app
@@ -126,17 +126,15 @@ def dev(
         transcript_days=transcript_days,
     )
     app._service.open_on_loopback = True
-    emulated = None
-    asked = bool(emulator or script or speech or brain_url or brain_model)
-    if uses_emulator(loaded, asked=asked, scripted=not brain_url):
-        emulated = stand_in(
-            loaded,
-            script=script,
-            speech=speech,
-            speech_models=speech_models,
-            brain_url=brain_url,
-            brain_model=brain_model,
-        )
+    emulated = stand_in_if_needed(
+        loaded,
+        asked=emulator,
+        script=script,
+        speech=speech,
+        speech_models=speech_models,
+        brain_url=brain_url,
+        brain_model=brain_model,
+    )
     name = "The demo" if loaded is shop.agent else "Your agent"
     _run(app, _LOOPBACK, port, f"{name} is at", emulated)
 
@@ -189,7 +187,7 @@ def serve(
     if reasons := _unfit_to_serve(loaded, app):
         raise ConfigError("This cannot be served yet." + "".join(f"\n- {why}" for why in reasons))
     logging.getLogger("meantime").setLevel(logging.INFO)
-    _run(app, host, port, "Serving on", None)
+    _run(app, host, port, "Serving on", nullcontext())
 
 
 def _observed(agent: str | None, log_format: Format) -> Agent:
@@ -241,15 +239,14 @@ def _run(
     host: str,
     port: int,
     lead: str,
-    emulated: AbstractAsyncContextManager[StandIn] | None,
+    emulated: AbstractAsyncContextManager[StandIn | None],
 ) -> None:
     from meantime.server import listening
 
     async def run() -> None:
         async with AsyncExitStack() as stack:
             listener = stack.enter_context(listening.listen(host, port))
-            if emulated:
-                s = await stack.enter_async_context(emulated)
+            if s := await stack.enter_async_context(emulated):
                 app._service.answering = Answering(s.model, s.label, s.hears, s.note)
                 if s.note:
                     typer.echo(s.note, err=True)

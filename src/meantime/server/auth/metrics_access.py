@@ -9,11 +9,11 @@ from starlette.responses import PlainTextResponse, Response
 
 from meantime.core.errors import ConfigError
 from meantime.core.threads import DAEMON_THREADS
-from meantime.server import metrics
 from meantime.server.auth.allowed_hosts import AllowedSites
 from meantime.server.auth.authentication import bearer_token, is_local
 from meantime.server.refusals import Refusal
 from meantime.server.service import Service
+from meantime.telemetry import scrape
 
 _VARIABLE = "MEANTIME_METRICS_TOKEN"
 _SHORTEST_TOKEN = 16
@@ -32,9 +32,9 @@ class MetricsRoute:
         if not (self._has_token(request) or self._is_open_to(request)):
             why = f"Set {_VARIABLE} on the server, and send it as a bearer token.\n"
             return PlainTextResponse(why, 401, {"WWW-Authenticate": "Bearer"})
-        loop = asyncio.get_running_loop()
-        body, kind = await loop.run_in_executor(DAEMON_THREADS, metrics.exposition)
-        return Response(body, headers={"Content-Type": kind, "Cache-Control": "no-store"})
+        body = await asyncio.get_running_loop().run_in_executor(DAEMON_THREADS, scrape.text)
+        headers = {"Content-Type": scrape.CONTENT_TYPE, "Cache-Control": "no-store"}
+        return Response(body, headers=headers)
 
     def _has_token(self, request: Request) -> bool:
         given = (bearer_token(request) or "").encode()

@@ -77,9 +77,8 @@ async def _writes_left(
     abandon = partial(transitions.abandon, reason=Reason.HUNG_UP, conversation_id=conversation_id)
     try:
         async with asyncio.timeout(_LEDGER_SECONDS):
-            reader = service.records.reader
-            find = partial(between_nodes.writes_left, reader.database, subject, tools, pending)
-            writes = await reader.run(find)
+            find = between_nodes.writes_left
+            writes = await service.records.reader.call(find, subject, tools, pending)
             for index, op in enumerate(writes):
                 if executor and op.awaits_confirmation:
                     # Its consent went with the line, and a late tap on the old one must not land.

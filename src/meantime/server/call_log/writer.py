@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from functools import partial
 from itertools import islice
 
 from meantime.core import checks
@@ -107,8 +106,7 @@ class CallLogWriter:
             return record.turns(subject) or None
         with suppress(LedgerDown, TimeoutError):
             async with asyncio.timeout(_LOOKUP_SECONDS):
-                find = partial(call_log.earlier_turns, self.reader.database)
-                return await self.reader.run(lambda: find(conversation_id, subject))
+                return await self.reader.call(call_log.earlier_turns, conversation_id, subject)
         return None
 
     def continue_from(self, conversation_id: str, history: Iterable[tuple[str, str]]) -> None:
@@ -150,7 +148,7 @@ class CallLogWriter:
         if not due:
             return
         try:
-            await writer.run(lambda: call_log.save(writer.database, [update for _, update in due]))
+            await writer.call(call_log.save, [update for _, update in due])
         except BaseException:
             for record, _ in due:
                 record.not_saved()
@@ -165,9 +163,7 @@ class CallLogWriter:
         while True:
             try:
                 await self.flush()
-                if clock() >= sweep_at and not await writer.run(
-                    lambda: call_log.sweep(writer.database)
-                ):
+                if clock() >= sweep_at and not await writer.call(call_log.sweep):
                     sweep_at = clock() + _SWEEP_SECONDS
             except LedgerDown:
                 pass

@@ -144,16 +144,14 @@ async def list_conversations(
     limit: Limit = 50,
 ) -> Conversations:
     """Newest first."""
-    found, last = await scope.run(
-        lambda database: search.find(
-            database,
-            tenant=scope.tenant,
-            text=q,
-            caller=caller if caller.strip() else None,
-            live=live,
-            after=_place(cursor),
-            limit=limit,
-        )
+    found, last = await scope.ledger.call(
+        search.find,
+        tenant=scope.tenant,
+        text=q,
+        caller=caller if caller.strip() else None,
+        live=live,
+        after=_place(cursor),
+        limit=limit,
     )
     return Conversations(found, _cursor(last))
 
@@ -166,10 +164,8 @@ async def get_conversation(
 ) -> Timeline:
     """One conversation, with its writes and events."""
     conversation = await scope.conversation(id)
-    events = await scope.run(
-        lambda database: search.events_of(
-            database, conversation, after=after, limit=_EVENTS_AT_ONCE + 1
-        )
+    events = await scope.ledger.call(
+        search.events_of, conversation, after=after, limit=_EVENTS_AT_ONCE + 1
     )
     writes = await scope.admin(
         lambda admin: admin.of_conversation(id, tenant=scope.tenant, limit=_MOST_WRITES)
@@ -260,9 +256,7 @@ async def get_report(
     tool: Annotated[str, Query(max_length=200, description="Whose `steps` to give.")] = "",
 ) -> figures.Report:
     """Figures in all, for each tool, and over time."""
-    return await scope.run(
-        lambda database: figures.report(database, tenant=scope.tenant, days=days, tool=tool)
-    )
+    return await scope.ledger.call(figures.report, tenant=scope.tenant, days=days, tool=tool)
 
 
 def _page(found: list[Operation], limit: int) -> Writes:

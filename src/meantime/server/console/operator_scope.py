@@ -9,7 +9,6 @@ from meantime.core.writes.operation import Operation
 from meantime.ledger import search
 from meantime.ledger.admin import Admin
 from meantime.ledger.async_store import ThreadedDatabase
-from meantime.ledger.database import Database
 from meantime.server.console.auth import Operator, Right, role_for
 
 T = TypeVar("T")
@@ -24,18 +23,15 @@ class OperatorScope:
     """`tenant` is empty for callers with no tenant, and None for every tenant."""
 
     def __init__(self, operator: Operator, tenant: str | None, ledger: ThreadedDatabase) -> None:
-        self.operator, self.tenant, self._ledger = operator, tenant, ledger
-
-    async def run(self, work: Callable[[Database], T]) -> T:
-        return await self._ledger.run(lambda: work(self._ledger.database))
+        self.operator, self.tenant, self.ledger = operator, tenant, ledger
 
     async def admin(self, work: Callable[[Admin], T]) -> T:
-        return await self.run(lambda database: work(Admin(database)))
+        return await self.ledger.call(lambda database: work(Admin(database)))
 
     # Below, another tenant's is answered exactly as one that does not exist.
 
     async def conversation(self, key: str) -> search.Conversation:
-        if found := await self.run(lambda database: search.one(database, key, tenant=self.tenant)):
+        if found := await self.ledger.call(search.one, key, tenant=self.tenant):
             return found
         raise HTTPException(403, "Your tenant has no such conversation.")
 

@@ -30,8 +30,7 @@ class SharedState:
 
     async def _ask(self, work: Callable[[Database], T]) -> T | None:
         try:
-            threads = self._records.reader
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                return await threads.run(lambda: work(threads.database))
+                return await self._records.reader.call(work)
         except (LedgerDown, TimeoutError):
             return None

@@ -24,7 +24,7 @@ _in_force: list[_NetworkRules] = []
 
 
 @contextmanager
-def fenced(allowed: Collection[str]) -> Iterator[list[str]]:
+def restricted(allowed: Collection[str]) -> Iterator[list[str]]:
     """Yields the hosts that were refused. It covers Python's sockets, on every thread."""
     _install()
     rules = _NetworkRules(frozenset(name for host in allowed for name in _names_of(host)))
@@ -36,7 +36,7 @@ def fenced(allowed: Collection[str]) -> Iterator[list[str]]:
 
 
 def blocking_connections() -> int:
-    """How many blocking sockets have connected on an event loop's thread, inside the fence."""
+    """How many blocking sockets have connected on an event loop's thread while `restricted`."""
     return _in_force[-1].blocking_connections if _in_force else 0
 
 

@@ -53,7 +53,7 @@ def run_once(
         _ONE_AT_A_TIME,
         _seeded(conditions.seed),
         _logging_to(trace),
-        network.fenced(conditions.allow_hosts) as refused,
+        network.restricted(conditions.allow_hosts) as refused,
     ):
         loop = (
             VirtualLoop() if imports.source.scenario.time == "virtual" else asyncio.new_event_loop()
