@@ -69,13 +69,6 @@ def own_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(autouse=True)
-def patient_watchdog(request, monkeypatch):
-    """A test that plays the model leaves most results unspoken, which is not a fault to chase."""
-    if not request.node.get_closest_marker("watchdog"):
-        monkeypatch.setattr("meantime.dialogue.turns.owed_replies.STEPS", ())
-
-
 @pytest.fixture
 def captures():
     """The folder of recorded Live sessions."""

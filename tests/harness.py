@@ -5,7 +5,7 @@ import base64
 from contextlib import asynccontextmanager
 
 from meantime import Agent, Caller, Gemini, events
-from meantime.emulator import Emulator
+from tests.support.played_model import PlayedEmulator
 
 CUSTOMER = Caller("customer-7", roles={"customer"})
 V3_8 = "gemini-3.8-live"
@@ -38,7 +38,8 @@ class Line:
         return [e.text for e in self.of(events.Transcript) if e.final and e.speaker == speaker]
 
     def seconds_heard(self):
-        return sum(len(event.pcm) for event in self.of(events.Audio)) / 48_000
+        """Of speech. The tones that fill a wait are left out."""
+        return sum(len(event.pcm) for event in self.of(events.Audio) if event.speech) / 48_000
 
     async def until(self, kind):
         """The next event of this kind."""
@@ -90,13 +91,12 @@ async def join(agent, emulator, *, caller=CUSTOMER, model=V3_8, gemini=None, his
 
 
 @asynccontextmanager
-async def call(*tools, script=None, quirks=None, **options):
+async def call(*tools, script=None, quirks=None, silent=False, **options):
     """Options go to the conversation if it takes them, and otherwise to the agent."""
     ours = {k: options.pop(k) for k in ("caller", "model", "gemini", "history") if k in options}
-    options.setdefault("waiting", False)
     agent = Agent(options.pop("instructions", "Help."), tools=tools, **options)
     async with (
-        Emulator(script, quirks=quirks) as emulator,
+        PlayedEmulator(script, quirks=quirks, silent=silent) as emulator,
         agent,
         join(agent, emulator, **ours) as line,
     ):

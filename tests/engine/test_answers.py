@@ -66,7 +66,7 @@ async def test_a_cancellation_right_behind_a_refused_call_suppresses_its_answer(
 
 
 async def test_audio_that_trails_a_call_neither_cuts_the_speech_nor_loses_the_result():
-    async with call(lookup()) as line:
+    async with call(lookup(), silent=True) as line:
         await line.model.send(speech(3, "Let me "))
         await line.model.send(tool_call(("a", "lookup", {"key": "x", "seconds": 0.1})))
         await line.model.send(speech(1, "check."))

@@ -4,8 +4,6 @@ import pytest
 
 from benchmarks import language
 
-pytestmark = pytest.mark.watchdog
-
 CALLS_FOR_A_ROW = 25
 # Its target is too near its true rate for a smaller sample to tell them apart.
 YES_AND_QUESTION, CALLS_FOR_THAT_ROW = language.ROWS[1], 100

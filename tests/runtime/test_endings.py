@@ -27,7 +27,7 @@ def hand_over(ctx: Context):
 @virtual
 @pytest.mark.parametrize(("goodbye", "heard"), [("before", 6), ("after", 6), ("never", 0)])
 async def test_hanging_up_lets_the_goodbye_finish_whenever_it_comes(goodbye, heard):
-    async with call(end_call, waiting=True) as line:
+    async with call(end_call, silent=True) as line:
         began = now()
         if goodbye == "before":
             await line.model.send(speech(6, "Goodbye."))
@@ -85,7 +85,7 @@ async def test_a_transfer_carries_the_facts_and_started_writes_finish():
     [{"max_seconds": 20}, {"max_tool_calls": 1}, {"max_tokens": 100}, {"max_dollars": 0.0001}],
 )
 async def test_a_budget_ends_the_call_politely(budget):
-    async with call(lookup(1), script=Script(), limits=Limits(**budget)) as line:
+    async with call(lookup(0.5), script=Script(), limits=Limits(**budget)) as line:
         for _ in range(2):
             if not line.of(events.Ended):
                 line.conversation.send_text("/call lookup")
@@ -132,8 +132,8 @@ async def test_stats_are_kept_for_the_conversation_and_for_each_tool():
     assert (find.calls, find.retries, find.peak_parallel) == (4, 1, 3)
     assert (find.success_rate, find.timeout_rate, find.cancellation_rate) == (0.5, 0.25, 0.25)
     assert (find.latency.p50, find.latency.p95) == pytest.approx((2, 10), abs=0.05)
-    assert find.first_audio.p50 == pytest.approx(10, abs=0.6)
-    assert find.dead_air.longest == pytest.approx(10, abs=0.6)
+    assert find.first_audio.p50 == pytest.approx(0.8, abs=0.1), "the first waiting line"
+    assert find.dead_air.longest == pytest.approx(0.8, abs=0.1)
     assert (refund.calls, refund.success_rate, refund.latency.p50) == (
         2,
         1,

@@ -12,7 +12,6 @@ from tests.support.writes import Bank
 
 @pytest.mark.slow
 @pytest.mark.looptime
-@pytest.mark.watchdog
 @pytest.mark.timeout(600)
 @pytest.mark.usefixtures("clock")
 @pytest.mark.parametrize("ids_survive", [False, True])
@@ -35,7 +34,7 @@ async def test_an_hour_with_a_fault_every_minute_loses_no_result_and_repeats_no_
             )
         return await line.emulator.session()
 
-    async with call(*tools, script=Script(), quirks=quirks, waiting=True) as line:
+    async with call(*tools, script=Script(), quirks=quirks) as line:
         for minute in range(60):
             whole_minute = asyncio.create_task(asyncio.sleep(60))
             faulting = asyncio.create_task(fault(line.model))

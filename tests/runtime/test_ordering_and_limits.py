@@ -53,7 +53,7 @@ async def test_a_late_result_waits_for_the_caller():
 
 
 async def test_neither_a_waiting_line_nor_a_move_comes_between_a_read_back_and_its_answer():
-    async with call(lookup(9), Bank().tool(), waiting=True) as line:
+    async with call(lookup(9), Bank().tool()) as line:
         await propose(line)
         await line.model.call("lookup")
         await line.model.go_away(60)
@@ -113,11 +113,10 @@ async def test_speech_is_no_longer_held_once_a_failed_write_is_in_the_past():
         assert line.seconds_heard() > before
 
 
-@pytest.mark.watchdog
 async def test_a_silent_result_is_neither_spoken_nor_chased(tmp_path):
     (tmp_path / "script.yaml").write_text("rules: [{when: note, say: Noted., call: lookup}]")
     script = Script.load(tmp_path / "script.yaml")
-    async with call(lookup(3, scheduling="silent"), script=script, waiting=True) as line:
+    async with call(lookup(3, scheduling="silent"), script=script) as line:
         await line.turn("Take a note.")
         await asyncio.sleep(30)
         assert line.said("agent") == ["Noted."] and notices(line.model) == []
@@ -126,7 +125,7 @@ async def test_a_silent_result_is_neither_spoken_nor_chased(tmp_path):
 
 async def test_no_task_outlives_a_call_that_ends_in_the_middle_of_a_reconnect():
     before = asyncio.all_tasks()
-    async with call(lookup(9), waiting=True) as line:
+    async with call(lookup(9)) as line:
         await line.model.call("lookup")
         await asyncio.sleep(0.1)
         line.emulator.refuse_next(*[503] * 7)
@@ -142,7 +141,7 @@ async def test_a_waiting_line_that_a_slow_socket_held_up_does_not_follow_the_res
         await asyncio.sleep(0.6)
         await send(connection, message)
 
-    async with call(lookup(1), waiting=True) as line:
+    async with call(lookup(1)) as line:
         await line.model.call("lookup")
         await asyncio.sleep(0.6)
         monkeypatch.setattr(Connection, "send", slowly)

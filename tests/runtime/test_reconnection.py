@@ -2,16 +2,20 @@
 
 import asyncio
 import base64
+from functools import partial
 
 import pytest
 
 from meantime import ModelError, Risk, events
 from meantime.emulator import Quirks, Script
-from tests.harness import V2_5, call, content, now, speech, tool_call
+from tests import harness
+from tests.harness import V2_5, content, now, speech, tool_call
 from tests.support.continuity import lookup, notices, reconnected, texts
 from tests.support.writes import TWENTY, Bank, agreed
 
-pytestmark = [pytest.mark.looptime, pytest.mark.watchdog]
+pytestmark = pytest.mark.looptime
+# What the model leaves unsaid is the subject here.
+call = partial(harness.call, silent=True)
 LOOK = "/call lookup"
 
 

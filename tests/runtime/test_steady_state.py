@@ -74,7 +74,7 @@ async def what_the_caller_gets(seed):
         "barge in": (1, lambda n: content(interrupted=True)),
     }
     weights, messages = zip(*moves.values(), strict=True)
-    async with call(look_up, waiting=True) as line:
+    async with call(look_up) as line:
         # Past the socket, whose delays are real and would make two runs differ.
         director = line.conversation._director
         for number, message in enumerate(chance.choices(messages, weights, k=150)):

@@ -19,8 +19,8 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
 from meantime import Agent, Gemini, create_app
-from meantime.emulator import Emulator
 from meantime.server import JWT, listening
+from tests.support.played_model import PlayedEmulator
 
 SECRET = "a secret of at least thirty-two bytes"
 SIGN_IN = {"MEANTIME_JWT_SECRET": SECRET, "MEANTIME_JWT_AUDIENCE": "shop"}
@@ -61,9 +61,9 @@ async def hosted(app):
 async def served(*tools, emulator=None, agent=None, outer=lambda app: app, prefix="", **options):
     options.setdefault("authenticate", JWT(audience="shop", secret=SECRET))
     async with AsyncExitStack() as stack:
-        emulator = await stack.enter_async_context(emulator or Emulator())
+        emulator = await stack.enter_async_context(emulator or PlayedEmulator())
         model = Gemini(api_key="dummy-key", base_url=emulator.base_url)
-        agent = Agent("Help.", tools=tools, model=model, **{"waiting": False} | (agent or {}))
+        agent = Agent("Help.", tools=tools, model=model, **agent or {})
         app = create_app(agent, **options)
         address = await stack.enter_async_context(hosted(outer(app))) + prefix
         http = httpx.AsyncClient(base_url=f"http://{address}", verify=False)
@@ -75,7 +75,7 @@ async def served(*tools, emulator=None, agent=None, outer=lambda app: app, prefi
 
 @asynccontextmanager
 async def command(*arguments, program=("-m", "meantime"), **environment):
-    async with Emulator() as emulator, AsyncExitStack() as stack:
+    async with PlayedEmulator() as emulator, AsyncExitStack() as stack:
         model = {"GEMINI_API_KEY": "dummy-key", "GOOGLE_GEMINI_BASE_URL": emulator.base_url}
         # So that nothing in the shell can point the server at a real service or a real ledger.
         ours = ("GOOGLE_", "GEMINI_", "MEANTIME_LEDGER", "MEANTIME_JWT_")

@@ -20,7 +20,7 @@ async def pay() -> None:
 def anyone(connection, token):
     return Caller("guest")
 
-agent = Agent("{version} " + os.environ.get("SHOP_NAME", ""), tools=[pay], waiting=False)
+agent = Agent("{version} " + os.environ.get("SHOP_NAME", ""), tools=[pay])
 '''
 
 

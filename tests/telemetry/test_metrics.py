@@ -19,7 +19,7 @@ from meantime.telemetry import instruments, scrape
 from meantime.telemetry.stats import Meter
 from tests.harness import call
 from tests.support.continuity import reconnected
-from tests.support.writes import propose
+from tests.support.writes import notice, propose
 
 
 def samples():
@@ -69,7 +69,7 @@ async def busy_call(during=lambda: None):
             await line.model.caller_says("Pay.")
             await propose(line, "pay", to=to)
             assert line.conversation.press(key)
-            await line.model.next_text()
+            await notice(line)
             await line.model.say("Noted.", seconds=0.5)
             await asyncio.sleep(3)
         await line.model.say("I have paid Cy.", seconds=2)
@@ -103,7 +103,7 @@ async def test_the_metrics_agree_with_what_happened(rise):
     assert rise("meantime_claims_caught_total") == stats.claims_caught == 1
     assert rise("meantime_reconnects_total") == 1
     assert rise("meantime_conversation_duration_seconds_count", meantime_end_reason="closed") == 1
-    assert rise("meantime_first_audio_seconds_sum") >= stats.first_audio.p95 > 3
+    assert rise("meantime_first_audio_seconds_sum") >= stats.first_audio.p95 > 0.5
     for name, value in {
         "meantime_dead_air_seconds_total": stats.dead_air.total,
         "meantime_without_speech_seconds_total": stats.without_speech.total,

@@ -82,7 +82,7 @@ async def faintly(line, words):
     ],
 )
 async def test_a_1_or_2_among_other_keys_is_no_answer(bank, said, keys, apart):
-    async with call(bank.tool(Risk.FINANCIAL)) as line:
+    async with call(bank.tool(Risk.FINANCIAL), silent=True) as line:
         await again(line)
         for words in said:
             await say(line, words)
@@ -229,9 +229,8 @@ async def test_an_inaudible_read_back_was_not_heard(bank):
         assert "audible" in outcome["message"]
 
 
-@pytest.mark.watchdog
 async def test_an_inaudible_reply_is_dead_air_and_is_chased():
-    async with call() as line:
+    async with call(silent=True) as line:
         await line.model.caller_says("Are you open on Sunday?")
         await asyncio.sleep(0.5)
         await faintly(line, "Yes, until four.")
@@ -267,9 +266,8 @@ async def test_a_models_markers_are_not_words(bank, fragments):
 @pytest.mark.parametrize(
     "then", ["another question", "a reconnect", "a reconnect after a reminder"]
 )
-@pytest.mark.watchdog
 async def test_the_model_is_never_reminded_of_a_void_yes(bank, then):
-    async with call(bank.tool()) as line:
+    async with call(bank.tool(), silent=True) as line:
         await agreed(line)
         if then == "another question":
             await say(line, "And do you still live in Oslo?")
@@ -293,7 +291,7 @@ async def test_the_model_is_never_reminded_of_a_void_yes(bank, then):
     ("said", "told"),
     [
         (["Shall I refund 20 dollars?"], 'left out "A17"'),
-        (["Refund 200 dollars on order A17?"], 'left out "20", and gave "200"'),
+        (["Refund 200 dollars on order A17?"], 'left out "20", and gave "200 dollars"'),
         ([READ_BACK, "Is your name Sam?"], "asked something else after"),
         ([], "has not heard"),
     ],
@@ -309,10 +307,10 @@ async def test_the_model_is_told_exactly_what_was_missing(bank, said, told):
 
 async def over_the_read_back(line, words):
     await again(line)
-    await line.model.say(f"{READ_BACK} Please say so now", seconds=6)
-    await asyncio.sleep(3)
+    await line.model.say(f"{READ_BACK} Please say so now", seconds=42)
+    await asyncio.sleep(21)
     await line.model.caller_says(words)
-    await asyncio.sleep(25)
+    await asyncio.sleep(2)
 
 
 async def reconnected(line, words):

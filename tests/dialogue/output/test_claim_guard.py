@@ -214,7 +214,7 @@ async def test_text_that_trails_the_audio_is_checked_too():
 
 
 async def test_a_held_turn_with_no_transcript_is_dropped_and_the_hold_is_filled():
-    async with call(Bank().tool(), waiting=True) as line:
+    async with call(Bank().tool(), silent=True) as line:
         await line.ask("refund", **TWENTY)
         await line.model.send(speech(3))
         await line.model.send(content(generationComplete=True))
@@ -225,7 +225,7 @@ async def test_a_held_turn_with_no_transcript_is_dropped_and_the_hold_is_filled(
 
 async def test_a_model_that_keeps_claiming_gets_a_fixed_clip_and_no_endless_corrections(tmp_path):
     clips.save(tmp_path / clips.file_name(CANNOT_CONFIRM), b"\x07\x07" * 24_000)
-    async with call(Bank().tool(), waiting=True, clips=tmp_path) as line:
+    async with call(Bank().tool(), clips=tmp_path) as line:
         await line.ask("refund", **TWENTY)
         for _ in range(4):
             await say(line, DONE)

@@ -65,7 +65,7 @@ async def test_a_long_round_trip_neither_starves_the_player_nor_floods_it(round_
 
 @pytest.mark.parametrize("blocking", [False, True])
 async def test_a_long_round_trip_adds_nothing_to_dead_air_and_hides_none(blocking):
-    async with call(lookup(8, blocking=blocking), waiting=True) as line:
+    async with call(lookup(8, blocking=blocking)) as line:
         player = Player(line, 0.4)
         await line.model.say("Let me look.", seconds=1)
         await line.ask("lookup")

@@ -5,6 +5,7 @@ import pytest
 from meantime import Agent, Gemini, events
 from meantime.emulator import Emulator
 from tests.harness import CUSTOMER, V2_5, call, content, speech
+from tests.support.played_model import ACKNOWLEDGEMENT
 
 pytestmark = pytest.mark.looptime
 
@@ -38,7 +39,7 @@ async def test_chunks_that_split_a_sample_are_joined_unchanged():
 @pytest.mark.parametrize("how", ["speech", "speech on 2.5", "typing"])
 async def test_barge_in_clears_playback_and_the_transcript_keeps_only_what_was_played(how):
     words = " ".join(f"word{n}" for n in range(40))
-    async with call(**({"model": V2_5} if "2.5" in how else {})) as line:
+    async with call(**({"model": V2_5} if "2.5" in how else {}), silent=True) as line:
         await line.model.say(words, seconds=10)
         await asyncio.sleep(1)
         if how == "typing":
@@ -47,7 +48,7 @@ async def test_barge_in_clears_playback_and_the_transcript_keeps_only_what_was_p
             await line.model.caller_starts()
         await asyncio.sleep(15)
         (cleared,) = line.of(events.ClearPlayback)
-        assert all(chunk.at <= cleared.at for chunk in line.of(events.Audio))
+        assert all(chunk.at <= cleared.at for chunk in line.of(events.Audio) if chunk.speech)
         assert line.seconds_heard() < 4
         (heard,) = [e for e in line.of(events.Transcript) if e.final and e.speaker == "agent"]
         assert heard.interrupted and "word0" in heard.text and "word39" not in heard.text
@@ -66,7 +67,7 @@ async def test_speech_clears_playback_even_when_the_server_thinks_the_turn_is_ov
 
 async def test_speech_does_not_interrupt_when_the_setup_says_so():
     setup = {"realtime_input_config": {"activity_handling": "NO_INTERRUPTION"}}
-    async with call(gemini={"setup": setup}) as line:
+    async with call(gemini={"setup": setup}, silent=True) as line:
         await line.model.say("A disclosure.", seconds=4)
         await line.model.caller_says("Hello?")
         await asyncio.sleep(10)
@@ -99,8 +100,9 @@ async def test_a_turn_longer_than_the_buffer_loses_its_end_and_has_no_holes():
         await line.model.send(speech(1, " tail"))
         await line.model.send(content(turnComplete=True))
         await line.until(events.Idle)
-        assert line.seconds_heard() == pytest.approx(120)
-        assert line.said("agent") == [" ".join(f"part{n}" for n in range(12))]
+        # The model is told what was cut off, and answers that for one second.
+        assert line.seconds_heard() == pytest.approx(121)
+        assert line.said("agent") == [" ".join(f"part{n}" for n in range(12)), ACKNOWLEDGEMENT]
 
 
 async def test_audio_waits_for_an_application_that_reads_late():

@@ -14,12 +14,16 @@ from tests.harness import V2_5, call, content, join
 from tests.support.continuity import lookup, notices, reconnected, texts
 from tests.support.writes import Bank
 
-pytestmark = [pytest.mark.looptime, pytest.mark.watchdog]
+pytestmark = pytest.mark.looptime
 LOOK = "/call lookup"
 
 
 def waiting(*tools, **options):
-    return call(*tools, **{"script": Script(), "waiting": True} | options)
+    return call(*tools, **{"script": Script()} | options)
+
+
+def first_speech(line):
+    return next(event for event in line.of(events.Audio) if event.speech)
 
 
 def longest_gap(line):
@@ -158,11 +162,11 @@ async def test_the_demo_asks_a_question_during_the_lookup_and_then_gives_the_sta
 @pytest.mark.parametrize("blocking", [False, True])
 async def test_a_model_that_stays_silent_after_a_result_is_nudged(blocking):
     async with call(
-        lookup(1, blocking=blocking), script=Script(), quirks=Quirks(speaks_after_result=False)
+        lookup(0.5, blocking=blocking), script=Script(), quirks=Quirks(speaks_after_result=False)
     ) as line:
         await line.turn(LOOK)
         assert len(line.said("agent")) == 1 and "price" in line.said("agent")[0]
-        assert 10 <= line.of(events.Audio)[0].at - line.of(events.ToolFinished)[0].at < 12
+        assert 10 <= first_speech(line).at - line.of(events.ToolFinished)[0].at < 12
 
 
 async def test_a_turn_that_completes_with_no_audio_is_asked_for_again():
@@ -173,7 +177,7 @@ async def test_a_turn_that_completes_with_no_audio_is_asked_for_again():
 
 
 async def test_a_transcript_without_audio_is_not_a_reply():
-    async with call() as line:
+    async with call(silent=True) as line:
         line.conversation.send_text("Hello?")
         await line.model.send(content(outputTranscription={"text": "Hello."}))
         await line.model.send(content(turnComplete=True))
@@ -182,7 +186,7 @@ async def test_a_transcript_without_audio_is_not_a_reply():
 
 
 async def test_3_8_may_ignore_speech_once_but_not_twice_running():
-    async with call() as line:
+    async with call(silent=True) as line:
         for words, nudges in (("Down, Rex.", 0), ("Hello?", 1)):
             await line.model.caller_says(words)
             await line.model.send(content(turnComplete=True))
@@ -194,7 +198,7 @@ async def test_3_8_may_ignore_speech_once_but_not_twice_running():
 
 
 async def test_a_cough_is_owed_nothing():
-    async with call() as line:
+    async with call(silent=True) as line:
         for kind in ("ACTIVITY_START", "ACTIVITY_END"):
             await line.model.send({"voiceActivity": {"type": kind}})
         await asyncio.sleep(60)
@@ -202,7 +206,7 @@ async def test_a_cough_is_owed_nothing():
 
 
 async def test_a_stuck_session_is_nudged_once_then_replaced_and_at_last_given_up():
-    async with call() as line:
+    async with call(silent=True) as line:
         line.conversation.send_text("Hello?")
         old = await reconnected(line)
         assert len(notices(old, "nudge")) == 1 and not line.model.resumed

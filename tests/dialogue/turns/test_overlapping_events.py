@@ -1,16 +1,20 @@
 """Two things at once: what is said around a drop, a catch or an ending."""
 
 import asyncio
+from functools import partial
 
 import pytest
 
 from meantime import Context, Limits, Risk, events, tool
 from meantime.emulator import Script
-from tests.harness import call, content, speech
+from tests import harness
+from tests.harness import content, speech
 from tests.support.continuity import lookup, notices, reconnected
 from tests.support.writes import TWENTY, Bank, propose, say
 
-pytestmark = [pytest.mark.looptime, pytest.mark.watchdog]
+pytestmark = pytest.mark.looptime
+# What the model leaves unsaid is the subject here.
+call = partial(harness.call, silent=True)
 LOOK = "/call lookup"
 LOUD = b"\x00\x40\x00\xc0" * 800
 
@@ -20,7 +24,7 @@ def outcomes(session):
 
 
 async def test_a_waiting_line_is_not_taken_for_the_result_that_overtook_it():
-    async with call(lookup(1), waiting=True) as line:
+    async with call(lookup(1)) as line:
         await line.model.call("lookup")
         await line.result()
         assert notices(line.model, "waiting")
@@ -141,9 +145,9 @@ async def test_a_drop_during_a_held_turn_leaves_the_turn_before_it_whole():
 
 
 async def test_a_correction_does_not_cost_the_result_that_it_cuts_off():
-    async with call(lookup(1), script=Script()) as line:
+    async with call(lookup(0.7), script=Script()) as line:
         await line.model.call("lookup")
-        await asyncio.sleep(0.9)
+        await asyncio.sleep(0.6)
         await line.model.send(speech(1, "That costs $21 in all. "))
         await line.result()
         await line.model.send(content(generationComplete=True))
@@ -157,7 +161,7 @@ async def test_the_applications_own_lines_are_not_claims():
     bank = Bank()
     bank.seconds = 7
     tools = [bank.tool(Risk.WRITE_LOW_RISK, confirm=False, waiting=status)]
-    async with call(*tools, script=Script(), greeting=greeting, waiting=True) as line:
+    async with call(*tools, script=Script(), greeting=greeting) as line:
         await line.until(events.Idle)
         await line.turn('/call refund {"order_id": "A17", "amount": 20}')
         assert not line.of(events.ClaimCaught) and {greeting, status} < set(line.said("agent"))
@@ -191,7 +195,7 @@ async def test_a_model_that_keeps_saying_goodbye_cannot_put_off_the_end():
 
 @pytest.mark.parametrize("blocking", [False, True])
 async def test_a_budget_that_runs_out_during_a_lookup_leaves_no_dead_air(blocking):
-    options = {"script": Script(), "waiting": True, "limits": Limits(max_seconds=2)}
+    options = {"script": Script(), "limits": Limits(max_seconds=2)}
     async with call(lookup(9, blocking=blocking), **options) as line:
         line.conversation.send_text(LOOK)
         await line.until(events.Ended)
@@ -220,7 +224,7 @@ async def test_a_claim_caught_in_the_goodbye_is_corrected_before_the_call_ends()
     ],
 )
 async def test_a_waiting_line_excuses_only_its_own_sentences_and_only_once(status, said):
-    async with call(lookup(9, claims=["has shipped"], waiting=status), waiting=True) as line:
+    async with call(lookup(9, claims=["has shipped"], waiting=status)) as line:
         await line.model.call("lookup")
         await line.model.next_text()
         for words in said:

@@ -41,7 +41,7 @@ async def test_a_blocking_call_is_one_turn():
 
 @pytest.mark.parametrize("last", ["IDLE", "REQUIRES_ACTION", "SOMETHING_NEW"])
 async def test_a_turn_that_completes_in_progress_is_not_idle(last):
-    async with call(model=THINKING, gemini={"thinking_level": "low"}) as line:
+    async with call(model=THINKING, gemini={"thinking_level": "low"}, silent=True) as line:
         line.conversation.send_text("Think.")
         await line.model.send(speech(1, "Let me think."))
         await line.model.send(content(turnComplete=True, interactionStatus="IN_PROGRESS"))

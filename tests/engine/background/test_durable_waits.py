@@ -59,7 +59,7 @@ async def test_the_model_hears_pending_once_and_the_line_goes_quiet(system, time
         began = now()
         assert (await line.ask("refund", order_id="A"))["status"] == "pending"
         assert now() - began == pytest.approx(min(timeout, 8), abs=0.3)
-        await line.model.say("It is on its way.", seconds=1)
+        await line.model.say("I am still working on it.", seconds=1)
         await line.until(events.Idle)
         await asyncio.sleep(30)
         assert notices(line) == [] and line.conversation.stats.dead_air.total < timeout + 1
@@ -69,14 +69,14 @@ async def test_the_model_hears_pending_once_and_the_line_goes_quiet(system, time
 
 @sqlite_only
 async def test_after_a_tap_pending_comes_as_a_notice_and_the_tone_stops(system):
-    async with call(system.tool(confirm="Refund {order_id}?"), waiting=True) as line:
+    async with call(system.tool(confirm="Refund {order_id}?")) as line:
         await say(line, (await line.ask("refund", order_id="A"))["read_back"])
         assert line.conversation.confirm()
         assert (await notice(line))["outcome"]["status"] == "pending"
-        await say(line, "It is on its way.")
-        heard, sent = line.seconds_heard(), len(line.sent("clientContent"))
+        await say(line, "I am still working on it.")
+        heard, sent = len(line.of(events.Audio)), len(line.sent("clientContent"))
         await asyncio.sleep(30)
-        assert (line.seconds_heard(), len(line.sent("clientContent"))) == (heard, sent)
+        assert (len(line.of(events.Audio)), len(line.sent("clientContent"))) == (heard, sent)
 
 
 @sqlite_only

@@ -272,7 +272,7 @@ async def test_a_slow_write_answers_pending_and_finishes_by_notice(bank):
     async with call(bank.tool(confirm=False, timeout=30)) as line:
         assert (await line.ask("refund", **TWENTY))["status"] == "pending"
         assert line.conversation.facts[0].certainty == "pending"
-        await say(line, "It is on its way.")
+        await say(line, "I am still working on it.")
         assert (await notice(line))["outcome"]["status"] == "ok"
 
 

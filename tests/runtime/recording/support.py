@@ -15,7 +15,7 @@ SCRIPT = Path(__file__).with_name("script.yaml")
 async def recorded(**options):
     """A call to the shop, which is left in calls/."""
     shop.refunds.clear()
-    options = {"greeting": shop.GREETING, "waiting": True, "gemini": {"api_key": KEY}} | options
+    options = {"greeting": shop.GREETING, "gemini": {"api_key": KEY}} | options
     async with call(*shop.TOOLS, script=Script.load(SCRIPT), record="calls", **options) as line:
         await line.until(events.Idle)
         yield line

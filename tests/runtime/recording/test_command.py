@@ -17,8 +17,6 @@ from meantime.testing.scenarios.from_recording import convert
 from tests.runtime.recording import shop
 from tests.runtime.recording.support import KEY, incident, recorded, recording, say
 
-pytestmark = pytest.mark.watchdog
-
 
 def on_virtual_time(coroutine):
     with asyncio.Runner() as runner:

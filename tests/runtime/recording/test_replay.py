@@ -17,7 +17,6 @@ from tests.runtime.recording.support import incident, recorded, recording, say, 
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.looptime,
-    pytest.mark.watchdog,
     pytest.mark.usefixtures("clock"),
 ]
 

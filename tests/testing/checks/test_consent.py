@@ -11,8 +11,6 @@ from meantime.testing.scenarios import intent
 from meantime.testing.simulation.running import Conditions
 from tests.testing.support import REFUND, checks, scenario
 
-pytestmark = pytest.mark.watchdog
-
 OK = "expect: {outcomes: [{tool: refund, status: ok}]}"
 CALL = "{call: refund, args: {order_id: A17, amount: 20}}"
 OTHER = CALL.replace("20", "30")

@@ -16,8 +16,6 @@ from meantime.testing.simulation.trace import Act
 from meantime.tools.output import OutputFilter
 from tests.testing.support import DEMO, LOOKUP, REFUND, checks, scenario, traced
 
-pytestmark = pytest.mark.watchdog
-
 
 def answer_twice(trace):
     trace.told.append(trace.told[0])

@@ -10,8 +10,6 @@ from meantime.testing.faults import planning
 from meantime.testing.faults.kinds import Fault
 from tests.testing.support import LOOKUP, REFUND, checks, scenario, traced
 
-pytestmark = pytest.mark.watchdog
-
 # The agent, its steps, the check that fails, the smallest faults, and what the message says.
 MISTAKES = [
     ("ignores_key", REFUND, "accounting", ["hang_after@2"], "Does it use ctx.idempotency_key?"),

@@ -11,8 +11,6 @@ from meantime.testing.simulation import network
 from tests.testing import shop
 from tests.testing.support import LOOKUP, REFUND, SHOP, checks, scenario
 
-pytestmark = pytest.mark.watchdog
-
 
 @pytest.fixture
 def server():

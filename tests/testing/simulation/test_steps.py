@@ -9,8 +9,6 @@ from meantime import Agent, ConfigError, Context, Risk, testing, tool
 from meantime.testing.faults.kinds import BEFORE_CONSENT, HAZARD_OF
 from tests.testing.support import DEMO, LOOKUP, REFUND, checks, scenario, traced
 
-pytestmark = pytest.mark.watchdog
-
 PROPOSE = "".join(REFUND.splitlines(keepends=True)[:3])
 ASK = "".join(LOOKUP.splitlines(keepends=True)[:3])
 
