@@ -1,8 +1,8 @@
 import asyncio
 import os
 import signal
-import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,7 +13,10 @@ from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
 from tests.emulator.chat.chat_server import ChatServer
 from tests.support.postgres import Postgres, programs
+from tests.support.warm_command import WarmParent
 from tests.support.writes import Bank
+
+pytest_plugins = ["tests.support.speed"]
 
 # A job started in the background ignores SIGINT, and so would the programs that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -142,11 +145,24 @@ async def chat_server():
         yield server
 
 
+@pytest.fixture(scope="session")
+def warm_command():
+    with closing(WarmParent()) as parent:
+        yield parent
+
+
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, warm_command):
     """Runs the command in a process of its own, in an empty folder."""
 
-    async def run(*arguments, stdin="", program=(sys.executable, "-m", "meantime"), **environment):
+    async def run(*arguments, stdin="", program=None, **environment):
+        if program is None:
+            return await warm_command.run(
+                list(map(str, arguments)),
+                stdin=stdin,
+                folder=tmp_path,
+                environment=os.environ | environment,
+            )
         pipe = asyncio.subprocess.PIPE
         process = await asyncio.create_subprocess_exec(
             *program,

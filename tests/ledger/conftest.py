@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def migrations_replayed():
+    """Here Alembic makes every ledger."""

@@ -1,0 +1,51 @@
+"""A pytest plugin that spares each test the work that is the same for all of them."""
+
+import gc
+from functools import cache
+
+import pytest
+import sqlalchemy as sa
+
+from meantime.ledger import migrations
+
+# Turns that an idle loop takes before virtual time jumps. Loopback needs none of looptime's 42.
+IDLE_TURNS = 2
+_upgrade = migrations.upgrade
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported and collected lives to the end, so the collector need never walk it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def pytest_itemcollected(item):
+    if item.get_closest_marker("looptime"):
+        item.add_marker(pytest.mark.looptime(noop_cycles=IDLE_TURNS))
+
+
+@cache
+def _statements_of_a_new_ledger():
+    with sa.create_engine("sqlite://").connect() as connection:
+        _upgrade(connection)
+        dump = connection.connection.iterdump()
+        return [each for each in dump if each not in ("BEGIN TRANSACTION;", "COMMIT;")]
+
+
+@pytest.fixture(autouse=True)
+def migrations_replayed(monkeypatch):
+    """Alembic makes one SQLite ledger, and each later one is given the same statements."""
+
+    def upgrade(connection):
+        if connection.dialect.name != "sqlite" or sa.inspect(connection).get_table_names():
+            _upgrade(connection)
+            return
+        for statement in _statements_of_a_new_ledger():
+            connection.exec_driver_sql(statement)
+
+    monkeypatch.setattr(migrations, "upgrade", upgrade)
