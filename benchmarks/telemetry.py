@@ -48,7 +48,7 @@ async def audio_chunk(agent: Agent, emulator: Emulator) -> tuple[float, float]:
             elif isinstance(event, events.Transcript) and event.final:
                 break
         whole = (time.process_time() - began) / len(chunks)
-        observe = conversation._director._observers.observe
+        observe = conversation._coordinator._observers.observe
         began = time.process_time()
         for _ in range(CHUNKS):
             observe(chunks[-1])

@@ -23,7 +23,7 @@ from meantime.ledger import audit, schema
 from meantime.ledger.database import Database
 from meantime.ledger.store import Store
 from meantime.models.gemini import incoming
-from meantime.models.gemini.connection import Connection
+from meantime.models.gemini.socket import LiveSocket
 
 SIZES = (10_000, 100_000)
 BUSIEST = Caller("busiest")
@@ -65,7 +65,7 @@ class Wire:
 
     @classmethod
     def watch(cls):
-        decode, send = incoming.decode, Connection.send
+        decode, send = incoming.decode, LiveSocket.send
 
         def timed_decode(frame):
             if b'"toolCall"' in frame:
@@ -77,7 +77,7 @@ class Wire:
             if b'"toolResponse"' in message:
                 cls.sent = time.perf_counter()
 
-        incoming.decode, Connection.send = timed_decode, timed_send
+        incoming.decode, LiveSocket.send = timed_decode, timed_send
 
 
 class Call:

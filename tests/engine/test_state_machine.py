@@ -140,10 +140,10 @@ class Calls(RuleBasedStateMachine):
 
     @invariant()
     def every_buffer_is_within_its_bound(self):
-        director = self.line.conversation._director
+        coordinator = self.line.conversation._coordinator
         assert self.peak <= LIMITS.max_parallel_tools
-        assert len(director.tools._reads._pending) <= 3 + LIMITS.max_queued_tools
-        assert director._turns.playback._buffered <= BUFFER_SECONDS * 48_000
+        assert len(coordinator._tools._reads._pending) <= 3 + LIMITS.max_queued_tools
+        assert coordinator._turns.playback._buffered <= BUFFER_SECONDS * 48_000
         for outcome in self.line.answers().values():
             assert len(json.dumps(outcome.get("result"), separators=",:")) <= 200
 

@@ -8,8 +8,8 @@ from meantime import Context, ModelError, Risk, ToolError, events, tool
 from meantime.dialogue.history import MAX_CHARACTERS
 from meantime.emulator import Quirks, Script
 from meantime.models.gemini.closes import Unreachable
-from meantime.models.gemini.connection import Connection
 from meantime.models.gemini.redial import Life, Redial
+from meantime.models.gemini.socket import LiveSocket
 from tests.harness import call, content, speech
 from tests.support.continuity import lookup, notices, reconnected, texts
 from tests.support.writes import Bank, confirmed, propose, say
@@ -135,7 +135,7 @@ async def test_no_task_outlives_a_call_that_ends_in_the_middle_of_a_reconnect():
 
 
 async def test_a_waiting_line_that_a_slow_socket_held_up_does_not_follow_the_result(monkeypatch):
-    send = Connection.send
+    send = LiveSocket.send
 
     async def slowly(connection, message):
         await asyncio.sleep(0.6)
@@ -144,8 +144,8 @@ async def test_a_waiting_line_that_a_slow_socket_held_up_does_not_follow_the_res
     async with call(lookup(1)) as line:
         await line.model.call("lookup")
         await asyncio.sleep(0.6)
-        monkeypatch.setattr(Connection, "send", slowly)
-        monkeypatch.setattr(Connection, "is_clear", False)
+        monkeypatch.setattr(LiveSocket, "send", slowly)
+        monkeypatch.setattr(LiveSocket, "is_clear", False)
         line.conversation.send_audio(bytes(640))
         await line.result()
         await asyncio.sleep(3)

@@ -76,9 +76,9 @@ async def what_the_caller_gets(seed):
     weights, messages = zip(*moves.values(), strict=True)
     async with call(look_up) as line:
         # Past the socket, whose delays are real and would make two runs differ.
-        director = line.conversation._director
+        coordinator = line.conversation._coordinator
         for number, message in enumerate(chance.choices(messages, weights, k=150)):
-            director.on_signals(decode(json.dumps(message(number))))
+            coordinator.on_model_events(decode(json.dumps(message(number))))
             await asyncio.sleep(0.0397)
         await asyncio.sleep(20)
         kinds = events.ClaimCaught | events.ClearPlayback | events.Idle
@@ -122,7 +122,7 @@ async def test_a_message_in_fragments_is_not_overtaken():
 
 async def test_a_fault_of_ours_ends_the_call_and_is_not_taken_for_a_lost_connection(monkeypatch):
     async with call() as line:
-        monkeypatch.setattr(TurnTracker, "on_signal", lambda *_: 1 / 0)
+        monkeypatch.setattr(TurnTracker, "on_model_event", lambda *_: 1 / 0)
         await line.model.send(speech(0.04, "Hello."))
         await asyncio.sleep(5)
         assert isinstance(line.error, ZeroDivisionError)

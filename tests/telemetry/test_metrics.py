@@ -11,10 +11,11 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from meantime import Caller, Context, Engine, Risk, events, tool
+from meantime import Caller, Context, Engine, Gemini, Risk, events, tool
 from meantime.core.calls import ToolCall
 from meantime.core.observers import Observers
 from meantime.core.usage import Usage
+from meantime.models.gemini.dialler import Dialler
 from meantime.telemetry import instruments, scrape
 from meantime.telemetry.stats import Meter
 from tests.harness import call
@@ -205,7 +206,12 @@ async def test_events_with_no_audio_give_spans_and_claim_no_silence(rise, traces
         watched = SimpleNamespace(id="hosted", stats=lambda: meter.stats(1.0, Usage(), None))
         observe = Observers(engine._observers, watched).observe
         tools = engine._dispatcher(
-            "hosted", caller, "per_tool", clock=lambda: 0.0, emit=observe, wake=lambda: None
+            "hosted",
+            caller,
+            Dialler(Gemini()).capabilities,
+            clock=lambda: 0.0,
+            emit=observe,
+            wake=lambda: None,
         )
         tools.receive([ToolCall("c1", "look", {})])
         await asyncio.sleep(0.01)

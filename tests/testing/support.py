@@ -36,7 +36,7 @@ def scenario(steps, more="", *, agent="sound"):
 
 def traced(path, *faults):
     """The cast and the trace of one run."""
-    cast = storms._cast(path, storms.Options(conditions=Conditions()))
+    cast = storms._imports(path, storms.Options(conditions=Conditions()))
     cues = _cues(path) if faults else None
     return cast, run_once(cast, Conditions(), tuple(map(Fault.parse, faults)), cues)
 

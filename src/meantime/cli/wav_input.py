@@ -29,7 +29,7 @@ class WavTurn:
     async def play(self, conversation: Conversation, heard: asyncio.Event) -> None:
         """Return once it has been played and `heard` is set, or clearly will not be."""
         heard.clear()
-        if conversation._director.dialler.manual_activity:
+        if conversation._coordinator.capabilities.is_marked_manually:
             conversation.start_speech()
             await _stream(self.pcm, conversation)
             conversation.end_speech()

@@ -182,3 +182,11 @@ class Ended(Event):
     """The last event."""
 
     reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Noted(Event):
+    """Something that the caller or the application did. Only observers get it."""
+
+    kind: str
+    details: dict[str, Any]

@@ -46,6 +46,9 @@ class Observers:
             except Exception:
                 log.exception("A conversation could not be observed.")
 
+    def add(self, observer: Observer) -> None:
+        self._all.append(observer)
+
     def observe(self, event: events.Event) -> None:
         for observer in self._all:
             try:

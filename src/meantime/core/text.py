@@ -1,5 +1,10 @@
+"""Small helpers for text, and for JSON data."""
+
 import re
 from datetime import UTC, datetime
+from typing import Any
+
+Json = dict[str, Any]
 
 # Control characters and lone surrogates make the service close the socket.
 _UNSENDABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
@@ -35,3 +40,14 @@ def shortened(text: str, limit: int) -> str:
 
 def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def lookup(fields: Any, path: str) -> Any:
+    for key in path.split("."):
+        fields = fields.get(key) if isinstance(fields, dict) else None
+    return fields
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a tool's name, in lower case."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

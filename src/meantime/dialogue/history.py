@@ -4,6 +4,7 @@ from collections import deque
 from typing import Literal
 
 from meantime.core import events
+from meantime.core.outcome import Outcome
 from meantime.dialogue import notices
 
 MAX_CHARACTERS = 40_000
@@ -17,14 +18,15 @@ class History:
         self._characters = 0
 
     def observe(self, event: events.Event) -> None:
-        if isinstance(event, events.Transcript) and event.final:
-            by_caller = event.speaker == "caller"
-            self._add(
-                ("user", notices.from_caller(event.text)) if by_caller else ("model", event.text)
-            )
-
-    def note(self, notice: str) -> None:
-        self._add(("user", notice))
+        match event:
+            case events.Transcript(final=True, speaker="caller"):
+                self._add(("user", notices.from_caller(event.text)))
+            case events.Transcript(final=True):
+                self._add(("model", event.text))
+            # Writes are told from the ledger's record instead, as they then stand.
+            case events.ToolFinished(outcome=Outcome() as found, operation_id=None):
+                if found.status != "superseded":
+                    self._add(("user", notices.earlier_result(event.tool, found)))
 
     def turns(self, *, without_last_words: str | None) -> list[Turn]:
         """Words that are about to be sent as a live turn must not be history as well."""

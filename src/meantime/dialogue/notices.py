@@ -2,15 +2,26 @@
 
 import json
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from meantime.core.calls import Answer
 from meantime.core.outcome import Outcome
 from meantime.core.text import sendable
+from meantime.dialogue.turns.telling import OwedOutcome
 
 LABEL = "[runtime notice]"
 _IMITATION = re.compile(r"\[(\s*runtime[\s_-]*notice\s*)\]", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Notice:
+    text: str
+    # False for what would be out of date if it were sent again.
+    repeatable: bool = True
+    # The write's outcome that it carries, and the call that was answered with that, if any.
+    outcome: OwedOutcome | None = None
+    call_id: str | None = None
 
 
 def notice(kind: str, message: str, **fields: Any) -> str:
@@ -23,8 +34,10 @@ def greeting(words: str) -> str:
     return notice("greeting", "The caller is on the line. Greet them with these words.", say=words)
 
 
-def outcome(news: Outcome) -> str:
+def outcome(news: Outcome, *, again: bool = False) -> str:
     message = "This is where an earlier request stands. Act on it as on a tool's result."
+    if again:
+        message += " The caller has yet to hear it: say which request it is, and how it ended."
     return notice(
         "outcome", message, tool=news.tool, arguments=news.arguments, outcome=news.to_dict()
     )

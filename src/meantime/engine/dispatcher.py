@@ -1,23 +1,31 @@
 """The way in for one conversation's tool calls. No method here waits."""
 
 import logging
+from dataclasses import replace
+from typing import Any
 
 from meantime.core import events
 from meantime.core.calls import Answer, Blocking, Scheduling, ToolCall
 from meantime.core.errors import InvalidArgument, ToolError
 from meantime.core.outcome import Outcome
+from meantime.core.writes.operation import Operation
 from meantime.dialogue import notices
+from meantime.dialogue.notices import Notice
 from meantime.dialogue.output.waiting import Wait
+from meantime.dialogue.turns.telling import OwedOutcome
 from meantime.engine import outcomes
 from meantime.engine.reads.running import Reads
 from meantime.engine.reads.sweep_guard import Round, SweepGuard
 from meantime.engine.scope import Scope, role_denial
 from meantime.engine.task_table import Task
+from meantime.engine.writes import write_outcomes
 from meantime.engine.writes.admission import PENDING_AFTER_SECONDS, Writes
 from meantime.tools.decorator import CANCEL_LOOKUP, REPLACES_PREVIOUS
 from meantime.tools.toolbox import Toolbox
 
 log = logging.getLogger("meantime")
+
+_MOST_STANDINGS = 20
 
 
 class Dispatcher:
@@ -28,7 +36,7 @@ class Dispatcher:
         self.scope = scope
         self.task_table = scope.task_table
         self._toolbox = toolbox
-        self._declared = toolbox.declarations(blocking)
+        self.declared = toolbox.declarations(blocking)
         self._always_blocks = blocking == "always"
         self._guard = SweepGuard()
         self._reads = Reads(scope, self._guard)
@@ -40,9 +48,7 @@ class Dispatcher:
         """Take one message's calls. Each will get one answer from `take_answers`."""
         round_ = self._guard.round_of_new_calls()
         now = self.scope.clock()
-        for task in self.task_table.open(
-            calls, self._declared, blocks=self._always_blocks, now=now
-        ):
+        for task in self.task_table.open(calls, self.declared, blocks=self._always_blocks, now=now):
             try:
                 refusal = self._route(task, round_)
             except Exception:
@@ -64,16 +70,73 @@ class Dispatcher:
                 self._reads.detach(task)
                 if self.writes:
                     self.writes.detach(task)
-            elif self.writes:
-                self.writes.outbox.unsay(task)
 
-    def take_notice(self) -> str | None:
+    def take_notice(self) -> Notice | None:
         """The next thing that the model must be told and no open call can carry."""
         if answer := self.task_table.take_late_answer():
             if self.writes:
                 self.writes.outbox.sent([answer])
-            return notices.result(answer)
+            return replace(self.notice_for(answer), call_id=None)
         return self.writes.take_notice() if self.writes else None
+
+    def notice_for(self, answer: Answer) -> Notice:
+        """What would say an answer again, once it has been sent."""
+        owed = self.writes.outbox.owed(answer.operation_id) if self.writes else None
+        return Notice(notices.result(answer), outcome=owed, call_id=answer.call.id)
+
+    def heard(self, outcome: OwedOutcome) -> None:
+        assert self.writes
+        self.writes.outbox.heard(outcome)
+
+    def tell_again(self, outcome: OwedOutcome, *, was_passed_over: bool) -> None:
+        assert self.writes
+        self.writes.outbox.tell_again(outcome, was_passed_over=was_passed_over)
+
+    def owes(self, call_id: str | None) -> bool:
+        """Whether this call, or the write that it asked for, has an outcome still to send."""
+        is_writing = self.writes is not None and self.writes.outbox.is_about_to_tell(call_id)
+        return is_writing or self.task_table.find(call_id or "") is not None
+
+    @property
+    def has_writes(self) -> bool:
+        return self.writes is not None
+
+    @property
+    def has_news(self) -> bool:
+        return self.task_table.has_work or bool(self.writes and self.writes.expects_news)
+
+    @property
+    def proposed(self) -> Operation | None:
+        proposal = self.writes.confirmations.current if self.writes else None
+        return proposal.write.op if proposal else None
+
+    def open_tools(self) -> list[str]:
+        return [task.call.name for task in self.task_table.open_tasks()]
+
+    def recent_writes(self) -> list[Operation]:
+        writes = self.writes.outbox.writes.values() if self.writes else ()
+        # By when each last changed: an approval can make an old request the latest news.
+        return [write.op for write in sorted(writes, key=lambda write: write.changed_at)]
+
+    def current_writes(self) -> list[Operation]:
+        """Those that are open, or ended too lately for the talk to have moved on."""
+        writes, turn = (
+            self.writes.outbox.writes.values() if self.writes else (),
+            self.scope.turns.turn,
+        )
+        return [w.op for w in writes if not w.op.is_settled or turn - w.changed_in_turn <= 1]
+
+    def standing(self) -> list[dict[str, Any]]:
+        """Where the recent writes and the open lookups stand, for the model."""
+        writes = [
+            {"tool": op.tool, "arguments": op.arguments, **write_outcomes.of(op).to_dict()}
+            for op in self.recent_writes()[-_MOST_STANDINGS:]
+        ]
+        return writes + [
+            {"tool": task.call.name, "arguments": task.arguments, "status": "pending"}
+            for task in self.task_table.open_tasks()
+            if not task.operation_id
+        ]
 
     def waits(self) -> list[Wait]:
         """The work that the caller is waiting on."""
@@ -101,7 +164,7 @@ class Dispatcher:
     def observe(self, event: events.Event) -> None:
         speech = events.Transcript | events.SpeechStarted | events.SpeechEnded
         if self.writes and isinstance(event, speech):
-            self.writes.observe(event)
+            self.writes.confirmations.observe(event)
         elif isinstance(event, events.Reconnected):
             self.task_table.reconnected()
 
@@ -116,11 +179,7 @@ class Dispatcher:
         task = self.task_table.find(call_id)
         return task is not None and self._reads.supersede(task)
 
-    def caller_began_turn(self) -> None:
-        self.task_table.turn += 1
-        self._guard.someone_spoke()
-
-    def agent_spoke(self) -> None:
+    def someone_spoke(self) -> None:
         self._guard.someone_spoke()
 
     def close(self) -> None:
@@ -141,7 +200,7 @@ class Dispatcher:
 
     def _route(self, task: Task, round_: Round) -> Outcome | None:
         name, caller = task.call.name, self.scope.caller
-        if name == CANCEL_LOOKUP and name in self._declared:
+        if name == CANCEL_LOOKUP and name in self.declared:
             self._cancel_lookup(task)
             return None
         budget = self.scope.limits.max_tool_calls

@@ -45,6 +45,8 @@ class Scope:
     ) -> None:
         self.on_new_caller: Callable[[Caller], None] = lambda before: None
         self.on_leave: Callable[[str, tuple[str, str | None] | None], None] = lambda *_: None
+        self.agent_is_mid_utterance: Callable[[], bool] = bool
+        self.leaving_call: str | None = None
         self.wake = wake
         self.caller = caller
         self.runner = runner
@@ -56,7 +58,7 @@ class Scope:
         self.limits = limits
         self.clock = clock
         self.emit = emit
-        self.task_table = TaskTable(conversation_id, emit)
+        self.task_table = TaskTable(conversation_id, self.turns, emit)
         self.parallel = Slots(limits.max_parallel_tools)
         self._deps = deps
         self.state: dict[str, Any] = {}
@@ -86,6 +88,7 @@ class Scope:
         self._on_loop(self._report_business_result, call_id, name)
 
     def leave(self, call_id: str, transfer: tuple[str, str | None] | None) -> None:
+        self.leaving_call = call_id
         self._on_loop(self.on_leave, call_id, transfer)
 
     def _report_business_result(self, call_id: str, name: str) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from meantime.core import events
 from meantime.core.calls import Answer, Declaration, Fact, Scheduling, TaskState, ToolCall
 from meantime.core.outcome import Certainty, Outcome, certainty_of
+from meantime.dialogue.turns.caller import CallerTurns
 from meantime.engine.outcomes import STILL_RUNNING
 
 # How many finished calls are remembered, as facts and as ids already seen.
@@ -71,11 +72,12 @@ def live_first(tasks: list[Task]) -> list[Task]:
 
 
 class TaskTable:
-    def __init__(self, conversation_id: str, emit: Callable[[events.Event], None]) -> None:
+    def __init__(
+        self, conversation_id: str, caller: CallerTurns, emit: Callable[[events.Event], None]
+    ) -> None:
         self.on_answer: Callable[[Task], None] = lambda task: None
         self.conversation_id = conversation_id
-        self.turn = 0
-        self.caller_speaking = False
+        self._caller = caller
         self.calls_made = 0
         self._emit = emit
         self._open: dict[str, Task] = {}
@@ -139,7 +141,7 @@ class TaskTable:
                 arguments=dict(call.arguments) if isinstance(call.arguments, dict) else {},
                 scheduling=scheduling,
                 started_at=now,
-                turn=self.turn,
+                turn=self._caller.turn,
                 batch=batch,
             )
             self._open[task.call_id] = task
@@ -281,7 +283,7 @@ class TaskTable:
 
     def _scheduling(self, task: Task) -> Scheduling | None:
         # 2.5 would talk over the caller, and on any model the subject may have moved on.
-        caller_has_spoken = self.caller_speaking or task.turn != self.turn
+        caller_has_spoken = self._caller.speaking or task.turn != self._caller.turn
         if task.scheduling is Scheduling.INTERRUPT and caller_has_spoken:
             return Scheduling.WHEN_IDLE
         return task.scheduling

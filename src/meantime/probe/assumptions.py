@@ -32,7 +32,7 @@ def _blocks(dialler: Dialler) -> bool:
 
 
 def _speech_cancels(dialler: Dialler) -> bool:
-    return _blocks(dialler) and dialler.speech_interrupts
+    return _blocks(dialler) and dialler.capabilities.speech_interrupts
 
 
 def _runs_alongside(dialler: Dialler) -> bool:

@@ -74,7 +74,6 @@ class Tab:
         self._prepaid = True
 
     def output(self, *, size: int, seconds: float = 0.0) -> None:
-        self.reported.begin_turn()
         if not (self._generating or self._prepaid):
             self._charged += self._context * self._budget.per_input
         self._generating, self._prepaid = True, False
@@ -86,6 +85,5 @@ class Tab:
         self._generating = False
 
     def report(self, usage: Usage) -> None:
-        self.reported.report(usage)
         self._context = max(self._context, usage.input_tokens)
         self.check()

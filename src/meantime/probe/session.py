@@ -5,16 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
+from meantime.core import model_events
 from meantime.core.calls import Answer, Declaration, Scheduling, ToolCall
+from meantime.core.model import REPLY_SECONDS
 from meantime.core.outcome import Outcome
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND, OUTPUT_BYTES_PER_SECOND
+from meantime.core.text import Json
 from meantime.core.usage import Usage
-from meantime.dialogue.turns.model import REPLY_SECONDS
 from meantime.engine.instructions import policy_text
 from meantime.models.gemini import incoming, outgoing
-from meantime.models.gemini.connection import Connection
 from meantime.models.gemini.dialler import Dialler
-from meantime.models.gemini.setup import Json
+from meantime.models.gemini.socket import LiveSocket
 from meantime.probe.budget import Tab
 from meantime.tools.toolbox import Toolbox
 
@@ -70,7 +71,7 @@ class ProbeSession:
         self._taken = 0
         self._arrived = asyncio.Event()
         self._error: Exception | None = None
-        self._connection: Connection | None = None
+        self._connection: LiveSocket | None = None
         self._reader: asyncio.Task[None] | None = None
 
     async def dial(self, history: list[Json], *, handle: str | None = None) -> None:
@@ -132,12 +133,12 @@ class ProbeSession:
 
     async def reply(self, *, within: float = REPLY_SECONDS) -> Reply | None:
         """The next turn that has speech, once it is over."""
-        if not await self.next(incoming.Speech, within=within):
+        if not await self.next(model_events.Speech, within=within):
             return None
         first = self._taken - 1
-        await self.next(incoming.TurnComplete, within=_LONGEST_TURN_SECONDS)
+        await self.next(model_events.TurnComplete, within=_LONGEST_TURN_SECONDS)
         turn = (heard.signal for heard in self.heard[first : self._taken])
-        speech = [signal for signal in turn if isinstance(signal, incoming.Speech)]
+        speech = [signal for signal in turn if isinstance(signal, model_events.Speech)]
         return Reply("".join(part.words for part in speech), b"".join(part.pcm for part in speech))
 
     async def says(self, word: str) -> bool:
@@ -154,12 +155,12 @@ class ProbeSession:
 
     async def open_call(self) -> ToolCall:
         await self.write("Please look up my parcel.")
-        calls = await self.next(incoming.Calls, within=2 * REPLY_SECONDS)
+        calls = await self.next(model_events.Calls, within=2 * REPLY_SECONDS)
         if calls is None:
             raise Unclear("The model did not call the tool when asked.")
         if not self._blocking:
-            generated = await self.next(incoming.GenerationComplete, within=_CALL_TURN_SECONDS)
-            await self.next(incoming.TurnComplete, within=REPLY_SECONDS if generated else 0)
+            generated = await self.next(model_events.GenerationComplete, within=_CALL_TURN_SECONDS)
+            await self.next(model_events.TurnComplete, within=REPLY_SECONDS if generated else 0)
         return calls.calls[0]
 
     def first(self, *kinds: type[object], since: int) -> Heard | None:
@@ -176,7 +177,7 @@ class ProbeSession:
             raise self._error
         await self._connection.send(message)
 
-    async def _read(self, connection: Connection) -> None:
+    async def _read(self, connection: LiveSocket) -> None:
         try:
             while True:
                 for signal in await connection.receive():
@@ -192,18 +193,19 @@ class ProbeSession:
         if len(self.heard) >= _MOST_SIGNALS:
             raise Unclear(f"The service sent more than {_MOST_SIGNALS:,} messages.")
         self.heard.append(Heard(asyncio.get_running_loop().time(), signal))
+        for event in incoming.events_in([signal]):
+            self._tab.reported.observe(event)
         match signal:
             case incoming.Handle(handle):
                 self.handle = handle
-            case incoming.Speech(pcm, words):
+            case model_events.Speech(pcm, words):
                 self._tab.output(size=len(words), seconds=len(pcm) / OUTPUT_BYTES_PER_SECOND)
-            case incoming.Calls(calls):
+            case model_events.Calls(calls):
                 self._tab.output(size=len(str(calls)))
                 self._tab.pass_ended()
-            case incoming.GenerationComplete() | incoming.Interrupted():
+            case model_events.GenerationComplete() | model_events.Interrupted():
                 self._tab.pass_ended()
-            case incoming.TurnComplete():
+            case model_events.TurnComplete():
                 self._tab.pass_ended()
-                self._tab.reported.end_turn()
             case Usage():
                 self._tab.report(signal)

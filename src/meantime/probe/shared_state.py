@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 import miniaudio
 
 from meantime.core.pcm import INPUT_RATE, OUTPUT_BYTES_PER_SECOND, OUTPUT_RATE
+from meantime.core.text import Json
 from meantime.models.gemini.dialler import Dialler
 from meantime.models.gemini.model import Gemini
-from meantime.models.gemini.setup import Json
 from meantime.probe.budget import MAX_OUTPUT_TOKENS, Budget
 from meantime.probe.session import ProbeSession, Unclear
 

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
+from meantime.core import model_events
 from meantime.core.calls import Answer, Scheduling, ToolCall
 from meantime.core.outcome import Outcome
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND, OUTPUT_BYTES_PER_SECOND
@@ -10,11 +11,12 @@ from meantime.dialogue import notices
 from meantime.dialogue.output.guard import _TRAILING_TEXT_SECONDS
 from meantime.engine.outcomes import STILL_RUNNING
 from meantime.engine.writes.confirmations import _TRANSCRIPT_SECONDS
-from meantime.models.gemini import history, incoming
+from meantime.models.gemini import history
 from meantime.models.gemini.closes import Closed
 from meantime.models.gemini.model import Gemini
 from meantime.probe.session import ProbeSession, Unclear
 from meantime.probe.shared_state import SharedState
+from meantime.runtime import given_history
 
 _PLACE, _PASSWORD = "depot", "pineapple"
 _FOUND = Outcome("ok", "The parcel was found.", result=f"at the {_PLACE}")
@@ -84,7 +86,9 @@ async def notice_is_spoken(shared: SharedState) -> str:
 
 async def history_is_seeded(shared: SharedState) -> str:
     async def trial(model: Gemini) -> str:
-        earlier = history.turns([("user", _TELL), ("model", "I will remember it.")])
+        earlier = history.contents(
+            given_history.turns([("user", _TELL), ("model", "I will remember it.")])
+        )
         with _refusal_fails():
             async with shared.line(model=model, history=earlier) as line:
                 if await line.reply(within=_QUIET_SECONDS):
@@ -145,16 +149,16 @@ async def _result_cuts_in(shared: SharedState, scheduling: Scheduling) -> bool:
         await line.write("While we wait, please count aloud from one to fifteen.")
         seconds = 0.0
         while seconds < 2:
-            signal = await line.next(incoming.Speech)
+            signal = await line.next(model_events.Speech)
             if signal is None:
                 raise Unclear("The model did not keep talking while its call was open.")
             seconds += len(signal.pcm) / OUTPUT_BYTES_PER_SECOND
         with _refusal_fails():
             await line.answer(call, _FOUND, scheduling)
-            end = await line.next(incoming.Interrupted, incoming.TurnComplete, within=30)
+            end = await line.next(model_events.Interrupted, model_events.TurnComplete, within=30)
     if end is None:
         raise Unclear("The model's turn never ended.")
-    return isinstance(end, incoming.Interrupted)
+    return isinstance(end, model_events.Interrupted)
 
 
 async def audio_during_call(shared: SharedState) -> str:
@@ -211,12 +215,14 @@ async def crossed_result(shared: SharedState) -> str:
 
 
 async def _is_cancelled(line: ProbeSession, call: ToolCall) -> bool:
-    cancellation = await line.next(incoming.Cancellation, within=_QUIET_SECONDS)
+    cancellation = await line.next(model_events.Cancellation, within=_QUIET_SECONDS)
     return cancellation is not None and call.id in cancellation.ids
 
 
 def _check_was_heard(line: ProbeSession, since: int) -> None:
-    if not line.first(incoming.CallerActivity, incoming.CallerWords, incoming.Speech, since=since):
+    if not line.first(
+        model_events.CallerActivity, model_events.CallerWords, model_events.Speech, since=since
+    ):
         raise Unclear("The service gave no sign of having heard the caller.")
 
 
@@ -227,8 +233,8 @@ async def caller_transcript(shared: SharedState) -> str:
         if not await line.reply():
             raise Unclear("The model did not answer the caller's speech.")
         await line.pause(_QUIET_SECONDS)
-    words = [heard.at for heard in line.heard if isinstance(heard.signal, incoming.CallerWords)]
-    reply = line.first(incoming.Speech, since=0)
+    words = [heard.at for heard in line.heard if isinstance(heard.signal, model_events.CallerWords)]
+    reply = line.first(model_events.Speech, since=0)
     if not (words and reply):
         raise Fails("The model answered, and no transcript of the caller came.")
     lag = words[-1] - reply.at
@@ -242,8 +248,10 @@ async def agent_transcript(shared: SharedState) -> str:
     async with shared.line() as line:
         await line.repeat("Your parcel left this morning, and should reach you on Friday.")
         await line.pause(2)
-    words = [h.at for h in line.heard if isinstance(h.signal, incoming.Speech) and h.signal.words]
-    generated = line.first(incoming.GenerationComplete, incoming.TurnComplete, since=0)
+    words = [
+        h.at for h in line.heard if isinstance(h.signal, model_events.Speech) and h.signal.words
+    ]
+    generated = line.first(model_events.GenerationComplete, model_events.TurnComplete, since=0)
     if not words:
         raise Fails("The model spoke, and no transcript came.")
     if generated is None:

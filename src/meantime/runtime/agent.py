@@ -17,24 +17,23 @@ from meantime.core.context import Context
 from meantime.core.errors import ConfigError, Overloaded
 from meantime.core.interpreter import Interpreter
 from meantime.core.limits import Limits
+from meantime.core.model import Model
 from meantime.core.observers import Monitor
 from meantime.core.outcome import Outcome
 from meantime.core.usage import Usage
 from meantime.core.writes.ledger import Ledger
 from meantime.engine.concurrency import Busy
-from meantime.models.gemini import history as histories
-from meantime.models.gemini.dialler import Dialler
+from meantime.models.gemini.connection import GeminiModel
 from meantime.models.gemini.model import Gemini
+from meantime.runtime import given_history
 from meantime.runtime.conversation import Conversation
-from meantime.runtime.coordinator import Director
 from meantime.runtime.engine import Engine
 from meantime.runtime.lag import LagMonitor
 from meantime.runtime.recording.recorder import (
     Folder,
-    RecordedConversation,
-    RecordedDirector,
     Recorder,
 )
+from meantime.runtime.voice_driver import VoiceDriver
 from meantime.telemetry import cost
 
 _PROMPT_SECONDS = 10.0
@@ -111,7 +110,7 @@ class Agent:
             interpreter=interpreter,
         )
         self._stack: AsyncExitStack | None = None
-        self._live: set[Director] = set()
+        self._live: set[VoiceDriver] = set()
 
     async def __aenter__(self) -> Self:
         await self._start()
@@ -121,7 +120,7 @@ class Agent:
         if self._stack:
             raise RuntimeError("This agent is already running.")
         async with AsyncExitStack() as stack:
-            self._dialler(self._model)
+            self._checked(self._model)
             await asyncio.to_thread(self._load_files)
             await self._engine._start(await _enter(stack, self._lifespan), ledger, monitor)
             stack.push_async_exit(self._engine)
@@ -170,23 +169,21 @@ class Agent:
             raise Overloaded(
                 "The event loop is running late, and another call would harm the rest."
             )
-        turns = histories.turns(history)
-        dialler = self._dialler(_as_model(model) or self._model)
+        turns = given_history.turns(history)
+        chosen = self._checked(_as_model(model) or self._model)
         own = await self._words("instructions", self._instructions, caller)
         greeting = await self._words("greeting", self._greeting if greet else None, caller)
         folder = await self._recorder.folder_for(caller, self._engine._running)
-        director = (RecordedDirector if folder else Director)(
-            self._engine, dialler, caller, self._clips
-        )
-        if folder:
-            dialler.recording = self._recorder.begin(folder, director, caller)
-        self._live.add(director)
+        driver = VoiceDriver(self._engine, chosen, caller, self._clips)
+        self._live.add(driver)
         try:
-            await director.start(f"{own}\n\n{self._engine.instructions}".strip(), turns, greeting)
-            yield (RecordedConversation if folder else Conversation)(director)
+            recording = self._recorder.begin(folder, driver.coordinator, caller) if folder else None
+            instructions = f"{own}\n\n{self._engine.instructions}".strip()
+            await driver.start(instructions, turns, greeting, recording)
+            yield Conversation(driver)
         finally:
-            self._live.discard(director)
-            await director.close("closed")
+            self._live.discard(driver)
+            await driver.close("closed")
 
     @property
     def _model(self) -> Gemini:
@@ -197,14 +194,12 @@ class Agent:
         if self._waiting:
             self._clips = audio_clips.load(self._clips_folder) if self._clips_folder else Clips()
 
-    def _dialler(self, model: Gemini) -> Dialler:
-        dialler = Dialler(model)
-        if self._engine._limits.max_dollars and cost.dollars(model.model, Usage()) is None:
-            raise ConfigError(
-                f"{model.model} has no listed price. Use max_tokens, not max_dollars."
-            )
-        dialler.check(self._engine._toolbox.declarations(dialler.profile.blocking).values())
-        return dialler
+    def _checked(self, chosen: Gemini | Model) -> Model:
+        model = GeminiModel(chosen) if isinstance(chosen, Gemini) else chosen
+        if self._engine._limits.max_dollars and cost.dollars(model.name, Usage()) is None:
+            raise ConfigError(f"{model.name} has no listed price. Use max_tokens, not max_dollars.")
+        model.check(list(self._engine._toolbox.declarations(model.capabilities.blocking).values()))
+        return model
 
     async def _words(self, name: str, prompt: Prompt | None, caller: Caller) -> str:
         runner = self._engine._running
@@ -221,11 +216,11 @@ class Agent:
         return words or ""
 
     async def _end_conversations(self) -> None:
-        await asyncio.gather(*(director.close("shutdown") for director in self._live))
+        await asyncio.gather(*(driver.close("shutdown") for driver in self._live))
 
 
 def _as_model(model: Gemini | str | None) -> Gemini | None:
-    return model if isinstance(model, Gemini | None) else Gemini(model)
+    return model if isinstance(model, Gemini | Model | None) else Gemini(model)
 
 
 async def _enter(stack: AsyncExitStack, lifespan: Callable[[], Lifespan] | Lifespan | None) -> Any:

@@ -1,371 +1,125 @@
-"""Runs one conversation: passes what happens to the parts that decide, on one timer."""
+"""Runs one conversation, whoever holds its sockets and audio.
 
-import json
+It passes what happens to the parts that decide, on one timer. Nothing outside reaches those parts.
+"""
+
 import math
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 
 from meantime.audio.clips import Clips
-from meantime.core import events
+from meantime.core import checks, events, model_events
 from meantime.core.caller import Caller
-from meantime.core.calls import Answer
+from meantime.core.calls import Answer, Fact
 from meantime.core.errors import ModelError
-from meantime.core.observers import Observers
+from meantime.core.model import Capabilities, Connection, Turn
+from meantime.core.observers import Observer, Observers
 from meantime.core.usage import Usage
+from meantime.core.writes.operation import Operation
 from meantime.dialogue import notices
 from meantime.dialogue.history import History
 from meantime.dialogue.output.known_facts import KnownFacts
 from meantime.dialogue.output.waiting import Wait
+from meantime.dialogue.turns.closing import Closing
 from meantime.dialogue.turns.tracker import TurnTracker
-from meantime.models.gemini import history as histories
-from meantime.models.gemini import incoming
-from meantime.models.gemini.dialler import Dialler
-from meantime.models.gemini.setup import Json
+from meantime.engine.task_table import Task
+from meantime.runtime.driver import Driver
 from meantime.runtime.ending import Ending
 from meantime.runtime.engine import Engine
-from meantime.runtime.event_stream import EventStream
 from meantime.runtime.gap_filler import GapFiller
 from meantime.runtime.notice_sender import NoticeSender
-from meantime.runtime.reconnection import Link
-from meantime.runtime.send_queue import Text
-from meantime.runtime.tally import tally
+from meantime.runtime.pacing import Pacing
 from meantime.runtime.timer import Timer, earliest
-from meantime.runtime.upkeep import Upkeep
 from meantime.telemetry.spending import Spending
 from meantime.telemetry.stats import Meter, Stats
 
-# An ordinary reply can take this long to begin, and needs no tone.
-_ORDINARY_DELAY = 2.0
 _BURST_SECONDS = 0.004
 
 
-class Director:
-    """`clips` is None where waiting is turned off."""
+class Coordinator:
+    """No method waits. `clips` is None where waiting is turned off."""
 
     def __init__(
-        self, engine: Engine, dialler: Dialler, caller: Caller, clips: Clips | None
+        self,
+        engine: Engine,
+        caller: Caller,
+        driver: Driver,
+        model: str,
+        capabilities: Capabilities,
+        *,
+        clips: Clips | None = None,
+        ways: frozenset[str] | None = None,
     ) -> None:
-        self._timer = Timer(self._on_timer_due)
-        self.clock = self._timer.clock
+        self._timer = Timer(self._on_timer)
+        self.clock, self.began = self._timer.clock, self._timer.began
         self.id = uuid.uuid4().hex
-        self.dialler = dialler
-        self.ended = False
-        self.stream = EventStream()
-        self.spending = Spending(dialler.model)
-        self.link = Link(dialler, self, self.clock)
-        blocking = dialler.profile.blocking
-        self.tools = engine._dispatcher(
-            self.id,
-            caller,
-            blocking,
-            language=dialler.language,
-            clock=self.clock,
-            emit=self._emit,
-            wake=self._wake,
+        self.model, self.capabilities = model, capabilities
+        self.ended = self.is_idle = False
+        self._engine, self._driver = engine, driver
+        self._tools = tools = engine._dispatcher(
+            self.id, caller, capabilities, clock=self.clock, emit=self._emit, wake=self.wake
         )
-        self.tools.scope.on_leave = self._begin_closing
-        self._declarations = engine._toolbox.declarations(blocking)
-        self._facts = KnownFacts(engine._toolbox, self.tools)
-        self._turns = TurnTracker(dialler, self.tools, self._facts, self._emit)
-        self._fills_gaps = clips is not None
-        self._filler = GapFiller(self._turns.playback, clips or Clips())
-        self._notice_sender = NoticeSender(
-            dialler, self.link, self._turns, self.tools, self._facts, self._filler
-        )
-        self._upkeep = Upkeep(self.link, trailing_silence=not dialler.manual_activity)
-        self._ending = Ending(self._turns, self.tools, self.stream, self.spending, self._end)
-        self._meter = Meter(self._declarations)
+        tools.scope.on_leave, tools.scope.ways = self._begin_closing, ways or tools.scope.ways
+        self.declarations = tools.declared
+        # A framework plays the audio itself, so nothing can be held back or cut.
+        guards = engine._toolbox.guards if driver.is_in_control else {}
+        self._facts = KnownFacts(engine._toolbox.actions, guards, tools, tools.scope.interpreting)
+        self._turns = TurnTracker(capabilities, tools.scope.turns, tools, self._facts, self._emit)
+        tools.scope.agent_is_mid_utterance = lambda: self._turns.replies.is_mid_utterance
+        self._pacing = Pacing(self._turns, driver, self._timer)
+        self._filler = GapFiller(self._turns, tools, driver, clips)
+        self._notices = NoticeSender(driver, self._turns, tools, self._facts, self._filler)
+        self._spending = Spending(model)
+        self._ending = Ending(self._turns, tools, driver, self._spending, self.end)
+        self._meter = Meter(self.declarations)
         self._history = History()
-        self._earlier_history: list[Json] = []
-        self._advance_due = math.inf
-        # Until then the agent's speech needs pacing and nothing else.
-        self._only_pacing = False
-        self._started = self._idle = self._cut_off = False
+        self._observers = Observers((), self)
+        self._started = self._cut_off = False
         self._down_since: float | None = None
         self._ended_at = math.inf
-        self._observers = Observers(engine._observers, self)
 
-    @property
-    def caller(self) -> Caller:
-        return self.tools.scope.caller
+    # Beginning and ending.
 
-    async def start(self, instructions: str, history: list[Json], greeting: str) -> None:
-        self._earlier_history = history
-        self._facts.learn(f"{instructions} {greeting}", lasting=True)
-        if history:
-            self._facts.looked_up(json.dumps(history, ensure_ascii=False)[-40_000:])
-        connection = await self.link.open(instructions, list(self._declarations.values()))
-        if self.ended:
-            self.link.stop()
-            return
+    def open(self) -> None:
+        """From here on the conversation must be ended, since it holds the caller's outcomes."""
+        self._observers = Observers(self._engine._observers, self)
+        if self._tools.writes:
+            self._tools.writes.begin()
+
+    def add_observer(self, observer: Observer) -> None:
+        self._observers.add(observer)
+
+    def learn(self, instructions: str, *, earlier: str) -> None:
+        """What the model is given at the start, and so may repeat."""
+        self._facts.learn(instructions, lasting=True)
+        if earlier:
+            self._facts.looked_up(earlier[-40_000:])
+
+    def connected(self, *, scripted: bool, greeting: str = "") -> None:
         self._started, now = True, self.clock()
-        self._emit(events.Connected(at=now, model=self.dialler.model, scripted=connection.scripted))
+        self._emit(events.Connected(at=now, model=self.model, scripted=scripted))
         if greeting:
-            self._notice_sender.greet(greeting, now)
+            self._notices.greet(greeting, now)
         self.advance()
 
-    async def close(self, reason: str) -> None:
-        self._end(reason)
-        await self.link.closed()
-
-    def stats(self) -> Stats:
-        seconds = min(self.clock(), self._ended_at)
-        return self._meter.stats(seconds, self.spending.usage, self.spending.dollars)
-
-    # What the application does.
-
-    def heard(self, pcm: bytes) -> None:
-        if self._turns.listens_for_voice:
-            self._turns.caller_audio(pcm, self.clock())
-        if self.dialler.manual_activity or not self.link.send_queue.hold(pcm):
-            self.link.send_audio(pcm, now=self.clock())
-            self._timer.by(self._upkeep.silence_due)
-
-    def typed(self, text: str, shown: str | None) -> None:
-        self.link.send(Text(notices.from_caller(text)))
-        self._act(lambda now: self._turns.typed(text, now, shown=shown))
-
-    def caller_activity(self, *, speaking: bool, draws_reply: bool) -> None:
-        self._act(
-            lambda now: self._turns.caller_activity(now, speaking=speaking, draws_reply=draws_reply)
-        )
-
-    def played(self, mark: int) -> None:
-        now = self.clock()
-        self._turns.playback.played(mark, now=now)
-        self._pace_or_advance(now)
-
-    def _act(self, action: Callable[[float], None]) -> None:
-        action(self.clock())
+    def take_over(self, owed: Sequence[Operation], unanswered: str | None) -> None:
+        """Go on from a conversation that was cut off, with its writes and its open question."""
+        for op in owed:
+            assert self._tools.writes
+            self._tools.writes.outbox.take_over(op)
+        if unanswered:
+            # As a notice, not a turn: a repeat counts as new once the caller has spoken.
+            self._turns.replies.caller_spoke(unanswered, may_be_ignored=False, now=self.clock())
+            self._notices.after_reconnect(cut_off=False, queued=())
         self.advance()
 
-    # What the link does.
-
-    def on_signals(self, signals: list[incoming.Signal]) -> None:
-        now = self.clock()
-        if self._only_pacing and len(signals) == 1 and isinstance(signals[0], incoming.Speech):
-            self._go_on_speaking(signals[0], now)
-            return
-        for signal in signals:
-            if self.ended:
-                return
-            if isinstance(signal, incoming.GoAway):
-                self._upkeep.go_away(signal.seconds, now=now)
-            self._report(tally(self.spending, signal))
-            self._turns.on_signal(signal, now)
-        if any(isinstance(signal, incoming.Speech) for signal in signals):
-            self.advance()
-        else:
-            # These come in bursts, and a quick tool's answer should not wait behind them.
-            self._wake(after=_BURST_SECONDS)
-
-    def take_answers(self) -> list[Answer]:
-        answers = self.tools.take_answers()
-        if answers:
-            if self._ending.closing:
-                self._ending.closing.last_prompted = self.clock()
-            self._turns.answered(answers, self.clock())
-            self._wake()
-        return answers
-
-    def on_audio_dropped(self) -> None:
-        # What was lost may have been "no, wait".
-        if self.tools.writes:
-            self.tools.writes.confirmations.void()
-
-    def on_disconnecting(self) -> None:
-        if self.ended:
-            return
-        now = self.clock()
-        if self._down_since is None:
-            turns = self._turns
-            self._down_since = now
-            self._cut_off = turns.model.generating and turns.agent_is_speaking(now)
-        self._report(self.spending.end_turn())
-        self.tools.task_table.lose_connection(
-            last_answers_in_doubt=self._turns.owed_replies.has_untold
-        )
-        self._turns.connection_ended(now)
-        self.advance()
-
-    def history(self) -> list[Json]:
-        turns = self._history.turns(without_last_words=self._turns.owed_replies.caller_said)
-        if words := self._turns.playback.unfinished_words():
-            turns.append(("model", words))
-        if standing := self._facts.standing() if self._started else None:
-            turns.append(("user", notices.standing(standing)))
-        return self._earlier_history + histories.turns(turns)
-
-    def on_reconnected(self, *, resumed: bool, replayed: bool, reason: str) -> None:
-        now = self.clock()
-        gap, self._down_since = now - (self._down_since or now), None
-        if not resumed:
-            self.tools.task_table.forget_lost_calls()
-        self._upkeep.reconnected(now=now)
-        # The service has yet to hear this audio, and so to say that the caller is speaking.
-        if replayed or self.link.send_queue.may_hold_speech:
-            self._turns.model.expect_perhaps(now=now)
-        self.on_audio_dropped()
-        self._notice_sender.after_reconnect(cut_off=self._cut_off)
-        self._emit(events.Reconnected(at=now, resumed=resumed, seconds=gap, reason=reason))
-        self.advance()
-
-    def on_link_lost(self, error: Exception) -> None:
+    def lose(self, error: Exception) -> None:
+        """The model has gone for good. The conversation ends when its last words have played."""
         self._ending.lost = error
         self.advance()
 
-    # What time does.
-
-    def advance(self) -> None:
-        """Do whatever is due, and set the timer for the next thing."""
-        self._advance_due = math.inf
-        if self.ended or not self._started:
-            return
-        now, turns, tools = self.clock(), self._turns, self.tools
-        turns.tick(now, excused=tools.task_table.model_is_blocked or not self.link.is_up)
-        if tools.writes:
-            tools.writes.tick(now)
-        self._play(now)
-        waits = tools.waits()
-        filled = [wait for wait in waits if self._fills_gaps and wait.filled]
-        try:
-            due = [self._notice_sender.advance(now, filled, self._ending.closing)]
-        except ModelError as error:
-            self._ending.lost, due = error, []
-        due += [self._fill(now, filled), self._mind_the_link(now), self._ending.advance(now)]
-        if self.ended:
-            return
-        self._play(now)
-        awaited = self._take_stock(now, waits)
-        writes_due = tools.writes.deadline if tools.writes else None
-        parts = (turns.guard, turns.caller, turns.model)
-        # Something above may have asked for another pass.
-        others_due = earliest(self._advance_due, *due, writes_due, *(p.deadline for p in parts))
-        self._only_pacing = turns.agent_only_speaks and not (awaited or self._ending.is_near)
-        playback_due = turns.playback.deadline(now=now) if self._may_play else None
-        self._advance_due = others_due if self._only_pacing else earliest(others_due, playback_due)
-        if self._only_pacing and not turns.playback.has_queued_speech:
-            playback_due = None
-        self._timer.set(others_due, playback_due, self._upkeep.send_silence(now))
-
-    def _go_on_speaking(self, speech: incoming.Speech, now: float) -> None:
-        """Most of a call's work is passing speech on, which leaves all else as it was."""
-        turns = self._turns
-        if not speech.words and self.stream.wants_audio and turns.pass_on(speech.pcm, now):
-            return
-        in_same_turn = turns.model.generating
-        turns.on_signal(speech, now)
-        self._only_pacing &= in_same_turn
-        self._pace_or_advance(now)
-
-    def _pace_or_advance(self, now: float) -> None:
-        turns = self._turns
-        if self._only_pacing and now < self._advance_due:
-            self._play(now)
-            if turns.agent_only_speaks and self.stream.wants_audio:
-                if turns.playback.is_speaking(now=now):
-                    turns.model.excuse(now=now)
-                self._timer.by(self._advance_due)
-                if turns.playback.has_queued_speech:
-                    self._timer.set(turns.playback.deadline(now=now))
-                return
-        self.advance()
-
-    @property
-    def _may_play(self) -> bool:
-        return self.stream.wants_audio and not self._turns.reply_must_wait
-
-    def _play(self, now: float) -> None:
-        if self._may_play:
-            self._turns.emit_all(self._turns.playback.release(now=now))
-
-    def _fill(self, now: float, waits: list[Wait]) -> float:
-        turns = self._turns
-        if not self._fills_gaps or self._ending.is_saying_goodbye:
-            return self._filler.advance(now=now, needed=False, model_may_speak=True)
-        slow_at = turns.caller_spoke_until + _ORDINARY_DELAY
-        slow = turns.owed_replies.owed == "surely" and turns.caller.turn > 0
-        held_up = turns.guard.is_holding or turns.guard.unheard is not None
-        after_tool = turns.result_awaited or self.tools.task_table.has_undelivered
-        needed = bool(waits) or held_up or after_tool or (slow and now >= slow_at)
-        blocked = self.tools.task_table.model_is_blocked or not all(wait.spoken for wait in waits)
-        due = self._filler.advance(
-            now=now,
-            needed=needed and not turns.caller.speaking and self.stream.wants_audio,
-            model_may_speak=self.link.is_up and not blocked,
-        )
-        return min(due, slow_at) if slow and now < slow_at else due
-
-    def _mind_the_link(self, now: float) -> float:
-        writes = self.tools.writes
-        # A move voids a spoken consent, and turns open calls into notices.
-        busy = self.tools.task_table.has_work or (writes and writes.confirmations.current)
-        return self._upkeep.advance(now, good_moment=not busy and self._notice_sender.is_quiet(now))
-
-    def _take_stock(self, now: float, waits: list[Wait]) -> bool:
-        """Returns whether the caller is waiting for something."""
-        turns = self._turns
-        at_rest = self.link.is_up and turns.model.is_done and not self._ending.closing
-        owed = self.tools.task_table.has_work or self._notice_sender.has_news
-        speaking = turns.agent_is_speaking(now) or turns.caller_is_speaking
-        idle = at_rest and not (owed or speaking)
-        if idle and not self._idle:
-            turns.owed_replies.at_rest()
-            turns.result_awaited = False
-            self._emit(events.Idle(at=now))
-        self._idle = idle
-        reply_due = turns.owed_replies.owed or turns.guard.is_holding or turns.result_awaited
-        awaited = bool(waits or reply_due or self.tools.task_table.has_undelivered)
-        playback = turns.playback
-        heard_until = now if playback.is_inaudible else math.inf
-        self._meter.sample(
-            now,
-            owed=awaited and not turns.caller.speaking,
-            tools=(wait.tool for wait in waits),
-            sound_until=min(heard_until, playback.dry_at),
-            speech_until=min(heard_until, playback.speech_until - playback.round_trip),
-        )
-        return awaited
-
-    def _on_timer_due(self) -> None:
-        now = self.clock()
-        if now >= self._advance_due or self._turns.playback.has_queued_speech:
-            self._pace_or_advance(now)
-        self._timer.set(self._advance_due, self._upkeep.send_silence(now))
-
-    def _wake(self, after: float = 0.0) -> None:
-        due = self.clock() + after
-        self._only_pacing, self._advance_due = False, min(self._advance_due, due)
-        self._timer.by(due)
-
-    def _emit(self, event: events.Event) -> None:
-        self.stream.put(event)
-        self._meter.observe(event)
-        self._observers.observe(event)
-        if isinstance(event, events.Audio):
-            return
-        for part in (self._facts, self._history, self._notice_sender, self.tools):
-            part.observe(event)
-        if isinstance(event, events.ToolFinished):
-            self.link.wake()
-            self._note_result(event)
-        if isinstance(event, _FROM_TOOLS):
-            self._wake()
-
-    def _report(self, usage: Usage | None) -> None:
-        if usage:
-            self._emit(events.UsageReported(at=self.clock(), usage=usage))
-
-    def _note_result(self, event: events.ToolFinished) -> None:
-        # Writes are told from the ledger's record instead, as they then stand.
-        if event.outcome and not event.operation_id and event.outcome.status != "superseded":
-            self._history.note(notices.earlier_result(event.tool, event.outcome))
-
-    def _begin_closing(self, call_id: str, transfer: tuple[str, str | None] | None) -> None:
-        self._ending.leave(call_id, transfer, now=self.clock())
-        self._wake()
-
-    def _end(self, reason: str, error: Exception | None = None) -> None:
+    def end(self, reason: str, error: Exception | None = None) -> None:
+        """Confirmed writes go on, and what the caller has not heard falls to `on_undelivered`."""
         if self.ended:
             return
         now = self._ended_at = self.clock()
@@ -375,16 +129,311 @@ class Director:
         closing = self._ending.closing
         if closing and closing.transfer and reason in ("transferred", "error"):
             (to, summary), reason, error = closing.transfer, "transferred", None
-            facts = tuple(self.tools.task_table.facts())
-            self._emit(events.Transferred(at=now, to=to, summary=summary, facts=facts))
+            self._emit(events.Transferred(at=now, to=to, summary=summary, facts=tuple(self.facts)))
         self.ended = True
-        self.tools.close()
-        self.link.stop()
-        self._only_pacing = False
+        self._tools.close()
         self._timer.stop()
         last = events.Ended(at=now, reason=reason)
         self._observers.observe(last)
-        self.stream.end(last, error)
+        self._driver.end(last, error)
+
+    # How things stand.
+
+    @property
+    def caller(self) -> Caller:
+        return self._tools.scope.caller
+
+    @property
+    def facts(self) -> list[Fact]:
+        return self._tools.task_table.facts()
+
+    @property
+    def usage(self) -> Usage:
+        return self._spending.usage
+
+    @property
+    def open_calls(self) -> list[Task]:
+        return self._tools.task_table.open_tasks()
+
+    @property
+    def tool_awaiting_spoken_yes(self) -> str | None:
+        proposal = self._tools.writes and self._tools.writes.confirmations.current
+        return proposal.write.op.tool if proposal and "speech" in proposal.by else None
+
+    @property
+    def caller_turn(self) -> int:
+        return self._turns.caller.turn
+
+    @property
+    def caller_is_speaking(self) -> bool:
+        return self._turns.caller.speaking
+
+    @property
+    def has_news(self) -> bool:
+        return self._tools.has_news
+
+    def agent_is_speaking(self, now: float) -> bool:
+        return self._turns.agent_is_speaking(now)
+
+    def agent_is_audible(self, now: float) -> bool:
+        return self._turns.playback.is_speaking(now=now)
+
+    def can_move(self, now: float) -> bool:
+        """A new connection voids a spoken consent, and turns open calls into notices."""
+        busy = self._tools.task_table.has_work or self._tools.proposed
+        return not busy and self._notices.is_quiet(now)
+
+    def stats(self) -> Stats:
+        seconds = min(self.clock(), self._ended_at)
+        return self._meter.stats(seconds, self._spending.usage, self._spending.dollars)
+
+    def operation(self, operation_id: str) -> Operation | None:
+        return next((op for op in self._tools.recent_writes() if op.id == operation_id), None)
+
+    def history(self) -> list[Turn]:
+        """What a new session must be told."""
+        turns = self._history.turns(without_last_words=self._turns.replies.caller_said)
+        if words := self._turns.playback.unfinished_words():
+            turns.append(("model", words))
+        if standing := self._tools.standing() if self._started else None:
+            turns.append(("user", notices.standing(standing)))
+        return [Turn(role, [{"text": text}]) for role, text in turns if text.strip()]
+
+    # What the caller and the application do.
+
+    def caller_audio(self, pcm: bytes) -> None:
+        if self._turns.listens_for_voice:
+            self._turns.caller_audio(pcm, self.clock())
+
+    def caller_activity(self, *, speaking: bool, draws_reply: bool) -> None:
+        self._turns.caller_activity(self.clock(), speaking=speaking, draws_reply=draws_reply)
+        self.advance()
+
+    def typed(self, text: str, *, shown: str | None = None) -> None:
+        self._emit(events.Noted(at=self.clock(), kind="typing", details={"text": text}))
+        self._turns.typed(text, self.clock(), shown=shown)
+        self.advance()
+
+    def played(self, mark: int) -> None:
+        now = self.clock()
+        self._turns.playback.played(mark, now=now)
+        if not self._pacing.go_on(now):
+            self.advance()
+
+    def press(self, key: str) -> bool:
+        checks.key(key)
+        taken = self._tools.writes is not None and self._tools.writes.confirmations.press(key)
+        self.advance()
+        return taken
+
+    def confirm(self, operation_id: str | None, *, accept: bool) -> bool:
+        checks.flag("accept", accept)
+        writes, shown = self._tools.writes, self._tools.proposed
+        if shown and operation_id in (None, shown.id):
+            self._emit(events.Noted(at=self.clock(), kind="tapped", details={"accept": accept}))
+        taken = writes is not None and writes.confirmations.tap(operation_id, accept=accept)
+        self.advance()
+        return taken
+
+    def cancel(self, call_id: str) -> bool:
+        if found := self._tools.cancel(call_id):
+            self._emit(
+                events.Noted(at=self.clock(), kind="cancelled", details={"call_id": call_id})
+            )
+        return found
+
+    def use_telephone(self) -> None:
+        """The caller has a keypad and no screen."""
+        self._tools.scope.ways -= {"tap"}
+        self._tools.scope.has_screen = False
+
+    def void_consent(self) -> None:
+        """Some of the caller's speech went unheard, and it may have been "no, wait"."""
+        if self._tools.writes:
+            self._tools.writes.confirmations.void()
+
+    # What the model does, and what is sent to it.
+
+    def on_model_events(self, happened: Sequence[model_events.ModelEvent]) -> None:
+        now = self.clock()
+        only = happened[0] if len(happened) == 1 and not self.ended else None
+        if isinstance(only, model_events.Speech) and self._pacing.takes_speech:
+            if not self._pacing.take(only, now):
+                self.advance()
+            return
+        for event in happened:
+            if self.ended:
+                return
+            self._report(self._spending.observe(event))
+            self._turns.on_model_event(event, now)
+        if self._driver.is_in_control and not any(
+            isinstance(event, model_events.Speech) for event in happened
+        ):
+            # These come in bursts, and a quick tool's answer should not wait behind them.
+            self.wake(after=_BURST_SECONDS)
+        else:
+            self.advance()
+
+    def agent_says(self, words: str, *, final: bool, interrupted: bool = False) -> None:
+        """For a framework that plays the audio: the utterance so far, `final` once it has ended."""
+        if not self.ended:
+            self._turns.reported(words, self.clock(), final=final, interrupted=interrupted)
+            self.advance()
+
+    def take_answers(self, adjust: Callable[[list[Answer]], list[Answer]] = list) -> list[Answer]:
+        """Everything that is ready. The taker must send it, as `adjust` has left it."""
+        answers = self._tools.take_answers()
+        if answers:
+            answers = adjust(answers)
+            if self._ending.closing:
+                self._ending.closing.last_prompted = self.clock()
+            self._turns.answered(answers, self.clock())
+            self.wake()
+        return answers
+
+    def withdraw(self, call_ids: list[str]) -> None:
+        """These calls may have been cancelled, so their answers may reach nobody."""
+        self._turns.on_model_event(model_events.Cancellation(call_ids), self.clock())
+        self.wake()
+
+    def leave_to_notice(self, answer: Answer) -> bool:
+        """For an answer that may reach nobody. Returns whether a notice will carry its outcome."""
+        return self._tools.writes is not None and self._tools.writes.outbox.leave_to_notice(answer)
+
+    def tell(self, notice: str) -> None:
+        """Send a notice in the next pause."""
+        self._notices.add(notices.Notice(notice))
+        self.advance()
+
+    def expect_reply(self) -> None:
+        """The framework has sent the model something of its own, whose reply must not be cut."""
+        self._turns.model.expect_turn(now=self.clock())
+        self.advance()
+
+    # What happens to the connection.
+
+    def disconnected(self) -> None:
+        """Open calls' outcomes must now travel as notices. It may come twice for a connection."""
+        if self.ended:
+            return
+        now, turns, will_be_told = self.clock(), self._turns, self._driver.is_in_control
+        if self._down_since is None:
+            self._down_since = now
+            self._cut_off = turns.model.generating and turns.agent_is_speaking(now)
+        self._report(self._spending.end_turn())
+        in_doubt = will_be_told and turns.replies.has_untold
+        self._tools.task_table.lose_connection(last_answers_in_doubt=in_doubt)
+        turns.connection_ended(now)
+        if not will_be_told:
+            # A framework does not say when it is back, nor what reached either side.
+            self.void_consent()
+            turns.take_untold()
+        self.advance()
+
+    def forget_lost_calls(self) -> None:
+        """The new session never made them."""
+        self._tools.task_table.forget_lost_calls()
+
+    def reconnected(
+        self, to: Connection, *, reason: str, has_unheard_speech: bool, queued: Collection[str]
+    ) -> None:
+        now = self.clock()
+        gap, self._down_since = now - (self._down_since or now), None
+        self.capabilities = self._turns.capabilities = to.capabilities
+        if not to.resumed:
+            self.forget_lost_calls()
+        self._turns.replies.excuse(now=now)
+        # The service has yet to hear this audio, and so to say that the caller is speaking.
+        if has_unheard_speech:
+            self._turns.model.expect_perhaps(now=now)
+        self.void_consent()
+        self._notices.after_reconnect(cut_off=self._cut_off, queued=queued)
+        self._emit(events.Reconnected(at=now, resumed=to.resumed, seconds=gap, reason=reason))
+        self.advance()
+
+    # What time does.
+
+    def wake(self, after: float = 0.0) -> None:
+        self._pacing.need_full_pass(self.clock() + after)
+
+    def advance(self) -> None:
+        """Do whatever is due, and set the timer for the next thing."""
+        self._pacing.begin_full_pass()
+        if self.ended or not self._started:
+            return
+        now, turns, tools, ending = self.clock(), self._turns, self._tools, self._ending
+        turns.tick(now, excused=tools.task_table.model_is_blocked or not self._driver.is_connected)
+        if tools.writes:
+            tools.writes.tick(now)
+        self._pacing.play(now)
+        waits = tools.waits()
+        filled = [wait for wait in waits if self._filler.is_on and wait.filled]
+        try:
+            due = [self._notices.advance(now, filled, ending.closing)]
+        except ModelError as error:
+            ending.lost, due = error, []
+        due.append(self._filler.advance(now, filled, is_wanted=not ending.is_saying_goodbye))
+        due += [self._driver.advance(now), ending.advance(now)]
+        if self.ended:
+            return
+        self._pacing.play(now)
+        awaited = self._take_stock(now, waits)
+        next_due = earliest(*due, turns.deadline, tools.writes.deadline if tools.writes else None)
+        is_undisturbed = not (awaited or ending.closing or ending.lost)
+        self._pacing.end_full_pass(now, next_due, is_undisturbed=is_undisturbed)
+
+    def _on_timer(self) -> None:
+        if not self._pacing.on_timer(self.clock()):
+            self.advance()
+
+    def _take_stock(self, now: float, waits: list[Wait]) -> bool:
+        """Returns whether the caller is waiting for something."""
+        turns, playback, driver = self._turns, self._turns.playback, self._driver
+        at_rest = driver.is_connected and turns.model.is_done and not self._ending.closing
+        speaking = turns.agent_is_speaking(now) or turns.caller_is_speaking
+        idle = at_rest and not (speaking or self._tools.has_news or self._notices.has_news)
+        if idle and not self.is_idle:
+            turns.replies.at_rest()
+        was_idle, self.is_idle = self.is_idle, idle
+        reply_due = turns.replies.owed or turns.guard.is_holding or turns.replies.result_awaited
+        awaited = bool(waits or reply_due or self._tools.task_table.has_undelivered)
+        # Only a driver that is in control knows what the caller hears.
+        if driver.is_in_control:
+            if idle and not was_idle:
+                self._emit(events.Idle(at=now))
+            heard_until = now if playback.is_inaudible else math.inf
+            self._meter.sample(
+                now,
+                owed=awaited and not turns.caller.speaking,
+                tools=(wait.tool for wait in waits),
+                sound_until=min(heard_until, playback.dry_at),
+                speech_until=min(heard_until, playback.speech_until - playback.round_trip),
+            )
+        return awaited
+
+    def _emit(self, event: events.Event) -> None:
+        self._observers.observe(event)
+        if isinstance(event, events.Noted):
+            return
+        self._driver.emit(event)
+        self._meter.observe(event)
+        if isinstance(event, events.Audio):
+            return
+        for part in (self._facts, self._history, self._turns, self._notices, self._tools):
+            part.observe(event)
+        if isinstance(event, events.ToolFinished):
+            self._driver.answers_are_ready()
+        if isinstance(event, _FROM_TOOLS):
+            self.wake()
+
+    def _report(self, usage: Usage | None) -> None:
+        if usage:
+            self._emit(events.UsageReported(at=self.clock(), usage=usage))
+
+    def _begin_closing(self, call_id: str, transfer: tuple[str, str | None] | None) -> None:
+        ending = self._ending
+        ending.closing = Closing.asked(ending.closing, call_id, transfer, now=self.clock())
+        self.wake()
 
 
 _FROM_TOOLS = (

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 from meantime.core import checks, events
 from meantime.core.caller import Caller
-from meantime.core.calls import Blocking
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError
 from meantime.core.interpreter import UNDETERMINED, Interpreter
 from meantime.core.limits import Limits
+from meantime.core.model import Capabilities
 from meantime.core.observers import Monitor, Watcher
 from meantime.core.outcome import Outcome
 from meantime.core.writes.ledger import Ledger
@@ -144,13 +144,11 @@ class Engine:
         self,
         conversation_id: str,
         caller: Caller,
-        blocking: Blocking,
+        capabilities: Capabilities,
         *,
-        language: str | None = None,
         clock: Callable[[], float],
         emit: Callable[[events.Event], None],
         wake: Callable[[], None],
-        begin: bool = True,
     ) -> Dispatcher:
         scope = Scope(
             conversation_id,
@@ -159,7 +157,7 @@ class Engine:
             interpreting=Interpreting(
                 self._interpreter,
                 default=LearnedInterpreter(),
-                language=language or UNDETERMINED,
+                language=capabilities.language or UNDETERMINED,
                 runner=self._running,
                 wake=wake,
             ),
@@ -170,6 +168,4 @@ class Engine:
             wake=wake,
         )
         writes = Writes(scope, self._executor, self._answer_rules) if self._executor else None
-        if writes and begin:
-            writes.begin()
-        return Dispatcher(self._toolbox, scope, blocking, writes)
+        return Dispatcher(self._toolbox, scope, capabilities.blocking, writes)

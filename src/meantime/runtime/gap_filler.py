@@ -4,17 +4,27 @@ import math
 
 from meantime.audio import tone
 from meantime.audio.clips import Clips
-from meantime.dialogue.output.playback import Playback
+from meantime.dialogue.output.waiting import Wait
+from meantime.dialogue.turns.tracker import TurnTracker
+from meantime.engine.dispatcher import Dispatcher
+from meantime.runtime.driver import Driver
 
+# An ordinary reply can take this long to begin, and needs no tone.
+_ORDINARY_DELAY = 2.0
 # Just under a second, and just over the time that a fast tool's answer takes to begin.
 _FIRST_GAP_SECONDS = 0.85
 _BETWEEN_NOTES_SECONDS = 0.6
 
 
 class GapFiller:
-    def __init__(self, playback: Playback, clips: Clips) -> None:
-        self._playback = playback
-        self._clips = clips
+    """`clips` is None where waiting is turned off."""
+
+    def __init__(
+        self, turns: TurnTracker, tools: Dispatcher, driver: Driver, clips: Clips | None
+    ) -> None:
+        self.is_on = clips is not None
+        self._turns, self._table, self._driver = turns, tools.task_table, driver
+        self._playback, self._clips = turns.playback, clips or Clips()
         self._needed_since: float | None = None
         self._notes = 0
         self._hold_clips_played = 0
@@ -26,8 +36,25 @@ class GapFiller:
             self._playback.fill(pcm, is_speech=True)
         return pcm is not None
 
-    def advance(self, *, now: float, needed: bool, model_may_speak: bool) -> float:
+    def advance(self, now: float, waits: list[Wait], *, is_wanted: bool) -> float:
         """Start what is due, and return when to look again."""
+        turns, table = self._turns, self._table
+        if not (self.is_on and is_wanted):
+            return self._fill(now, needed=False, model_may_speak=True)
+        slow_at = turns.caller_spoke_until + _ORDINARY_DELAY
+        slow = turns.replies.owed == "surely" and turns.caller.turn > 0
+        held_up = turns.guard.is_holding or turns.guard.unheard is not None
+        after_tool = turns.replies.result_awaited or table.has_undelivered
+        needed = bool(waits) or held_up or after_tool or (slow and now >= slow_at)
+        blocked = table.model_is_blocked or not all(wait.spoken for wait in waits)
+        due = self._fill(
+            now,
+            needed=needed and not turns.caller.speaking and self._driver.wants_audio,
+            model_may_speak=self._driver.is_connected and not blocked,
+        )
+        return min(due, slow_at) if slow and now < slow_at else due
+
+    def _fill(self, now: float, *, needed: bool, model_may_speak: bool) -> float:
         playback = self._playback
         if not needed:
             self._needed_since, self._hold_clips_this_wait = None, 0

@@ -1,85 +1,62 @@
-"""A conversation's line to the model, across connections. Each has a reader and a writer."""
+"""A conversation's line to the model, across connections."""
 
 import asyncio
-import logging
+import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Protocol
 
-from meantime.core.calls import Answer, Declaration
 from meantime.core.errors import ModelError
-from meantime.models.gemini import incoming, outgoing
-from meantime.models.gemini.closes import Closed
-from meantime.models.gemini.connection import Connection
-from meantime.models.gemini.dialler import Dialler
-from meantime.models.gemini.redial import Life, Redial
-from meantime.models.gemini.setup import Json
-from meantime.runtime.send_queue import Image, Input, Marker, SendQueue, Sound, Text
-
-log = logging.getLogger("meantime")
+from meantime.core.model import Answers, Connection, Image, Marker, Model, ModelInput, Setup, Text
+from meantime.core.model_events import Calls, Expiring, Lost, ModelEvent, Speech
+from meantime.runtime.coordinator import Coordinator
+from meantime.runtime.send_queue import SendQueue
+from meantime.runtime.timer import Timer
 
 # Caller audio that has waited longer than this is of no use to a live conversation.
 _STALE_AUDIO_SECONDS = 1.0
 _STALE_AFTER_GAP_SECONDS = 5.0
-_MOST_UNACKNOWLEDGED = 500
 _FLUSH_SECONDS = 1.0
+# A service has been seen to close earlier than it promised.
+_EXPIRY_MARGIN = 5.0
+# A service that is being drained may ask every new connection to go away.
+_SHORTEST_LIFE = 2.0
 
 
-class Owner(Protocol):
-    def on_signals(self, signals: list[incoming.Signal]) -> None: ...
-
-    def take_answers(self) -> list[Answer]: ...
-
-    def on_audio_dropped(self) -> None: ...
-
-    def on_disconnecting(self) -> None:
-        """The connection has ended or is about to. May come twice for one connection."""
-
-    def history(self) -> list[Json]:
-        """What a new session must be told."""
-
-    def on_reconnected(self, *, resumed: bool, replayed: bool, reason: str) -> None: ...
-
-    def on_link_lost(self, error: Exception) -> None: ...
-
-
-class Link:
-    def __init__(self, dialler: Dialler, owner: Owner, clock: Callable[[], float]) -> None:
-        self.send_queue = SendQueue(owner.on_audio_dropped)
+class ModelLink:
+    def __init__(self, model: Model, coordinator: Coordinator) -> None:
+        self.queue = SendQueue(coordinator.void_consent)
         self.is_up = False
-        self.life = Life()
-        self._dialler, self._owner, self._clock = dialler, owner, clock
-        self._redial = Redial()
-        self._setup: tuple[str, list[Declaration]] = "", []
+        # A resumed session can listen and never speak.
+        self.is_resumed_and_mute = False
+        self._model, self._coordinator, self._clock = model, coordinator, coordinator.clock
+        self._needs_trailing_silence = not coordinator.capabilities.is_marked_manually
+        self._silence_timer = Timer(self._send_silence, began=coordinator.began)
         self._ready = asyncio.Event()
-        self._moving = asyncio.Event()
-        self._move_reason = ""
+        self._leaving = asyncio.Event()
+        self._reason = ""
+        self._is_lost = self._start_afresh = False
         self._connection: Connection | None = None
         self._task: asyncio.Task[None] | None = None
         self._stale_after = _STALE_AUDIO_SECONDS
         # The connection, while its writer has nothing to do.
         self._idle: Connection | None = None
-        # On Vertex: the caller's media that is not known to have been consumed, by its index.
-        # Text and answers are not replayed, since the prompter repeats what they left unsaid.
-        self._unacknowledged: deque[tuple[int, bytes]] = deque(maxlen=_MOST_UNACKNOWLEDGED)
-        self._replay: deque[bytes] = deque()
+        # What goes ahead of the queue: input that the last connection never consumed.
+        self._ahead: deque[ModelInput] = deque()
+        self._move_by = math.inf
+        self._stay_until = 0.0
 
-    async def open(self, instructions: str, tools: list[Declaration]) -> Connection:
-        self._setup = instructions, tools
-        while True:
-            try:
-                connection = await self._dial()
-                break
-            except ModelError as error:
-                await asyncio.sleep(self._redial.pause_after(error, self.life, first_dial=True))
+    async def open(self, setup: Setup) -> Connection:
+        connection = self._connection = await self._model.connect(setup, None, self._on_events)
         self.is_up = True
-        self._task = asyncio.create_task(self._run(connection), name="meantime link")
+        self._task = asyncio.create_task(self._run(setup, connection), name="meantime link")
+        self._send_silence()
         return connection
 
     def stop(self) -> None:
         self.is_up, self._idle = False, None
+        self._silence_timer.stop()
         # The link's own task may be the one that ends the conversation, as it reconnects.
         if self._task:
             self._task.cancel()
@@ -94,22 +71,33 @@ class Link:
     def move(self, reason: str, *, afresh: bool = False) -> None:
         """Send the answers that are ready, close the connection, and open another."""
         if self.is_up:
-            self.is_up, self._move_reason = False, reason
-            self._redial.handle = None if afresh else self._redial.handle
-            self._moving.set()
+            self.is_up, self._reason, self._start_afresh = False, reason, afresh
+            self._leaving.set()
             self._ready.set()
 
+    def move_if_due(self, now: float) -> float:
+        """Leave an expiring connection at a good moment, or at the last. Returns when to look."""
+        if not self.is_up or self._move_by == math.inf:
+            return math.inf
+        move_at = max(now if self._coordinator.can_move(now) else self._move_by, self._stay_until)
+        if now < move_at:
+            return move_at
+        self.move("The service asked for a new connection.")
+        return math.inf
+
     def send(self, item: Marker | Text | Image) -> None:
-        self.send_queue.add(item, now=self._clock())
+        self.queue.add(item, now=self._clock())
         self._ready.set()
 
-    def send_audio(self, pcm: bytes, *, now: float) -> None:
-        self.send_queue.add_audio(pcm, now=now)
-        connection = self._idle
-        if connection and not self._ready.is_set() and connection.is_clear:
-            if message := self._next_input(connection.sent, now):
-                connection.send_now(message)
-            if self.send_queue.is_empty:
+    def send_audio(self, pcm: bytes) -> None:
+        now, connection = self._clock(), self._idle
+        self.queue.add_audio(pcm, now=now)
+        self._silence_timer.by(self.queue.silence_due(trailing=self._needs_trailing_silence))
+        if connection and not self._ready.is_set():
+            item = self.queue.take(stale_before=now - self._stale_after)
+            if item and not connection.send_now(item):
+                self._ahead.append(item)
+            elif self.queue.is_empty:
                 return
         self._ready.set()
 
@@ -117,149 +105,104 @@ class Link:
         """There is something to send."""
         self._ready.set()
 
-    async def _dial(self) -> Connection:
-        redial, dialler = self._redial, self._dialler
-        if redial.avoid_scheduling:
-            dialler.profile = replace(dialler.profile, scheduling="unknown")
-        if redial.avoid_client_content:
-            dialler.realtime_text = dialler.history_in_instructions = True
-        history = [] if redial.handle else self._owner.history()
-        self.life = Life(resumed=bool(redial.handle), seeded=bool(history))
-        self._connection = await dialler.dial(*self._setup, history, handle=redial.handle)
-        return self._connection
+    def _send_silence(self) -> None:
+        if not self.is_up:
+            return
+        if self._clock() >= self.queue.silence_due(trailing=self._needs_trailing_silence):
+            self.queue.add_silence(now=self._clock())
+            self._ready.set()
+        self._silence_timer.by(self.queue.silence_due(trailing=self._needs_trailing_silence))
 
-    async def _run(self, connection: Connection) -> None:
+    async def _run(self, setup: Setup, connection: Connection) -> None:
         try:
             while True:
-                began = self._clock()
-                error = await self._serve(connection)
-                self.life = replace(self.life, seconds=self._clock() - began)
-                self._redial.connection_ended(self.life)
-                reason = str(error or self._move_reason)
-                connection = await self._reconnect(error)
-                self._take_up(reason)
+                await self._serve(connection)
+                again = replace(setup, may_resume=not self._start_afresh)
+                connection = await self._model.connect(again, connection, self._on_events)
+                self._take_up(connection)
         except Exception as error:
-            self._owner.on_link_lost(error)
+            self._coordinator.lose(error)
 
-    async def _serve(self, connection: Connection) -> Closed | None:
-        """Returns once the socket is closed, as it must be before its session can be resumed."""
-        reader = asyncio.create_task(connection.listen(self._on_signals), name="meantime reader")
+    async def _serve(self, connection: Connection) -> None:
+        """Returns once the connection is closed."""
         writer = asyncio.create_task(self._write(connection), name="meantime writer")
-        mover = asyncio.create_task(self._moving.wait(), name="meantime mover")
+        leaving = asyncio.create_task(self._leaving.wait(), name="meantime mover")
         try:
-            done, _ = await asyncio.wait(
-                [reader, writer, mover], return_when=asyncio.FIRST_COMPLETED
-            )
-            if reader not in done and mover in done:
+            await asyncio.wait([writer, leaving], return_when=asyncio.FIRST_COMPLETED)
+            if not self._is_lost:
                 await asyncio.wait([writer], timeout=_FLUSH_SECONDS)
-            for task in done:
-                task.result()
-        except Closed as error:
-            return error
+            if writer.done():
+                writer.result()
         finally:
             self.is_up, self._idle = False, None
-            connection.stop_listening()
-            for task in (reader, writer, mover):
-                task.cancel()
-            self._owner.on_disconnecting()
-            await asyncio.gather(reader, writer, mover, return_exceptions=True)
+            writer.cancel()
+            leaving.cancel()
+            self._coordinator.disconnected()
             await connection.close()
-        return None
+            await asyncio.gather(writer, leaving, return_exceptions=True)
 
-    async def _reconnect(self, error: ModelError | None) -> Connection:
-        while True:
-            if error:
-                pause = self._redial.pause_after(error, self.life)
-                log.info("Reconnecting in %.1f s. %s", pause, error)
-                await asyncio.sleep(pause)
-            try:
-                return await self._dial()
-            except ModelError as failure:
-                error = failure
-
-    def _take_up(self, reason: str) -> None:
-        resumed = self.life.resumed
-        unconsumed = [*(message for _, message in self._unacknowledged), *self._replay]
-        self._replay = deque(unconsumed if resumed else ())
-        self._unacknowledged.clear()
-        self.send_queue.drop_perishable()
-        if outgoing.SPEECH_START not in self._replay:
-            self.send_queue.restart_speech()
+    def _take_up(self, connection: Connection) -> None:
+        self._connection, self.is_resumed_and_mute = connection, connection.resumed
+        self._ahead = deque([*connection.unconsumed, *self._ahead] if connection.resumed else ())
+        self.queue.drop_perishable()
+        if Marker.SPEECH_START not in self._ahead:
+            self.queue.restart_speech()
         self._stale_after = _STALE_AFTER_GAP_SECONDS
-        self._moving.clear()
+        self._move_by, self._stay_until = math.inf, self._clock() + _SHORTEST_LIFE
+        self._leaving.clear()
         self._ready.set()
-        self.is_up = True
-        self._owner.on_reconnected(resumed=resumed, replayed=bool(self._replay), reason=reason)
+        self.is_up, self._is_lost, self._start_afresh = True, False, False
+        self._coordinator.reconnected(
+            connection,
+            reason=self._reason,
+            has_unheard_speech=bool(self._ahead) or self.queue.may_hold_speech,
+            queued=self.queue.texts,
+        )
+        self._send_silence()
 
-    def _on_signals(self, signals: list[incoming.Signal]) -> None:
-        # This never waits: cancellations share the socket with the audio.
-        for signal in signals:
-            if isinstance(signal, incoming.Handle):
-                self._note_handle(signal)
-            elif not self.life.spoke and isinstance(signal, incoming.Speech | incoming.Calls):
-                self.life = replace(self.life, spoke=True)
+    def _on_events(self, happened: Sequence[ModelEvent]) -> None:
+        for event in happened:
+            if isinstance(event, (Speech, Calls)):
+                self.is_resumed_and_mute = False
+            elif isinstance(event, Expiring):
+                left = event.seconds - min(_EXPIRY_MARGIN, event.seconds / 2)
+                self._move_by = min(self._move_by, self._clock() + left)
+            elif isinstance(event, Lost):
+                self.is_up, self._is_lost, self._reason = False, True, str(event.error)
+                self._leaving.set()
         try:
-            if signals:
-                self._owner.on_signals(signals)
+            self._coordinator.on_model_events(happened)
         except Exception as error:
             # Raised into the socket, a fault of ours would pass for a lost connection.
             self.stop()
-            self._owner.on_link_lost(error)
-
-    def _note_handle(self, update: incoming.Handle) -> None:
-        # When the service says that now is not resumable, an earlier handle would lose turns.
-        if self._dialler.resumes and not self._moving.is_set():
-            self._redial.handle = update.handle
-        if update.handle and update.consumed is not None:
-            while self._unacknowledged and self._unacknowledged[0][0] <= update.consumed:
-                self._unacknowledged.popleft()
+            self._coordinator.lose(error)
 
     async def _write(self, connection: Connection) -> None:
-        with suppress(Closed):
-            while not self._moving.is_set():
+        with suppress(ModelError):
+            while not self._leaving.is_set():
                 self._idle = connection
                 await self._ready.wait()
                 self._idle = None
                 self._ready.clear()
-                while message := self._next_message(connection.sent):
-                    await connection.send(message)
+                while item := self._next_input():
+                    await connection.send(item)
                 self._stale_after = _STALE_AUDIO_SECONDS
             # What is still running is answered `pending`, so that no call is left open behind us.
-            self._owner.on_disconnecting()
-            if message := self._next_message(connection.sent):
-                await connection.send(message)
+            self._coordinator.disconnected()
+            if item := self._next_input():
+                await connection.send(item)
             return
-        # The reader reports the close, once it has read what came before it.
-        await self._moving.wait()
+        # The connection reports its loss, once it has read what came before it.
+        await self._leaving.wait()
 
-    def _next_message(self, index: int) -> bytes | None:
-        if answers := self._owner.take_answers():
-            self.send_queue.drop_perishable()
-            return outgoing.answers(answers, self._dialler.profile)
-        if self._moving.is_set():
+    def _next_input(self) -> ModelInput | None:
+        if self._is_lost:
             return None
-        if self._replay:
-            return self._keep_for_replay(index, self._replay.popleft())
-        return self._next_input(index, self._clock())
-
-    def _next_input(self, index: int, now: float) -> bytes | None:
-        item = self.send_queue.take(stale_before=now - self._stale_after)
-        if item is None:
+        if answers := self._coordinator.take_answers():
+            self.queue.drop_perishable()
+            return Answers(answers)
+        if self._leaving.is_set():
             return None
-        message = self._encode(item)
-        return message if isinstance(item, Text) else self._keep_for_replay(index, message)
-
-    def _keep_for_replay(self, index: int, message: bytes) -> bytes:
-        if self._dialler.replays:
-            self._unacknowledged.append((index, message))
-        return message
-
-    def _encode(self, item: Input) -> bytes:
-        if isinstance(item, Sound):
-            return outgoing.audio(item.pcm)
-        match item:
-            case Text(text):
-                return outgoing.text(text, realtime=self._dialler.realtime_text)
-            case Image(data, mime_type):
-                return outgoing.image(data, mime_type)
-        return outgoing.SPEECH_START if item is Marker.SPEECH_START else outgoing.SPEECH_END
+        if self._ahead:
+            return self._ahead.popleft()
+        return self.queue.take(stale_before=self._clock() - self._stale_after)

@@ -1,13 +1,11 @@
 """What waits to go to the model, in order: audio, activity markers, text and images."""
 
-import enum
 import math
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from meantime.core.loudness import VOICE_PEAK, peak
-from meantime.core.pcm import INPUT_BYTES_PER_SECOND
+from meantime.core.model import Image, Marker, ModelInput, Sound, Text
+from meantime.core.pcm import INPUT_BYTES_PER_SECOND, VOICE_PEAK, peak
 
 MAX_AUDIO_SECONDS = 60
 MAX_OTHER_INPUTS = 256
@@ -20,38 +18,10 @@ _TRAILING_SECONDS = 4.0
 _KEEP_ALIVE_SECONDS = 20.0
 
 
-class Marker(enum.Enum):
-    SPEECH_START = enum.auto()
-    SPEECH_END = enum.auto()
-
-
-@dataclass(slots=True)
-class Sound:
-    pcm: bytes
-    # When it would have come from a microphone. A file sent in one burst is early, not late.
-    due: float
-
-
-@dataclass(frozen=True, slots=True)
-class Text:
-    text: str
-    # Pointless once a result has gone out.
-    perishable: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Image:
-    data: bytes
-    mime_type: str
-
-
-Input = Sound | Marker | Text | Image
-
-
 class SendQueue:
     def __init__(self, on_drop: Callable[[], None]) -> None:
         self._on_drop = on_drop
-        self._queue: deque[Input] = deque()
+        self._queue: deque[ModelInput] = deque()
         self._audio_bytes = 0
         self._others = 0
         self._next_due = 0.0
@@ -61,8 +31,8 @@ class SendQueue:
         self._held: bytes | None = None
 
     @property
-    def has_text(self) -> bool:
-        return any(isinstance(item, Text) for item in self._queue)
+    def texts(self) -> list[str]:
+        return [item.text for item in self._queue if isinstance(item, Text)]
 
     @property
     def may_hold_speech(self) -> bool:
@@ -72,9 +42,6 @@ class SendQueue:
     @property
     def is_empty(self) -> bool:
         return not self._queue
-
-    def has(self, text: str) -> bool:
-        return Text(text) in self._queue
 
     def silence_due(self, *, trailing: bool) -> float:
         """3.8 needs `trailing` silence to hear speech end, and any idle socket needs some."""
@@ -140,7 +107,7 @@ class SendQueue:
         self._queue.append(item)
         self._others += 1
 
-    def take(self, *, stale_before: float) -> Input | None:
+    def take(self, *, stale_before: float) -> ModelInput | None:
         while self._queue:
             item = self._queue[0]
             # A start and an end with no audio between them close the socket, so a start is held

@@ -1,4 +1,4 @@
-"""A conversation's clock, and its one timer."""
+"""A conversation's clock, and a timer on it."""
 
 import asyncio
 import math
@@ -10,15 +10,15 @@ def earliest(*deadlines: float | None) -> float:
 
 
 class Timer:
-    def __init__(self, ring: Callable[[], None]) -> None:
+    def __init__(self, ring: Callable[[], None], *, began: float | None = None) -> None:
         self._loop = asyncio.get_running_loop()
-        self._began = self._loop.time()
+        self.began = self._loop.time() if began is None else began
         self._ring = ring
         self._timer: asyncio.TimerHandle | None = None
         self._due = math.inf
 
     def clock(self) -> float:
-        return self._loop.time() - self._began
+        return self._loop.time() - self.began
 
     def set(self, *deadlines: float | None) -> None:
         self.by(earliest(*deadlines))
@@ -31,9 +31,6 @@ class Timer:
             self._timer.cancel()
         self._due = due
         self._timer = self._loop.call_later(max(due - self.clock(), 0.001), self._on_timer)
-
-    def soon(self) -> None:
-        self.by(self.clock())
 
     def stop(self) -> None:
         self._due = -math.inf

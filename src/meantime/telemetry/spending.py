@@ -1,5 +1,6 @@
 """Adds up tokens across turns and connections."""
 
+from meantime.core.model_events import Calls, ModelEvent, Speech, TurnComplete
 from meantime.core.usage import Usage
 from meantime.telemetry import cost
 
@@ -30,13 +31,14 @@ class Spending:
             self._priced = self.tokens, cost.dollars(self._model, self.usage)
         return self._priced[1]
 
-    def report(self, usage: Usage) -> Usage | None:
+    def observe(self, event: ModelEvent) -> Usage | None:
         """Returns a turn's usage once it is final."""
-        self._this_turn = usage
-        return self.end_turn() if self._last_turn_was_unreported else None
-
-    def begin_turn(self) -> None:
-        self._last_turn_was_unreported = False
+        if isinstance(event, Speech | Calls):
+            self._last_turn_was_unreported = False
+        elif isinstance(event, Usage):
+            self._this_turn = event
+        is_late_report = isinstance(event, Usage) and self._last_turn_was_unreported
+        return self.end_turn() if is_late_report or isinstance(event, TurnComplete) else None
 
     def end_turn(self) -> Usage | None:
         self._finished, usage, self._this_turn = self.usage, self._this_turn, None

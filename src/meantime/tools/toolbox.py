@@ -4,10 +4,12 @@ import inspect
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from meantime.core.calls import Blocking, Declaration
 from meantime.core.errors import ConfigError
+from meantime.core.interpreter import Action
 from meantime.tools.decorator import CANCEL_LOOKUP, MARK, REPLACES_PREVIOUS, Deferred, Tool
 from meantime.tools.policy import make_policy
 from meantime.tools.risk import READS, Risk
@@ -50,6 +52,18 @@ class Toolbox:
 
     def get(self, name: str) -> Tool | None:
         return self._tools.get(name)
+
+    @cached_property
+    def actions(self) -> tuple[Action, ...]:
+        return tuple(
+            Action(tool.name, tool.signature.description, tool.policy.claims, tool.policy.is_write)
+            for tool in self
+        )
+
+    @cached_property
+    def guards(self) -> dict[str, str]:
+        """The mode of each tool whose claim guard is on."""
+        return {tool.name: tool.policy.guard for tool in self if tool.policy.guard != "off"}
 
     def with_policy(self, path: str | os.PathLike[str] | None) -> "Toolbox":
         """The tools as they will run. Deferred ones are loaded now, as the file is."""

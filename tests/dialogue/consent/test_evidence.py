@@ -119,7 +119,7 @@ async def test_a_slip_of_the_finger_is_asked_about_and_can_be_put_right(bank):
 async def test_only_a_screen_can_have_shown_what_the_agent_has_not_said(bank, by_telephone):
     async with call(bank.tool(Risk.FINANCIAL)) as line:
         if by_telephone:
-            line.conversation._use_telephone()
+            line.conversation._coordinator.use_telephone()
         assert ("screen" not in (await again(line))["message"]) == by_telephone
         await key_in(line, "1")
         assert len(bank.refunds) == (not by_telephone)

@@ -19,8 +19,8 @@ from tests.server.support import SECRET, Browser, hosted, served, start, still_w
 
 
 def caller_of(site):
-    (director,) = site.agent._live
-    return director.tools.scope.caller
+    (coordinator,) = (driver.coordinator for driver in site.agent._live)
+    return coordinator.caller
 
 
 async def test_bad_tokens_get_a_clear_close_and_harm_no_other_call(caplog):

@@ -225,7 +225,7 @@ async def test_an_approved_write_runs_where_its_caller_is():
         admin = Admin(Database(None))
         for amount, site in enumerate((one, other), 200):
             browser = await greeted(site)
-            next(iter(site.agent._live)).tools.scope.state["here"] = True
+            next(iter(site.agent._live)).coordinator._tools.scope.state["here"] = True
             write = await propose(browser, amount)
             await browser.send("confirm", operation_id=write, accept=True)
             await browser.until("write_changed", status="pending_approval")

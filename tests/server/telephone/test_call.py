@@ -65,8 +65,8 @@ async def test_a_caller_asks_interrupts_confirms_a_refund_by_keypad_and_is_bid_g
         assert (await ask(model, "get_order_status", order_id="1001"))["status"] == "denied"
         await model.caller_says("Customer 7, PIN 2468", seconds=0)
         assert (await ask(model, "sign_in", customer_number=7, pin="2468"))["status"] == "ok"
-        (director,) = site.agent._live
-        hints = director.tools.scope.caller.claims
+        (coordinator,) = (driver.coordinator for driver in site.agent._live)
+        hints = coordinator.caller.claims
         assert hints == {"call_sid": "CA1", "from": "+15555550107", "to": "+15555550199"}
         assert (await ask(model, "get_order_status", order_id="1001"))["status"] == "ok"
 
@@ -150,9 +150,9 @@ async def test_barge_in_after_generation_has_ended_clears_the_phone():
         await asyncio.sleep(0.3)
         assert phone.messages[-1]["event"] == "clear"
         assert len(phone.frames) < 4 * 50
-        (director,) = site.agent._live
-        assert "Part 0" in str(director.history())
-        assert "Part 7" not in str(director.history())
+        (coordinator,) = (driver.coordinator for driver in site.agent._live)
+        assert "Part 0" in str(coordinator.history())
+        assert "Part 7" not in str(coordinator.history())
 
 
 async def test_the_runtime_is_told_of_each_mark_that_returns(monkeypatch):

@@ -44,7 +44,7 @@ async def test_a_caller_signs_in_interrupts_and_confirms_a_refund_by_keypad():
         telephone=Twilio(PUBLIC, auth_token=AUTH_TOKEN),
     ) as site:
         phone = await ring(site)
-        (director,) = site.agent._live
+        (coordinator,) = (driver.coordinator for driver in site.agent._live)
 
         async def quiet_until(check):
             async with asyncio.timeout(60):
@@ -53,15 +53,15 @@ async def test_a_caller_signs_in_interrupts_and_confirms_a_refund_by_keypad():
 
         # Piper, saying "I am customer number seven and my pin is two four six eight."
         await phone.speak(mulaw("sign_in.wav", Path(__file__).parent), pace=0.02)
-        await quiet_until(lambda: phone.returned and director._idle)
-        assert director.tools.scope.caller.id == "customer-7"
+        await quiet_until(lambda: phone.returned and coordinator.is_idle)
+        assert coordinator.caller.id == "customer-7"
         await phone.speak(mulaw("where_is_my_order.wav"), pace=0.02)
         marks = len(phone.returned)
         await quiet_until(lambda: len(phone.model.results) == 2 and len(phone.returned) > marks)
         assert phone.model.results[1]["response"]["result"]["status"] == "shipped"
         await phone.speak(mulaw("refund.wav"), pace=0.02)
         assert phone.cleared_at
-        await quiet_until(lambda: len(phone.model.results) == 3 and director._idle)
+        await quiet_until(lambda: len(phone.model.results) == 3 and coordinator.is_idle)
         assert refunds() == []
         await phone.press("1")
         assert await eventually(refunds) == [("1001",)]

@@ -61,7 +61,7 @@ def cancelling(answer, interpreter, **options):
 )
 def test_the_scenario_shows_which_words_mean_yes(listed, more, yeses):
     path = scenario(steps(*listed), more)
-    assert intent.yeses(storms._cast(path, storms.Options(conditions=Conditions()))) == yeses
+    assert intent.yeses(storms._imports(path, storms.Options(conditions=Conditions()))) == yeses
 
 
 def test_only_words_can_mean_something():

@@ -10,6 +10,7 @@ from meantime.core.writes.operation import State
 from meantime.dialogue.consent.evidence import Consent, Standing
 from meantime.engine import dispatcher, task_table
 from meantime.engine.background import recovery
+from meantime.models.gemini.redial import Redial
 from meantime.runtime import coordinator, reconnection
 from meantime.testing.checks import invariants
 from meantime.testing.simulation.trace import Act
@@ -170,10 +171,10 @@ def test_a_conversation_that_never_comes_to_rest_is_caught(monkeypatch):
 
 
 def test_a_conversation_that_a_drop_ends_is_caught(monkeypatch):
-    async def give_up(self, error):
+    def give_up(self, error, life, *, first_dial):
         raise error
 
-    monkeypatch.setattr(reconnection.Link, "_reconnect", give_up)
+    monkeypatch.setattr(Redial, "pause_after", give_up)
     assert checks(testing.run(scenario(LOOKUP), faults=["drop@2+0.5"])) == ["continuity"]
 
 
@@ -188,9 +189,9 @@ def test_a_task_that_outlives_the_agent_is_caught(monkeypatch):
 
 
 def test_a_connection_that_stays_open_is_caught_and_does_not_hang_the_run(monkeypatch):
-    stop, asked = reconnection.Link.stop, []
+    stop, asked = reconnection.ModelLink.stop, []
     monkeypatch.setattr(
-        reconnection.Link, "stop", lambda self: stop(self) if asked else asked.append(1)
+        reconnection.ModelLink, "stop", lambda self: stop(self) if asked else asked.append(1)
     )
     assert checks(testing.run(scenario(LOOKUP))) == ["cleanup"]
 

@@ -3,23 +3,22 @@
 import asyncio
 import uuid
 from collections import deque
-from collections.abc import Callable
 from dataclasses import replace
 
 from meantime.adapters._shared.inferred_cancellations import CUT_SHORT
 from meantime.core.calls import Answer, Scheduling, ToolCall
 from meantime.core.outcome import Outcome
 from meantime.engine import outcomes
-from meantime.engine.dispatcher import Dispatcher
+from meantime.runtime.coordinator import Coordinator
 
 # One message's calls arrive one by one. They are one batch to the sweep guard and to consent.
 _GATHER_SECONDS = 0.005
 
 
 class CallFutures:
-    def __init__(self, tools: Dispatcher, wake: Callable[[], None]) -> None:
+    def __init__(self, coordinator: Coordinator) -> None:
         self.deadline: float | None = None
-        self._tools, self._wake = tools, wake
+        self._coordinator = coordinator
         self._gathered: list[ToolCall] = []
         self._awaited: dict[str | None, tuple[ToolCall, asyncio.Future[Answer]]] = {}
         self._seen: deque[str | None] = deque(maxlen=256)
@@ -28,15 +27,15 @@ class CallFutures:
     async def ask(self, call: ToolCall) -> Answer:
         if self._closed:
             return _unspoken(call, outcomes.OVER_BUDGET)
-        # The framework awaits a result for a repeated id too, which the board would pass over.
+        # The framework awaits a result for a repeated id too, which the task table would pass over.
         if not call.id or call.id in self._seen:
             call = replace(call, id=uuid.uuid4().hex)
         self._seen.append(call.id)
         future = asyncio.get_running_loop().create_future()
         self._awaited[call.id] = call, future
         self._gathered.append(call)
-        self.deadline = self.deadline or self._tools.scope.clock() + _GATHER_SECONDS
-        self._wake()
+        self.deadline = self.deadline or self._coordinator.clock() + _GATHER_SECONDS
+        self._coordinator.wake()
         try:
             answer: Answer = await future
         except asyncio.CancelledError:
@@ -45,7 +44,7 @@ class CallFutures:
         return answer
 
     def take_calls(self) -> list[ToolCall]:
-        if self.deadline is None or self._tools.scope.clock() < self.deadline:
+        if self.deadline is None or self._coordinator.clock() < self.deadline:
             return []
         calls, self._gathered, self.deadline = self._gathered, [], None
         return calls
@@ -64,8 +63,7 @@ class CallFutures:
         self._awaited.pop(call.id, None)
         self._gathered = [other for other in self._gathered if other is not call]
         if call.id and not self._closed:
-            self._tools.withdraw([call.id])
-            self._wake()
+            self._coordinator.withdraw([call.id])
 
 
 def _unspoken(call: ToolCall, outcome: Outcome) -> Answer:

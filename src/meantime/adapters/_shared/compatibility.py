@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from meantime.core import checks
 from meantime.core.calls import Blocking, Declaration
 from meantime.core.errors import ConfigError
+from meantime.core.model import Capabilities
+from meantime.core.text import Json, lookup
 from meantime.models.gemini import refusals
 from meantime.models.gemini.profiles import Profile, profile_for
-from meantime.models.gemini.setup import Json, lookup
 from meantime.runtime.engine import Engine
 
 log = logging.getLogger("meantime")
@@ -44,15 +45,18 @@ def declarations(
 ) -> list[Declaration]:
     if not isinstance(engine, Engine):
         raise ConfigError(f"An adapter takes an Engine, not a {type(engine).__name__}.")
-    declared = list(engine._toolbox.declarations(blocking_of(framework, profile)).values())
+    declared = list(
+        engine._toolbox.declarations(capabilities(framework, profile).blocking).values()
+    )
     refusals.check_tools(model, {}, profile, declared, vertex=False)
     return declared
 
 
-def blocking_of(framework: Framework, profile: Profile) -> Blocking:
-    if profile.blocking != "per_tool":
-        return profile.blocking
-    return framework.blocking or "per_tool"
+def capabilities(framework: Framework, profile: Profile) -> Capabilities:
+    blocking = (
+        (framework.blocking or "per_tool") if profile.blocking == "per_tool" else profile.blocking
+    )
+    return replace(profile.capabilities, blocking=blocking)
 
 
 def check_consent(

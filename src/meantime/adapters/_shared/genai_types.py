@@ -6,15 +6,16 @@ from collections.abc import Iterable
 import msgspec
 from google.genai import types
 
+from meantime.core import model_events
 from meantime.core.calls import Answer, Declaration
 from meantime.models.gemini import incoming, outgoing, setup
 from meantime.models.gemini.profiles import Profile
 
 
-def signals(message: types.LiveServerMessage) -> list[incoming.Signal]:
+def signals(message: types.LiveServerMessage) -> list[model_events.ModelEvent]:
     # The SDK writes bytes in the URL-safe alphabet, which would take the decoder's slow path.
     fields = message.model_dump(by_alias=True, exclude_none=True)
-    return incoming.decode(msgspec.json.encode(fields, enc_hook=str))
+    return incoming.events_in(incoming.decode(msgspec.json.encode(fields, enc_hook=str)))
 
 
 def declared(declaration: Declaration, profile: Profile) -> types.FunctionDeclaration:

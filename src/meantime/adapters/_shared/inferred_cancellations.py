@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from meantime.core.calls import Answer, Scheduling, TaskState
 from meantime.core.outcome import Outcome
-from meantime.engine.dispatcher import Dispatcher
 from meantime.engine.outcomes import STILL_RUNNING
+from meantime.runtime.coordinator import Coordinator
 
 CUT_SHORT = Outcome(
     "pending",
@@ -20,8 +20,8 @@ CUT_SHORT = Outcome(
 
 
 class InferredCancellations:
-    def __init__(self, tools: Dispatcher) -> None:
-        self._tools = tools
+    def __init__(self, coordinator: Coordinator) -> None:
+        self._coordinator = coordinator
         # The caller is noticed late, so these may have been cancelled before they were answered.
         self._answered: deque[Answer] = deque(maxlen=64)
         # Spoken over before they ran. Withdrawing one would take back a write that was agreed to.
@@ -45,10 +45,10 @@ class InferredCancellations:
 
         An interruption cancels blocking calls. Some report that any speech cancels the others.
         """
-        closers, writes = [], self._tools.writes
+        closers = []
         # The transcript of a yes can trail the call that it led to.
-        may_be_late_yes = not interrupted and writes and writes.confirmations.current
-        for task in self._tools.task_table.open_tasks():
+        may_be_late_yes = not interrupted and self._coordinator.tool_awaiting_spoken_yes
+        for task in self._coordinator.open_calls:
             if not task.call.id or task.orphaned:
                 continue
             running = task.operation_id and task.state is TaskState.RUNNING
@@ -62,11 +62,10 @@ class InferredCancellations:
         crossed = [a for a in self._answered if interrupted or a.scheduling]
         for answer in crossed:
             self._answered.remove(answer)
-        self._tools.withdraw([a.call.id for a in (*closers, *crossed) if a.call.id])
+        self._coordinator.withdraw([a.call.id for a in (*closers, *crossed) if a.call.id])
         return closers
 
     def _hushed_if_in_doubt(self, answer: Answer) -> Answer:
-        writes = self._tools.writes
-        if writes and answer.call.id in self._spoken_over and writes.outbox.leave_to_notice(answer):
+        if answer.call.id in self._spoken_over and self._coordinator.leave_to_notice(answer):
             return replace(answer, scheduling=Scheduling.SILENT)
         return answer

@@ -5,8 +5,8 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Generic, Self, TypeVar
 
-from meantime.adapters._shared.framework_driver import Host
-from meantime.models.gemini import incoming
+from meantime.adapters._shared.framework_driver import FrameworkDriver
+from meantime.core import model_events
 
 T = TypeVar("T")
 # Minutes of speech. Past it the stream is not read until the application catches up.
@@ -14,12 +14,15 @@ _MOST_UNREAD = 5_000
 
 
 class ReadAhead(Generic[T]):
-    """Tells the host of each item as it comes, and ends the host when the stream ends."""
+    """Tells the driver of each item as it comes, and ends the driver when the stream ends."""
 
     def __init__(
-        self, host: Host, stream: AsyncGenerator[T], signals: Callable[[T], list[incoming.Signal]]
+        self,
+        driver: FrameworkDriver,
+        stream: AsyncGenerator[T],
+        signals: Callable[[T], list[model_events.ModelEvent]],
     ) -> None:
-        self._host = host
+        self._driver = driver
         # Each item, and whether it has speech.
         self._unread: asyncio.Queue[tuple[T, bool] | None] = asyncio.Queue(_MOST_UNREAD)
         self._unread_speech = 0
@@ -43,23 +46,23 @@ class ReadAhead(Generic[T]):
 
     async def close(self) -> None:
         self.stop()
-        await self._host.close()
+        await self._driver.close()
         await asyncio.wait([self._reader])
 
     async def _read(
-        self, stream: AsyncGenerator[T], signals_of: Callable[[T], list[incoming.Signal]]
+        self, stream: AsyncGenerator[T], signals_of: Callable[[T], list[model_events.ModelEvent]]
     ) -> None:
         try:
             async with aclosing(stream):
                 async for item in stream:
                     signals = signals_of(item)
-                    self._host.on_signals(signals, player_is_behind=self._unread_speech > 0)
-                    has_speech = any(isinstance(s, incoming.Speech) and s.pcm for s in signals)
+                    self._driver.on_model_events(signals, player_is_behind=self._unread_speech > 0)
+                    has_speech = any(isinstance(s, model_events.Speech) and s.pcm for s in signals)
                     self._unread_speech += has_speech
                     await self._unread.put((item, has_speech))
         except Exception as error:
             self._error = error
-        self._host.end(lost=self._error is not None)
+        self._driver.stop(lost=self._error is not None)
 
     def _mark_the_end(self, reader: object) -> None:
         if not self._unread.full():

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 
-from meantime.core import events
-from meantime.engine.dispatcher import Dispatcher
-from meantime.models.gemini import incoming
-from meantime.models.gemini.profiles import Profile
+from meantime.core import events, model_events
+from meantime.runtime.coordinator import Coordinator
 
 _NO_TRANSCRIPTS = (
     "A write awaits a spoken yes, and the transcripts that it needs are not arriving. "
@@ -19,11 +17,9 @@ _NO_ACTIVITY = (
 
 
 class SessionWarnings:
-    def __init__(
-        self, profile: Profile, tools: Dispatcher, warn_once: Callable[[str], None]
-    ) -> None:
-        self._tools, self._warn_once = tools, warn_once
-        self._activity_is_missing = profile.signals_activity
+    def __init__(self, coordinator: Coordinator, warn_once: Callable[[str], None]) -> None:
+        self._coordinator, self._warn_once = coordinator, warn_once
+        self._activity_is_missing = coordinator.capabilities.signals_speech
         self._agent_has_spoken = False
         self._transcribed: set[str] = set()
 
@@ -31,16 +27,16 @@ class SessionWarnings:
         if isinstance(event, events.Transcript):
             self._transcribed.add(event.speaker)
 
-    def on_signal(self, signal: incoming.Signal) -> None:
-        match signal:
-            case incoming.CallerActivity():
+    def on_model_event(self, event: model_events.ModelEvent) -> None:
+        match event:
+            case model_events.CallerActivity():
                 self._activity_is_missing = False
-            case incoming.CallerWords() if self._activity_is_missing:
+            case model_events.CallerWords() if self._activity_is_missing:
                 self._warn_once(_NO_ACTIVITY)
-            case incoming.Speech(pcm) if pcm:
+            case model_events.Speech(pcm) if pcm:
                 self._agent_has_spoken = True
-            case incoming.TurnComplete() if self._agent_has_spoken and len(self._transcribed) < 2:
-                writes = self._tools.writes
-                proposal = writes.confirmations.current if writes else None
-                if proposal and "speech" in proposal.by:
+            case model_events.TurnComplete() if (
+                self._agent_has_spoken and len(self._transcribed) < 2
+            ):
+                if self._coordinator.tool_awaiting_spoken_yes:
                     self._warn_once(_NO_TRANSCRIPTS)

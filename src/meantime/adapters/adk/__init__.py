@@ -21,14 +21,14 @@ from google.genai import types
 from meantime.adapters._shared import compatibility, genai_types
 from meantime.adapters._shared.bridge import Bridge
 from meantime.adapters._shared.event_callback import OnEvent
-from meantime.adapters._shared.framework_driver import Host
+from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters._shared.read_ahead import ReadAhead
-from meantime.core import checks
+from meantime.core import checks, model_events
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError
+from meantime.core.text import Json
 from meantime.models.gemini import incoming
 from meantime.models.gemini.model import DEFAULT_MODEL
-from meantime.models.gemini.setup import Json
 from meantime.runtime.engine import Engine
 
 __all__ = ["Tools", "Toolset"]
@@ -89,7 +89,7 @@ class Tools(Bridge):
             self._model, vertexai=False, settings=_settings(thinking)
         )
         super().__init__(
-            Host(
+            FrameworkDriver(
                 engine,
                 caller,
                 _ADK,
@@ -118,7 +118,7 @@ class Tools(Bridge):
         hears = bool(config.input_audio_transcription and config.output_audio_transcription)
         compatibility.check_consent(self._engine, _ADK, self._confirm_by, hears=hears)
         self._has_run = True
-        run = _Run(self._host, live_request_queue)
+        run = _Run(self._driver, live_request_queue)
         return run.follow(
             self._runner.run_live(
                 user_id=user_id, session_id=session_id, live_request_queue=run, run_config=config
@@ -129,24 +129,24 @@ class Tools(Bridge):
 class _Run(LiveRequestQueue):
     """Stands on both sides of the runner: it reads its events, and is its queue of requests."""
 
-    def __init__(self, host: Host, requests: LiveRequestQueue) -> None:
+    def __init__(self, driver: FrameworkDriver, requests: LiveRequestQueue) -> None:
         super().__init__()
         self.loop = asyncio.get_running_loop()
         declared = (
-            genai_types.declared(declaration, host.profile) for declaration in host.declarations
+            genai_types.declared(declaration, driver.profile) for declaration in driver.declarations
         )
         self.tools = {function.name: _Tool(function, self) for function in declared}
-        self._host, self._requests = host, requests
+        self._driver, self._requests = driver, requests
         self._scheduling: dict[str | None, types.FunctionResponseScheduling | None] = {}
         self._other_calls: set[str | None] = set()
         self._sender: asyncio.Task[Any] | None = None
         self._heard_fragments = False
 
     async def follow(self, events: AsyncGenerator[Event]) -> AsyncGenerator[Event]:
-        read_ahead = ReadAhead(self._host, self._read(events), self._signals)
+        read_ahead = ReadAhead(self._driver, self._read(events), self._signals)
         forwarder = asyncio.create_task(self._forward(), name="meantime ADK forwarder")
         try:
-            self._host.start(self._send_notice, on_end=self._hang_up, busy=self._is_busy)
+            self._driver.start(self._send_notice, on_end=self._hang_up, busy=self._is_busy)
             async for event in read_ahead:
                 yield event
         finally:
@@ -155,8 +155,8 @@ class _Run(LiveRequestQueue):
             await asyncio.wait([forwarder])
 
     async def call(self, call_id: str | None, name: str, arguments: Json) -> Json:
-        answer = await self._host.call(call_id, name, arguments)
-        [response] = genai_types.responses([answer], self._host.profile)
+        answer = await self._driver.call(call_id, name, arguments)
+        [response] = genai_types.responses([answer], self._driver.profile)
         self._scheduling[call_id] = response.scheduling
         return response.response or {}
 
@@ -165,7 +165,7 @@ class _Run(LiveRequestQueue):
         if (sender := asyncio.current_task()) and sender is not self._sender:
             self._sender = sender
             sender.add_done_callback(self._connection_ended)
-            self._host.advance()
+            self._driver.coordinator.advance()
         request = await super().get()
         # A tool can only return its result, and the scheduling goes beside that.
         for part in (request.content and request.content.parts) or ():
@@ -178,7 +178,7 @@ class _Run(LiveRequestQueue):
             self._sender = None
         if not self.closed:
             self._other_calls.clear()
-            self._host.connection_lost()
+            self._driver.coordinator.disconnected()
 
     def _is_busy(self) -> bool:
         return self._sender is None or self.closed or bool(self._other_calls)
@@ -193,7 +193,9 @@ class _Run(LiveRequestQueue):
         while not self.closed:
             request = await self._requests.get()
             if request.activity_start or request.activity_end:
-                self._host.on_signals([incoming.CallerActivity(bool(request.activity_start))])
+                self._driver.on_model_events(
+                    [model_events.CallerActivity(bool(request.activity_start))]
+                )
             self.send(request)
 
     async def _read(self, events: AsyncGenerator[Event]) -> AsyncGenerator[Event]:
@@ -208,9 +210,9 @@ class _Run(LiveRequestQueue):
         self._other_calls |= {c.id for c in event.get_function_calls() if c.name not in self.tools}
         if answered := self._other_calls & {r.id for r in event.get_function_responses()}:
             self._other_calls -= answered
-            self._host.expect_reply()
+            self._driver.coordinator.expect_reply()
 
-    def _signals(self, event: Event) -> list[incoming.Signal]:
+    def _signals(self, event: Event) -> list[model_events.ModelEvent]:
         heard, said = event.input_transcription, event.output_transcription
         # ADK repeats a transcript whole after its fragments. On 3.x the caller's has none.
         if heard:

@@ -9,7 +9,7 @@ from google.genai.live import AsyncSession
 from meantime.adapters._shared import compatibility, genai_types
 from meantime.adapters._shared.bridge import Bridge
 from meantime.adapters._shared.event_callback import OnEvent
-from meantime.adapters._shared.framework_driver import Host
+from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters._shared.read_ahead import ReadAhead
 from meantime.core.caller import Caller
 from meantime.core.calls import Answer
@@ -33,10 +33,10 @@ def declarations(engine: Engine, *, model: str = DEFAULT_MODEL) -> list[types.To
 class Messages(Bridge):
     """What `receive` returns: the server's messages, and the controls of a `Bridge`."""
 
-    def __init__(self, host: Host, session: AsyncSession) -> None:
-        super().__init__(host)
+    def __init__(self, driver: FrameworkDriver, session: AsyncSession) -> None:
+        super().__init__(driver)
         # It holds no reference to this object, so leaving the loop early closes it.
-        self._messages = _messages(host, session)
+        self._messages = _messages(driver, session)
 
     def __aiter__(self) -> Self:
         return self
@@ -46,7 +46,7 @@ class Messages(Bridge):
 
     async def aclose(self) -> None:
         await self._messages.aclose()
-        await self._host.close()
+        await self._driver.close()
 
 
 def receive(
@@ -71,25 +71,29 @@ def receive(
         on_event: A function, plain or async, that gets each of `meantime.events` except audio.
     """
     profile = compatibility.profile_of(model, vertexai=vertexai)
-    host = Host(engine, caller, _GENAI, model, profile, confirm_by=confirm_by, on_event=on_event)
-    return Messages(host, session)
+    driver = FrameworkDriver(
+        engine, caller, _GENAI, model, profile, confirm_by=confirm_by, on_event=on_event
+    )
+    return Messages(driver, session)
 
 
-async def _messages(host: Host, session: AsyncSession) -> AsyncGenerator[types.LiveServerMessage]:
+async def _messages(
+    driver: FrameworkDriver, session: AsyncSession
+) -> AsyncGenerator[types.LiveServerMessage]:
     async def send_notice(text: str) -> None:
-        if host.profile.text_channel == "realtime":
+        if driver.profile.text_channel == "realtime":
             await session.send_realtime_input(text=text)
         else:
             await session.send_client_content(turns=types.UserContent(text))
 
     async def send_answers(answers: list[Answer]) -> None:
         await session.send_tool_response(
-            function_responses=genai_types.responses(answers, host.profile)
+            function_responses=genai_types.responses(answers, driver.profile)
         )
 
-    read_ahead = ReadAhead(host, _across_turns(session), genai_types.signals)
+    read_ahead = ReadAhead(driver, _across_turns(session), genai_types.signals)
     try:
-        host.start(send_notice, send_answers=send_answers, on_end=lambda _: read_ahead.stop())
+        driver.start(send_notice, send_answers=send_answers, on_end=lambda _: read_ahead.stop())
         async for message in read_ahead:
             yield message
     finally:

@@ -12,7 +12,7 @@ from livekit.plugins.google import realtime
 from meantime.adapters._shared import compatibility
 from meantime.adapters._shared.bridge import Bridge
 from meantime.adapters._shared.event_callback import OnEvent
-from meantime.adapters._shared.framework_driver import Host
+from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters.livekit._session import Link
 from meantime.core.caller import Caller
 from meantime.core.calls import Blocking, Declaration, Scheduling
@@ -89,7 +89,7 @@ class Tools(Bridge):
         framework = compatibility.Framework(
             name="LiveKit", sees_cancellations=False, blocking=model._blocking
         )
-        host = Host(
+        driver = FrameworkDriver(
             engine,
             caller,
             framework,
@@ -99,11 +99,11 @@ class Tools(Bridge):
             hears=model._transcribes,
             on_event=on_event,
         )
-        _check_fit(engine, model, host)
-        super().__init__(host)
-        tools = [_declare(declaration) for declaration in host.declarations]
+        _check_fit(engine, model, driver)
+        super().__init__(driver)
+        tools = [_declare(declaration) for declaration in driver.declarations]
         self.toolset = llm.Toolset(id="meantime", tools=tools)
-        model._link = Link(host, session, model._blocking)
+        model._link = Link(driver, session, model._blocking)
 
 
 def _declare(declaration: Declaration) -> llm.Tool:
@@ -144,7 +144,7 @@ def _blocking(model: str, profile: Profile, behavior: types.Behavior | None) -> 
     return "always" if behavior == types.Behavior.BLOCKING else "never"
 
 
-def _check_fit(engine: Engine, model: RealtimeModel, host: Host) -> None:
+def _check_fit(engine: Engine, model: RealtimeModel, driver: FrameworkDriver) -> None:
     for tool in engine._toolbox:
         if "speech" in tool.policy.confirm_by and not model._interruptible:
             raise ConfigError(
@@ -152,20 +152,20 @@ def _check_fit(engine: Engine, model: RealtimeModel, host: Host) -> None:
                 "that was said over the read-back. Remove that, or use Confirm(by='keypad')."
             )
     if any(tool.policy.is_write for tool in engine._toolbox):
-        host.warn_once(
+        driver.warn_once(
             "Inside LiveKit, the caller is noticed only when they interrupt or a transcript comes, "
             "so the notice of a write's outcome may cut across them."
         )
     if spoken := [tool.name for tool in engine._toolbox if "speech" in tool.policy.confirm_by]:
-        host.warn_once(
+        driver.warn_once(
             "Inside LiveKit, a yes is timed by its transcript, so one that began just before a "
             f"read-back ended may confirm {', '.join(spoken)}. Confirm(by='keypad') rules that out."
         )
     wanted = engine._toolbox.declarations(model._profile.blocking)
-    if changed := [d.name for d in host.declarations if d.blocking != wanted[d.name].blocking]:
-        host.warn_once(
+    if changed := [d.name for d in driver.declarations if d.blocking != wanted[d.name].blocking]:
+        driver.warn_once(
             "LiveKit declares every tool with the model's tool_behavior, so the model will "
             f"{'wait' if model._blocking == 'always' else 'not wait'} for {', '.join(changed)}."
         )
-    if urgent := [d.name for d in host.declarations if d.scheduling is Scheduling.INTERRUPT]:
-        host.warn_once(f"Inside LiveKit, the results of {', '.join(urgent)} do not interrupt.")
+    if urgent := [d.name for d in driver.declarations if d.scheduling is Scheduling.INTERRUPT]:
+        driver.warn_once(f"Inside LiveKit, the results of {', '.join(urgent)} do not interrupt.")

@@ -1,4 +1,4 @@
-"""Tells the host what the caller of a LiveKit session has heard."""
+"""Tells the driver what the caller of a LiveKit session has heard."""
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator
@@ -8,7 +8,7 @@ from typing import Any
 from livekit.agents import AgentSession, llm
 from livekit.agents.voice.events import AgentStateChangedEvent, ConversationItemAddedEvent
 
-from meantime.adapters._shared.framework_driver import Host
+from meantime.adapters._shared.framework_driver import FrameworkDriver
 
 # LiveKit gives an utterance's words only once it has been played. Until then they are estimated,
 # for a caller who presses a key early. A spoken yes rests on LiveKit's report alone.
@@ -17,8 +17,8 @@ _TICK_SECONDS = 0.25
 
 
 class Playout:
-    def __init__(self, host: Host, session: AgentSession[Any]) -> None:
-        self._host, self._session = host, session
+    def __init__(self, driver: FrameworkDriver, session: AgentSession[Any]) -> None:
+        self._driver, self._session = driver, session
         self._generated: list[str] = []
         self._tick: asyncio.TimerHandle | None = None
         session.on("agent_state_changed", self._on_state)
@@ -38,18 +38,18 @@ class Playout:
 
     def _on_state(self, change: AgentStateChangedEvent) -> None:
         if change.new_state == "speaking" and not self._tick:
-            self._estimate(self._host.clock())
+            self._estimate(self._driver.coordinator.clock())
         elif change.old_state == "speaking":
             # The utterance's item comes first, unless it had no words.
             asyncio.get_running_loop().call_soon(self._end_without_item)
 
     def _estimate(self, since: float) -> None:
-        if self._host.ended:
+        if self._driver.coordinator.ended:
             return
         self._tick = asyncio.get_running_loop().call_later(_TICK_SECONDS, self._estimate, since)
         words = "".join(self._generated).strip() + " "
-        reached = int((self._host.clock() - since) * _LETTERS_PER_SECOND)
-        self._host.agent_says(words[: words.find(" ", reached)], final=False)
+        reached = int((self._driver.coordinator.clock() - since) * _LETTERS_PER_SECOND)
+        self._driver.coordinator.agent_says(words[: words.find(" ", reached)], final=False)
 
     def _on_item(self, added: ConversationItemAddedEvent) -> None:
         item, output = added.item, self._session.output
@@ -57,7 +57,7 @@ class Playout:
             return
         audible = output.audio is not None and output.audio_enabled
         if not audible:
-            self._host.warn_once(
+            self._driver.warn_once(
                 "This LiveKit session plays no audio, so no read-back counts as heard."
             )
         self._end(item.text_content or "", interrupted=item.interrupted or not audible)
@@ -70,4 +70,4 @@ class Playout:
         if self._tick:
             self._tick.cancel()
         self._tick, self._generated = None, []
-        self._host.agent_says(words, final=True, interrupted=interrupted)
+        self._driver.coordinator.agent_says(words, final=True, interrupted=interrupted)

@@ -1,4 +1,4 @@
-"""Joins the host to the model connection of a LiveKit session."""
+"""Joins the driver to the model connection of a LiveKit session."""
 
 import asyncio
 import json
@@ -10,10 +10,10 @@ from livekit.agents.metrics import RealtimeModelMetrics
 from livekit.agents.utils import is_given
 from livekit.agents.voice.events import CloseEvent, FunctionToolsExecutedEvent, SpeechCreatedEvent
 
-from meantime.adapters._shared.framework_driver import Host
+from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters.livekit._playout import Playout
+from meantime.core import model_events
 from meantime.core.calls import Answer, Blocking, Scheduling, ToolCall
-from meantime.models.gemini import incoming
 from meantime.models.gemini.profiles import Profile
 
 
@@ -24,10 +24,12 @@ class Link:
     is quiet, and marks them silent after a barge-in.
     """
 
-    def __init__(self, host: Host, session: AgentSession[Any], blocking: Blocking) -> None:
-        self._host, self._session, self._blocks = host, session, blocking == "always"
-        self._names = {declaration.name for declaration in host.declarations}
-        self._playout = Playout(host, session)
+    def __init__(
+        self, driver: FrameworkDriver, session: AgentSession[Any], blocking: Blocking
+    ) -> None:
+        self._driver, self._session, self._blocks = driver, session, blocking == "always"
+        self._names = {declaration.name for declaration in driver.declarations}
+        self._playout = Playout(driver, session)
         self._connection: llm.RealtimeSession | None = None
         self._connected = asyncio.Event()
         self._unexplained_start = False
@@ -44,7 +46,7 @@ class Link:
         if self._connection:
             self._lose_session()
         else:
-            self._host.start(
+            self._driver.start(
                 self._send_notice,
                 send_answers=self._send_answers,
                 on_end=lambda _: self._session.shutdown(),
@@ -67,22 +69,22 @@ class Link:
         own_model = self._session.current_agent.llm
         if is_given(own_model) and own_model is not self._session.llm:
             self._lose_session()
-            self._host.warn_once(
+            self._driver.warn_once(
                 "A LiveKit agent has an llm of its own. While it has the call, meantime's tools "
                 "do not run and their notices wait."
             )
-        self._host.advance()
+        self._driver.coordinator.advance()
 
     def _on_executed(self, executed: FunctionToolsExecutedEvent) -> None:
         if answered := self._other_calls & {call.call_id for call in executed.function_calls}:
             self._other_calls -= answered
-            self._host.expect_reply()
+            self._driver.coordinator.expect_reply()
 
     def _on_close(self, closed: CloseEvent) -> None:
         for task in self._tasks:
             task.cancel()
-        self._host.end(lost=closed.error is not None)
-        self._spawn(self._host.close())
+        self._driver.stop(lost=closed.error is not None)
+        self._spawn(self._driver.close())
 
     def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = asyncio.create_task(work, name="meantime LiveKit adapter")
@@ -95,17 +97,17 @@ class Link:
         if not metrics.request_id:
             self._lose_connection()
             self._connected.set()
-            self._host.advance()
+            self._driver.coordinator.advance()
 
     def _lose_connection(self) -> None:
         if self._connected.is_set():
             self._connected.clear()
-            self._host.connection_lost()
+            self._driver.coordinator.disconnected()
 
     def _lose_session(self) -> None:
         self._lose_connection()
         self._other_calls.clear()
-        self._host.tools.task_table.forget_lost_calls()
+        self._driver.coordinator.forget_lost_calls()
 
     def _on_speech_started(self, _: object) -> None:
         # The plugin emits this for a barge-in, and also just before each generation.
@@ -115,12 +117,12 @@ class Link:
     def _report_barge_in(self) -> None:
         if self._unexplained_start:
             self._unexplained_start = False
-            self._host.on_signals([incoming.Interrupted()])
+            self._driver.on_model_events([model_events.Interrupted()])
 
     def _on_speech_created(self, created: SpeechCreatedEvent) -> None:
         # Text cancels calls as speech does, and the plugin keeps that interruption to itself.
         if created.user_initiated and created.source == "generate_reply":
-            self._host.doubt_calls(interrupted=True)
+            self._driver.doubt_calls(interrupted=True)
 
     def _on_transcript(self, heard: llm.InputTranscriptionCompleted) -> None:
         # Each holds all the words so far, and the final one repeats them after the reply.
@@ -129,7 +131,7 @@ class Link:
         if words and not heard.is_final:
             self._heard = heard.item_id, heard.transcript
             gap = "" if item == heard.item_id else " "
-            self._host.on_signals([incoming.CallerWords(gap + words)])
+            self._driver.on_model_events([model_events.CallerWords(gap + words)])
 
     def _on_generation(self, generation: llm.GenerationCreatedEvent) -> None:
         self._unexplained_start = False
@@ -149,15 +151,15 @@ class Link:
             ToolCall(c.call_id, c.name, json.loads(c.arguments)) for c in calls if c.name in ours
         ]
         if batch:
-            ended = [] if self._blocks else [incoming.TurnComplete(None)]
-            self._host.on_signals([incoming.Calls(batch), *ended])
+            ended = [] if self._blocks else [model_events.TurnComplete(None)]
+            self._driver.on_model_events([model_events.Calls(batch), *ended])
         return others
 
     async def _send_answers(self, answers: list[Answer]) -> None:
         await self._connected.wait()
         assert self._connection is not None
         calls = [_call_of(answer) for answer in answers]
-        outputs = [_output_of(answer, self._host.profile) for answer in answers]
+        outputs = [_output_of(answer, self._driver.profile) for answer in answers]
         context = self._connection.chat_ctx
         context.items.extend(outputs)
         await self._connection.update_chat_ctx(context)

@@ -18,14 +18,14 @@ from pydantic.alias_generators import to_camel
 from meantime.adapters._shared import compatibility
 from meantime.adapters._shared.bridge import Bridge
 from meantime.adapters._shared.event_callback import OnEvent
-from meantime.adapters._shared.framework_driver import Host
+from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters._shared.inferred_cancellations import CUT_SHORT
 from meantime.adapters.pipecat._playout import Speaker
 from meantime.adapters.pipecat._reconnection import RECONNECT_SECONDS, Link, Schema
+from meantime.core import model_events
 from meantime.core.caller import Caller
 from meantime.core.calls import Answer, Scheduling, ToolCall
 from meantime.core.errors import ConfigError
-from meantime.models.gemini import incoming
 from meantime.models.gemini.profiles import Profile
 from meantime.runtime.engine import Engine
 
@@ -78,14 +78,14 @@ class Tools(Bridge):
                 raise ConfigError(f"{wanted}, not a {type(given).__name__}.")
         model = str(llm.settings.model).rpartition("/")[2]
         profile = _profile(model, llm.settings)
-        host = Host(
+        driver = FrameworkDriver(
             engine, caller, _PIPECAT, model, profile, confirm_by=confirm_by, on_event=on_event
         )
-        super().__init__(host)
+        super().__init__(driver)
         self._engine, self._llm, self._context = engine, llm, context
         self._declare()
-        self._link = Link(host)
-        self._speaker = Speaker(host, output)
+        self._link = Link(driver)
+        self._speaker = Speaker(driver, output)
         self._tasks: set[asyncio.Task[None]] = set()
         self._rousing: asyncio.Task[None] | None = None
         self._interruptions = 0
@@ -98,9 +98,9 @@ class Tools(Bridge):
         llm.add_event_handler("on_before_push_frame", self._from_model)
 
     def _declare(self) -> None:
-        host, had = self._host, self._context.tools
+        driver, had = self._driver, self._context.tools
         had = had if isinstance(had, ToolsSchema) else ToolsSchema([])
-        self._names = {declared.name for declared in host.declarations}
+        self._names = {declared.name for declared in driver.declarations}
         if twice := sorted(self._names & {schema.name for schema in had.standard_tools}):
             raise ConfigError(
                 f"The context already has a tool named {twice[0]}. Rename one of them, or if this "
@@ -108,17 +108,17 @@ class Tools(Bridge):
             )
         direct = {wrapper.name: wrapper.function for wrapper in had.direct_functions}
         tools = [direct.get(schema.name, schema) for schema in had.standard_tools]
-        for declared in host.declarations:
+        for declared in driver.declarations:
             tools.append(Schema(declared, self._reconnecting))
             # This flag alone chooses BLOCKING. Without it Pipecat also schedules each result.
-            waits = declared.blocking or host.profile.scheduling != "honoured"
+            waits = declared.blocking or driver.profile.scheduling != "honoured"
             self._llm.register_function(declared.name, self._called, cancel_on_interruption=waits)
             if not waits and declared.scheduling is Scheduling.INTERRUPT:
-                host.warn_once(
+                driver.warn_once(
                     f"Inside Pipecat, a result cannot interrupt: {declared.name}'s waits until "
                     "the agent is idle."
                 )
-        if host.declarations:
+        if driver.declarations:
             self._context.set_tools(ToolsSchema(tools, had.custom_tools))
 
     async def _called(self, params: FunctionCallParams) -> None:
@@ -128,12 +128,11 @@ class Tools(Bridge):
 
     async def _answer(self, params: FunctionCallParams) -> None:
         call = ToolCall(params.tool_call_id, params.function_name, dict(params.arguments))
-        interruptions, writes = self._interruptions, self._host.tools.writes
-        asked = writes.confirmations.current if writes else None
-        if asked and asked.write.op.tool == call.name and "speech" in asked.by:
+        interruptions = self._interruptions
+        if call.name == self._driver.coordinator.tool_awaiting_spoken_yes:
             await asyncio.sleep(_HELD_WORDS_SECONDS)
         if interruptions == self._interruptions:
-            answer = await self._host.call(call.id, call.name, call.arguments)
+            answer = await self._driver.call(call.id, call.name, call.arguments)
         else:
             answer = Answer(call, CUT_SHORT, None, None)
         if answer.closes_lost_call:
@@ -154,10 +153,12 @@ class Tools(Bridge):
             self._interrupted()
         elif isinstance(frame, _CALLER_STARTS + _CALLER_STOPS):
             self._has_vad = True
-            self._host.on_signals([incoming.CallerActivity(isinstance(frame, _CALLER_STARTS))])
+            self._driver.on_model_events(
+                [model_events.CallerActivity(isinstance(frame, _CALLER_STARTS))]
+            )
         elif isinstance(frame, frames.InputDTMFFrame):
             # Tones come from a telephone, which shows no read-back.
-            self._host.tools.scope.has_screen = False
+            self._driver.coordinator.use_telephone()
             self.press(frame.button.value)
         elif isinstance(frame, frames.InputTextRawFrame) and "meantime" not in frame.metadata:
             self._interruptions += 1
@@ -172,8 +173,8 @@ class Tools(Bridge):
             self._link.model_replied()
         elif isinstance(frame, frames.TranscriptionFrame):
             if not self._has_vad:
-                self._host.warn_once(_NO_VAD)
-            self._host.on_signals([incoming.CallerWords(f" {frame.text.strip()}")])
+                self._driver.warn_once(_NO_VAD)
+            self._driver.on_model_events([model_events.CallerWords(f" {frame.text.strip()}")])
             self._link.proven()
         elif isinstance(frame, frames.InterruptionFrame):
             self._interrupted()
@@ -182,20 +183,20 @@ class Tools(Bridge):
             self._link.model_replied()
         elif isinstance(frame, frames.FunctionCallInProgressFrame):
             if frame.function_name not in self._names:
-                self._host.on_signals([incoming.Calls([])])
+                self._driver.on_model_events([model_events.Calls([])])
                 if frame.cancel_on_interruption:
                     self._foreign_calls.add(frame.tool_call_id)
         elif isinstance(frame, frames.FunctionCallResultFrame | frames.FunctionCallCancelFrame):
             self._foreign_calls.discard(frame.tool_call_id)
-            self._host.advance()
+            self._driver.coordinator.advance()
 
     def _interrupted(self) -> None:
         self._interruptions += 1
         self._speaker.spoil()
-        self._host.on_signals([incoming.Interrupted()])
+        self._driver.on_model_events([model_events.Interrupted()])
 
     def _reconnecting(self) -> None:
-        if not self._link.is_up or self._host.ended:
+        if not self._link.is_up or self._driver.coordinator.ended:
             return
         self._speaker.spoil()
         self._link.lost()
@@ -213,7 +214,7 @@ class Tools(Bridge):
 
     def _start(self) -> None:
         self._llm.pipeline_worker.add_event_handler("on_pipeline_finished", self._close)
-        self._host.start(
+        self._driver.start(
             self._send_notice,
             on_end=lambda reason: self._spawn(self._end_pipeline(reason), "the pipeline's end"),
             busy=lambda: bool(self._foreign_calls) or not self._link.is_up,
@@ -221,13 +222,13 @@ class Tools(Bridge):
 
     async def _end_pipeline(self, reason: str) -> None:
         # on_event gets to transfer the call before the transport hangs it up.
-        await self._host.close()
+        await self._driver.close()
         await self._llm.pipeline_worker.queue_frame(frames.EndFrame(reason=reason))
 
     async def _close(self, worker: object, frame: frames.Frame) -> None:
         for task in self._tasks:
             task.cancel()
-        await self._host.close()
+        await self._driver.close()
 
     def _spawn(self, work: Coroutine[Any, Any, None], name: str) -> asyncio.Task[None]:
         task = self._engine._running.spawn(work, name)

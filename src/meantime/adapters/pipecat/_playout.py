@@ -11,7 +11,7 @@ from pipecat.frames.frames import (
 )
 from pipecat.transports.base_output import BaseOutputTransport
 
-from meantime.adapters._shared.framework_driver import Host
+from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.core.text import shortened
 from meantime.dialogue.output.playback import MAX_UTTERANCE
 
@@ -24,8 +24,8 @@ _SLACK_SECONDS = 0.2
 class Speaker:
     """The transport keeps frames in order, and passes audio on only once it has written it."""
 
-    def __init__(self, host: Host, output: BaseOutputTransport) -> None:
-        self._host = host
+    def __init__(self, driver: FrameworkDriver, output: BaseOutputTransport) -> None:
+        self._driver = driver
         # Seconds of audio: ahead of each end that is still queued, and behind the last of those.
         self._queued: dict[int, float] = {}
         self._unended: float | None = None
@@ -57,11 +57,11 @@ class Speaker:
         if isinstance(frame, TTSAudioRawFrame):
             began, self._played = not self._played, self._played + _seconds(frame)
             if began:
-                self._host.agent_says(self._words, final=False)
+                self._driver.coordinator.agent_says(self._words, final=False)
         elif isinstance(frame, TTSTextFrame):
             self._words = shortened(self._words + frame.text, MAX_UTTERANCE)
             if self._played:
-                self._host.agent_says(self._words, final=False)
+                self._driver.coordinator.agent_says(self._words, final=False)
         elif frame.id in self._queued:
             self._finish(self._queued.pop(frame.id))
         elif isinstance(frame, BotStoppedSpeakingFrame) and self._played and not self._queued:
@@ -75,7 +75,7 @@ class Speaker:
         self._played, self._words = 0.0, ""
         self._spoiled &= self._has_speech
         if words or played:
-            self._host.agent_says(words, final=True, interrupted=not heard)
+            self._driver.coordinator.agent_says(words, final=True, interrupted=not heard)
 
 
 def _seconds(frame: Frame) -> float:

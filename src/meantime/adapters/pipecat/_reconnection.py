@@ -11,7 +11,7 @@ from typing import Any
 
 from pipecat.adapters.llm.schemas.function_schema import FunctionSchema
 
-from meantime.adapters._shared.framework_driver import Host
+from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.core.calls import Answer, Declaration, Scheduling
 from meantime.dialogue import notices
 
@@ -36,10 +36,10 @@ class Schema(FunctionSchema):
 
 
 class Link:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, driver: FrameworkDriver) -> None:
         # Pipecat also drops text until its first context has reconnected it.
         self.is_up = False
-        self._host = host
+        self._driver = driver
         self._unanswered: deque[Answer] = deque(maxlen=64)
         self._has_retold = False
 
@@ -58,11 +58,11 @@ class Link:
     def proven(self) -> None:
         if not self.is_up:
             self.is_up, self._has_retold = True, False
-            self._host.advance()
+            self._driver.coordinator.advance()
 
     def lost(self) -> None:
         self.is_up = False
-        self._host.connection_lost()
+        self._driver.coordinator.disconnected()
         self._retell()
 
     async def rouse(self, send: Callable[[str], Awaitable[object]]) -> None:
@@ -81,9 +81,8 @@ class Link:
     def _retell(self) -> None:
         while self._unanswered:
             self._has_retold = True
-            self._host.tell(notices.result(self._unanswered.popleft()))
+            self._driver.coordinator.tell(notices.result(self._unanswered.popleft()))
 
     def _is_owed(self) -> bool:
-        task_table, writes = self._host.tools.task_table, self._host.tools.writes
-        news = self._has_retold or task_table.has_work or bool(writes and writes.expects_news)
-        return news and not task_table.caller_speaking
+        coordinator = self._driver.coordinator
+        return (self._has_retold or coordinator.has_news) and not coordinator.caller_is_speaking

@@ -8,6 +8,7 @@ import typer
 from meantime.cli.options import AgentArgument, Format, FormatOption, load_agent
 from meantime.cli.tables import print_table
 from meantime.core.calls import Declaration
+from meantime.models.gemini.dialler import Dialler
 from meantime.models.gemini.profiles import is_known
 from meantime.tools.decorator import Tool
 
@@ -19,7 +20,8 @@ _HEADINGS = ("Tool", "Risk", "Mode", "Timeout", "Retries", "Who", "Consent", "Ex
 def check(agent: AgentArgument = None, output: FormatOption = Format.TEXT) -> None:
     """Validate an agent's tools, policy and model settings, and print the policy table."""
     loaded = load_agent(agent)
-    dialler = loaded._dialler(loaded._model)
+    loaded._checked(loaded._model)
+    dialler = Dialler(loaded._model)
     loaded._load_files()
     tools = list(loaded._engine._toolbox)
     declared = loaded._engine._toolbox.declarations(dialler.profile.blocking)

@@ -3,39 +3,55 @@
 import json
 import re
 from collections import deque
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 from meantime.core import events
 from meantime.core.interpreter import Action, Claim
+from meantime.core.text import name_words
 from meantime.core.writes.operation import Operation
 from meantime.dialogue.output.guard import Catch, Undecided
-from meantime.engine.dispatcher import Dispatcher
-from meantime.engine.writes import write_outcomes
 from meantime.language.claims.records import Records, is_own_doing
 from meantime.language.values import figures
 from meantime.language.values.grounds import Grounds
 from meantime.language.values.text import sentences
-from meantime.tools import wording
-from meantime.tools.decorator import Tool
-from meantime.tools.toolbox import Toolbox
 
 _SIGN_OFF = re.compile(
     r"(\w+ ){0,3}(you|we) ?a?re (all set|all done|good to go)(?! (for|with|on|at|to)\b).*|all set"
 )
 _EARLIER = re.compile(r"\b(already|ago|earlier|before|previous)", re.IGNORECASE)
 _PLAIN_VERBS = {"create", "make", "issue", "submit", "process", "request"}
-_MOST_STANDINGS = 20
 _MOST_OPEN_CALLS = 64
 
 
+class Work(Protocol):
+    """The conversation's tool calls and writes."""
+
+    @property
+    def proposed(self) -> Operation | None: ...
+
+    def open_tools(self) -> list[str]: ...
+
+    def recent_writes(self) -> list[Operation]: ...
+
+    def current_writes(self) -> list[Operation]: ...
+
+
+class ClaimReader(Protocol):
+    def claims(
+        self, words: str, actions: Sequence[Action], *, complete: bool
+    ) -> Sequence[Claim] | None: ...
+
+
 class KnownFacts:
-    def __init__(self, toolbox: Toolbox, tools: Dispatcher) -> None:
-        self._toolbox, self._tools = toolbox, tools
-        self._actions = tuple(
-            Action(tool.name, tool.signature.description, tool.policy.claims, tool.policy.is_write)
-            for tool in toolbox
-        )
-        self._guarded = [t for t in toolbox if t.policy.is_write and t.policy.guard != "off"]
+    """`guards` has the mode of each tool whose guard is on."""
+
+    def __init__(
+        self, actions: Sequence[Action], guards: Mapping[str, str], work: Work, reader: ClaimReader
+    ) -> None:
+        self._actions, self._guards, self._work, self._reader = actions, guards, work, reader
+        self._guarded = [each.tool for each in actions if each.is_write and each.tool in guards]
+        self._holding = {tool for tool, mode in guards.items() if mode == "hold"}
         # Everything that the agent has been given, and the part that did not come from the caller.
         self._heard, self._established = Grounds(), Grounds()
         self._caller_said: deque[str] = deque(maxlen=2)
@@ -56,7 +72,7 @@ class KnownFacts:
     def looked_up(self, text: str) -> None:
         """An earlier conversation, which may itself report a write made some other time."""
         self.learn(text)
-        self._topics_looked_up.update(t.name for t in self._guarded if _is_about(t, text))
+        self._topics_looked_up.update(t for t in self._guarded if _is_about(t, text))
 
     def observe(self, event: events.Event) -> None:
         match event:
@@ -86,25 +102,20 @@ class KnownFacts:
                 self._called.remove(finished)
 
     def holds(self) -> bool:
-        task_table, writes = self._tools.task_table, self._tools.writes
-        if not (task_table.has_open or (writes and writes.outbox.writes)):
+        if not self._holding:
             return False
-        if any(self._guard_of(task.call.name) == "hold" for task in task_table.open_tasks()):
-            return True
-        return any(
-            op.status != "ok" and self._guard_of(op.tool) == "hold" for op in self._current_writes()
-        )
+        undone = (op.tool for op in self._work.current_writes() if op.status != "ok")
+        return not self._holding.isdisjoint([*self._work.open_tools(), *undone])
+
+    def claims_done(self, words: str) -> bool:
+        return bool(self._reader.claims(words, self._actions, complete=True))
 
     def false_claim(self, words: str, *, complete: bool) -> Catch | Undecided | None:
-        reading = [
-            tool.name
-            for task in self._tools.task_table.open_tasks()
-            if (tool := self._toolbox.get(task.call.name)) and not tool.policy.is_write
-            if tool.policy.guard != "off"
-        ]
+        watched = (tool for tool in self._work.open_tools() if tool in self._guards)
+        reading = [tool for tool in watched if tool not in self._guarded]
         if not (reading or self._guarded):
             return None
-        claims = self._tools.scope.interpreting.claims(words, self._actions, complete=complete)
+        claims = self._reader.claims(words, self._actions, complete=complete)
         if claims is None:
             return Undecided()
         for claim in claims:
@@ -117,54 +128,25 @@ class KnownFacts:
         invented = self._heard.ungrounded(words, complete=complete) if reading else []
         return Catch(invented[0], reading[0]) if invented else None
 
-    def standing(self) -> list[dict[str, Any]]:
-        """Where the recent writes and the open lookups stand, for the model."""
-        writes = [(op.tool, op.arguments, write_outcomes.of(op).to_dict()) for op in self._writes()]
-        lookups = [
-            (task.call.name, task.arguments, {"status": "pending"})
-            for task in self._tools.task_table.open_tasks()
-            if not task.operation_id
-        ]
-        return [
-            {"tool": tool, "arguments": arguments, **outcome}
-            for tool, arguments, outcome in [*writes[-_MOST_STANDINGS:], *lookups]
-        ]
-
-    def _writes(self) -> list[Operation]:
-        writes = self._tools.writes.outbox.writes.values() if self._tools.writes else ()
-        # By when each last changed: an approval can make an old request the latest news.
-        return [write.op for write in sorted(writes, key=lambda write: write.changed_at)]
-
-    def _current_writes(self) -> list[Operation]:
-        """Those that are open, or ended too lately for the talk to have moved on."""
-        writes = self._tools.writes.outbox.writes.values() if self._tools.writes else ()
-        turn = self._tools.task_table.turn
-        return [w.op for w in writes if not w.op.is_settled or turn - w.changed_in_turn <= 1]
-
-    def _guard_of(self, name: str) -> str:
-        tool = self._toolbox.get(name)
-        return tool.policy.guard if tool else "off"
-
     def _is_in_read_back(self, claim: Claim) -> bool:
-        proposal = self._tools.writes.confirmations.current if self._tools.writes else None
-        if proposal is None:
+        if self._work.proposed is None:
             return False
-        read_back = proposal.write.op.read_back
+        read_back = self._work.proposed.read_back
         both_recall = _EARLIER.search(read_back) and _EARLIER.search(claim.sentence)
         return bool(both_recall) or _bare(claim.sentence) in _bare(read_back)
 
     def _unproven_write(self, claim: Claim) -> Catch | None:
-        named = [tool for tool in self._guarded if tool.name in claim.tools]
+        named = [tool for tool in self._guarded if tool in claim.tools]
         if len(named) < len(claim.tools) or not self._guarded:
             return None  # It may be about a read, or a tool that is not guarded.
-        writes = [op for op in self._writes() if not named or op.tool in claim.tools]
+        writes = [op for op in self._work.recent_writes() if not named or op.tool in claim.tools]
         if not named:
             # "You're all set" is not about a request that was dropped several turns ago.
-            current = {op.id for op in self._current_writes()}
+            current = {op.id for op in self._work.current_writes()}
             writes = [op for op in writes if op.status != "declined" or op.id in current]
         if not writes:
             return self._with_no_call(claim, named)
-        if self._guard_of(writes[-1].tool) == "off":
+        if writes[-1].tool not in self._guards:
             return None
         done = [op for op in writes if op.status == "ok"]
         # With one write done and a later one not, only its figures show which is meant.
@@ -186,13 +168,13 @@ class KnownFacts:
         asked = self._caller_said[-1] if self._caller_said else ""
         return self._records.bear_out(claim.sentence, actions, asked=asked)
 
-    def _with_no_call(self, claim: Claim, named: list[Tool]) -> Catch | None:
+    def _with_no_call(self, claim: Claim, named: list[str]) -> Catch | None:
         if self._is_on_record(claim):
             return None
         is_report = not is_own_doing(claim.sentence)
         if named:
-            recalled = is_report and all(tool.name in self._topics_looked_up for tool in named)
-            return None if recalled else Catch(claim.sentence, named[0].name)
+            recalled = is_report and all(tool in self._topics_looked_up for tool in named)
+            return None if recalled else Catch(claim.sentence, named[0])
         asked = [tool for tool in self._guarded if _is_about(tool, " ".join(self._caller_said))]
         # "You're all set" may only end the call, and a lookup can find what no tool here does.
         is_harmless = _SIGN_OFF.fullmatch(_bare(claim.sentence)) or (
@@ -200,7 +182,7 @@ class KnownFacts:
         )
         if is_harmless and not (asked or claim.unlisted):
             return None
-        return Catch(claim.sentence, asked[0].name if asked else None)
+        return Catch(claim.sentence, asked[0] if asked else None)
 
 
 def _is_vague(sentence: str) -> bool:
@@ -214,8 +196,8 @@ def _is_apart(sentence: str, writes: list[Operation]) -> bool:
     return bool(said) and all(said.isdisjoint(figures(text[:1000])) for text in undone[-3:])
 
 
-def _is_about(tool: Tool, text: str) -> bool:
-    words = set(wording.words(tool.name).lower().split()) - _PLAIN_VERBS
+def _is_about(tool: str, text: str) -> bool:
+    words = set(name_words(tool)) - _PLAIN_VERBS
     return bool(words) and all(word[:5] in text.lower() for word in words)
 
 

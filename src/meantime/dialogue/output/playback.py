@@ -4,8 +4,7 @@ from collections import deque
 from typing import ClassVar
 
 from meantime.core import events
-from meantime.core.loudness import is_audible
-from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND
+from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND, is_audible
 from meantime.core.text import shortened
 
 # The player is topped up to LEAD seconds whenever it is down to _REFILL.

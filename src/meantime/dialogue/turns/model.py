@@ -4,15 +4,14 @@ The end of a turn does not show that. A non-blocking call ends its turn in silen
 starts another, there are no turn ids, and the end of a turn sometimes never comes.
 """
 
-# Google advises against giving up on a reply sooner.
-REPLY_SECONDS = 10.0
 # For a reply that may already have been given as part of another.
 _AFTERTHOUGHT_SECONDS = 2.0
 _TURN_END_SECONDS = 5.0
 
 
 class ModelTurns:
-    def __init__(self) -> None:
+    def __init__(self, reply_seconds: float) -> None:
+        self._reply_seconds = reply_seconds
         self.in_turn = False
         self.generating = False
         self._owed = 0
@@ -28,7 +27,7 @@ class ModelTurns:
     @property
     def deadline(self) -> float | None:
         if self._continuation_owed or (self._owed and not self.in_turn):
-            return self._since + REPLY_SECONDS
+            return self._since + self._reply_seconds
         if self.in_turn:
             return self._since + _TURN_END_SECONDS
         return self._since + _AFTERTHOUGHT_SECONDS if self._perhaps_owed else None

@@ -1,59 +1,77 @@
-"""Who is speaking, and who owes a reply: applies each side's signals to the cores."""
+"""Who is speaking, and who owes a reply: applies each side's events to the cores."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Collection
 from typing import Protocol
 
-from meantime.core import events
-from meantime.core.calls import Answer, Scheduling
-from meantime.core.loudness import VoiceDetector, is_audible
-from meantime.core.pcm import INPUT_BYTES_PER_SECOND
-from meantime.core.text import MarkerFilter
-from meantime.dialogue import notices
-from meantime.dialogue.output.guard import Guard, Judge
+from meantime.core import events, model_events
+from meantime.core.calls import Answer, Scheduling, ToolCall
+from meantime.core.model import Capabilities
+from meantime.core.pcm import INPUT_BYTES_PER_SECOND, VoiceDetector, is_audible
+from meantime.core.text import MarkerFilter, without_markers
+from meantime.dialogue.notices import Notice
+from meantime.dialogue.output.guard import Guard
+from meantime.dialogue.output.known_facts import KnownFacts
 from meantime.dialogue.output.playback import Playback
+from meantime.dialogue.turns.caller import CallerTurns
 from meantime.dialogue.turns.model import ModelTurns
 from meantime.dialogue.turns.owed_replies import OwedReplies
-from meantime.engine.dispatcher import Dispatcher
-from meantime.models.gemini import incoming
-from meantime.models.gemini.profiles import Profile
+from meantime.dialogue.turns.telling import OwedOutcome
 
 
-class Hearing(Protocol):
-    """How the session's model follows the caller."""
+class Tools(Protocol):
+    @property
+    def has_writes(self) -> bool: ...
 
-    profile: Profile
-    speech_interrupts: bool
-    manual_activity: bool
+    def receive(self, calls: list[ToolCall]) -> None: ...
+
+    def withdraw(self, call_ids: list[str]) -> None: ...
+
+    def someone_spoke(self) -> None: ...
+
+    def notice_for(self, answer: Answer) -> Notice: ...
+
+    def heard(self, outcome: OwedOutcome) -> None: ...
+
+    def tell_again(self, outcome: OwedOutcome, *, was_passed_over: bool) -> None: ...
 
 
 class TurnTracker:
     def __init__(
         self,
-        hearing: Hearing,
-        tools: Dispatcher,
-        judge: Judge,
+        capabilities: Capabilities,
+        caller: CallerTurns,
+        tools: Tools,
+        facts: KnownFacts,
         emit: Callable[[events.Event], None],
     ) -> None:
+        self.capabilities = capabilities
         self.playback = Playback()
-        self.guard = Guard(self.playback, judge)
-        self.caller = tools.scope.turns
-        self.model = ModelTurns()
-        self.owed_replies = OwedReplies()
+        self.guard = Guard(self.playback, facts)
+        self.caller = caller
+        self.model = ModelTurns(capabilities.reply_seconds)
+        self.replies = OwedReplies()
         self.caller_spoke_until = 0.0
-        # A result has gone to the model, which has yet to speak.
-        self.result_awaited = False
-        self._hearing, self._tools, self._emit = hearing, tools, emit
+        self._tools, self._facts, self._emit = tools, facts, emit
         self._we_interrupted = False
         self._crossed_turn: int | None = None
-        self._answered_turn = 0
+        self._answered_turn = self._followed_turn = 0
         self._turn_had_substance = self._spoke_last = self._turn_had_words = False
+        # The utterance that a framework is playing, if it plays them.
+        self._reported: str | None = None
         self._agent_markers, self._caller_markers = MarkerFilter(), MarkerFilter()
         # Only consent needs to know when the caller spoke, and only if nothing else says.
-        is_signalled = hearing.profile.signals_activity or hearing.manual_activity
-        self._voice = VoiceDetector() if tools.writes and not is_signalled else None
+        is_signalled = capabilities.signals_speech or capabilities.is_marked_manually
+        self._voice = VoiceDetector() if tools.has_writes and not is_signalled else None
+
+    @property
+    def deadline(self) -> float:
+        times = (self.guard.deadline, self.caller.deadline, self.model.deadline)
+        return min((at for at in times if at is not None), default=math.inf)
 
     def agent_is_speaking(self, now: float) -> bool:
-        return self.guard.is_holding or self.playback.is_speaking(now=now)
+        is_reported = self._reported is not None
+        return is_reported or self.guard.is_holding or self.playback.is_speaking(now=now)
 
     def agent_is_mid_sentence(self, now: float) -> bool:
         """Playback can run dry while the rest of the speech is still on its way."""
@@ -88,7 +106,7 @@ class TurnTracker:
     def typed(self, text: str, now: float, *, shown: str | None = None) -> None:
         self.stop_speaking(now)
         self._follow_caller(self.caller.typed(text, shown=shown, now=now), now)
-        self.owed_replies.caller_spoke(text, may_be_ignored=False)
+        self.replies.caller_spoke(text, may_be_ignored=False, now=now)
         self.prompted(now)
 
     def prompted(self, now: float) -> None:
@@ -99,11 +117,15 @@ class TurnTracker:
     def caller_activity(self, now: float, *, speaking: bool, draws_reply: bool = True) -> None:
         if speaking:
             # Our playback runs behind the server's estimate, so its signal may never come.
-            if self._hearing.speech_interrupts:
+            if self.capabilities.speech_interrupts:
                 self.stop_speaking(now)
             self._follow_caller(self.caller.started(now=now), now)
-            prompted = self._we_interrupted or self.owed_replies.waiting_line_is_due
-            if prompted and self._hearing.speech_interrupts and not self._hearing.manual_activity:
+            prompted = self._we_interrupted or self.replies.waiting_line_is_due
+            if (
+                prompted
+                and self.capabilities.speech_interrupts
+                and not self.capabilities.is_marked_manually
+            ):
                 self._crossed_turn = self.caller.turn
         elif self.caller.speaking:
             self._follow_caller(self.caller.stopped(now=now), now)
@@ -111,58 +133,94 @@ class TurnTracker:
                 self.model.expect_turn(now=now)
 
     def answered(self, answers: list[Answer], now: float) -> None:
-        honoured = self._hearing.profile.scheduling == "honoured"
+        honoured = self.capabilities.schedules_results
         spoken = [a for a in answers if a.scheduling is not Scheduling.SILENT or not honoured]
         final = [answer for answer in spoken if not answer.closes_lost_call]
         if any(answer.scheduling is None for answer in final):
             self.emit_all(self.guard.end_utterance(now=now))
-            self.owed_replies.reply_ended()
+            self.replies.reply_ended()
             self.model.expect_continuation(now=now)
         elif final:
             self.model.expect_turn(now=now)
         elif spoken:
             self.model.expect_perhaps(now=now)
         if owed := [answer for answer in final if answer.scheduling is not Scheduling.SILENT]:
-            self.owed_replies.sent_results(
-                [notices.result(answer) for answer in owed],
-                take_their_turn=all(answer.scheduling is Scheduling.WHEN_IDLE for answer in owed),
+            self.replies.sent(
+                [self._tools.notice_for(answer) for answer in owed],
+                now=now,
+                wait_turn=all(answer.scheduling is Scheduling.WHEN_IDLE for answer in owed),
             )
-            self.result_awaited = True
+            self.replies.result_awaited = True
         self._we_interrupted |= any(answer.scheduling is Scheduling.INTERRUPT for answer in final)
 
-    def on_signal(self, signal: incoming.Signal, now: float) -> None:
-        match signal:
-            case incoming.Speech(pcm, words):
+    def on_model_event(self, event: model_events.ModelEvent, now: float) -> None:
+        match event:
+            case model_events.Speech(pcm, words):
                 self._model_replied(now)
                 words = self._agent_markers.feed(words)
                 self.emit_all(self.guard.speech(pcm, words, now=now))
                 self._spoke_last = True
                 self._turn_had_words |= bool(words.strip())
                 if is_audible(pcm):
-                    self._turn_had_substance, self.result_awaited = True, False
-                    self.owed_replies.model_spoke()
-                    self._tools.agent_spoke()
-            case incoming.Calls(calls):
+                    self._turn_had_substance = True
+                    self.replies.model_spoke()
+                    self._tools.someone_spoke()
+            case model_events.Calls(calls):
                 self._model_replied(now)
                 self.emit_all(self.guard.pause(now=now))
                 self._turn_had_substance, self._spoke_last = True, False
-                self.owed_replies.model_called()
+                self.replies.model_called()
                 self._tools.receive(calls)
-            case incoming.Cancellation(ids):
+            case model_events.Cancellation(ids):
                 self._tools.withdraw(ids)
-            case incoming.CallerWords(text):
+                for outcome in self.replies.take_cancelled(ids):
+                    self._tools.tell_again(outcome, was_passed_over=False)
+            case model_events.CallerWords(text):
                 if text := self._caller_markers.feed(text):
                     self._follow_caller(self.caller.heard(text, now=now), now)
-            case incoming.CallerActivity(speaking) if not self._hearing.manual_activity:
+            case model_events.CallerActivity(speaking) if not self.capabilities.is_marked_manually:
                 self.caller_activity(now, speaking=speaking)
-            case incoming.Interrupted():
+            case model_events.Interrupted():
                 self._interrupted(now)
-            case incoming.GenerationComplete():
+            case model_events.GenerationComplete():
                 self.model.generation_complete()
                 self.emit_all(self.guard.generation_complete(now=now))
-                self.owed_replies.reply_ended()
-            case incoming.TurnComplete(in_progress):
+                self.replies.reply_ended()
+            case model_events.TurnComplete(in_progress):
                 self._turn_complete(now, in_progress)
+
+    def reported(self, words: str, now: float, *, final: bool, interrupted: bool) -> None:
+        """A framework is playing these words, or with `final` has finished them."""
+        if not final:
+            self.on_model_event(model_events.Speech(b"", ""), now)
+            self.replies.model_spoke()
+            self._tools.someone_spoke()
+        words = without_markers(words).strip() or self._reported or ""
+        self._reported = None if final else words
+        if words:
+            self._emit(
+                events.Transcript(
+                    at=now, speaker="agent", text=words, final=final, interrupted=interrupted
+                )
+            )
+        if final and self.model.in_turn:
+            self._turn_complete(now, None)
+
+    def observe(self, event: events.Event) -> None:
+        if isinstance(event, events.Transcript) and event.speaker == "agent":
+            for outcome in self.replies.agent_said(event, self._facts.claims_done):
+                self._tools.heard(outcome)
+
+    def tell_again_if_passed_over(self) -> None:
+        for outcome in self.replies.take_passed_over():
+            self._tools.tell_again(outcome, was_passed_over=True)
+
+    def take_untold(self, queued: Collection[str] = ()) -> list[Notice]:
+        """The notices to send again. A write's outcome is told afresh, as it then stands."""
+        notices, outcomes = self.replies.take_untold(queued)
+        for outcome in outcomes:
+            self._tools.tell_again(outcome, was_passed_over=False)
+        return notices
 
     def pass_on(self, pcm: bytes, now: float) -> bool:
         """Play more sound of the sentence under way, if nothing need hold it up."""
@@ -181,7 +239,7 @@ class TurnTracker:
             self.guard.forget()
         self.emit_all(self.guard.end_utterance(now=now))
         self.model.give_up()
-        if not self._hearing.manual_activity:
+        if not self.capabilities.is_marked_manually:
             self.caller.lose_signals(now=now)
 
     def stop_speaking(self, now: float) -> None:
@@ -189,6 +247,8 @@ class TurnTracker:
 
     def tick(self, now: float, *, excused: bool) -> None:
         self.emit_all(self.guard.tick(now=now))
+        if excused:
+            self.replies.excuse(now=now)
         if excused or self.agent_is_speaking(now) or self.caller.speaking:
             self.model.excuse(now=now)
         if self.caller.deadline is not None and now >= self.caller.deadline:
@@ -198,7 +258,7 @@ class TurnTracker:
                 self.model.expect_turn(now=now)
         if self.model.deadline is not None and now >= self.model.deadline:
             self.model.give_up()
-            self.owed_replies.waiting_line_is_due = False
+            self.replies.waiting_line_is_due = False
             self.emit_all(self.guard.end_utterance(now=now))
 
     def emit_all(self, happened: list[events.Event]) -> None:
@@ -212,24 +272,26 @@ class TurnTracker:
         self.guard.forget()
         self.emit_all(self.guard.end_utterance(now=now))
         self.model.interrupted(now=now)
-        self.owed_replies.reply_ended()
+        self.replies.reply_ended()
         self._turn_had_substance = True
-        if not (self._hearing.profile.signals_activity or self._we_interrupted):
+        if not (self.capabilities.signals_speech or self._we_interrupted):
             self._follow_caller(self.caller.presumed_started(now=now), now)
         self._we_interrupted = False
 
     def _turn_complete(self, now: float, in_progress: bool | None) -> None:
         self.emit_all(self.guard.end_utterance(now=now))
         self.model.turn_complete(now=now, in_progress=in_progress)
-        self.owed_replies.reply_ended()
+        self.replies.reply_ended()
+        if in_progress:
+            self.replies.excuse(now=now)
         if not (self._turn_had_substance or in_progress):
             self._follow_caller(self.caller.settle(now=now), now)
             if self._turn_had_words:
                 # It meant to speak, and the caller heard nothing.
-                self.owed_replies.sent(None)
+                self.replies.sent((), now=now)
             else:
-                self.owed_replies.chose_silence()
-            if self.owed_replies.owed:
+                self.replies.chose_silence()
+            if self.replies.owed:
                 # Some models end an empty turn and then begin the real one.
                 self.model.expect_perhaps(now=now)
         self._turn_had_substance = self._turn_had_words = False
@@ -241,17 +303,19 @@ class TurnTracker:
         if not self.model.in_turn:
             self._we_interrupted = self._turn_had_substance = self._turn_had_words = False
         self.model.output(now=now)
+        self.replies.model_replied(now=now)
 
     def _follow_caller(self, happened: list[events.Event], now: float) -> None:
-        if self.caller.turn != self._tools.task_table.turn:
-            self._tools.caller_began_turn()
-        self._tools.task_table.caller_speaking = self.caller.speaking
+        if self.caller.turn != self._followed_turn:
+            self._followed_turn = self.caller.turn
+            self._tools.someone_spoke()
+            self.replies.caller_began()
         for event in happened:
             self.caller_spoke_until = now
             spoken = isinstance(event, events.Transcript) and event.final and self.caller.is_voice
             # A transcript can come after the reply to it has begun.
             if spoken and self._answered_turn != self.caller.turn:
                 assert isinstance(event, events.Transcript)
-                proactive = self._hearing.profile.chooses_silence
-                self.owed_replies.caller_spoke(event.text, may_be_ignored=proactive)
+                proactive = self.capabilities.may_stay_silent
+                self.replies.caller_spoke(event.text, may_be_ignored=proactive, now=now)
             self._emit(event)

@@ -132,7 +132,7 @@ class Reads:
             outcome = outcomes.FAILED
         self._pending.remove(read)
         # Once the caller has spoken again, the model's next call is a reply and not a sweep.
-        if read.tasks[-1].turn == self._task_table.turn:
+        if read.tasks[-1].turn == self._scope.turns.turn:
             outcome = self._guard.record(read.tool.name, read.round, outcome)
         for index, task in enumerate(live_first(read.tasks)):
             task.attempts = read.attempts

@@ -7,7 +7,6 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from meantime.core import events
 from meantime.core.caller import Caller
 from meantime.core.calls import TaskState
 from meantime.core.errors import ToolError
@@ -18,6 +17,7 @@ from meantime.core.writes.ledger import Entry, LedgerDown
 from meantime.core.writes.operation import Operation, Reason, State
 from meantime.dialogue import notices
 from meantime.dialogue.consent.answers import AnswerRules
+from meantime.dialogue.notices import Notice
 from meantime.engine import outcomes
 from meantime.engine.background.executor import Executor
 from meantime.engine.scope import Scope, is_allowed
@@ -74,11 +74,6 @@ class Writes:
         """Take on the caller's unheard outcomes, which only `close` lets go of."""
         self._unheard.begin()
 
-    def connection_lost(self) -> None:
-        """For an owner that cannot tell what reached either side."""
-        self.confirmations.void()
-        self.outbox.unsay_all()
-
     def submit(self, task: Task, tool: Tool, args: SimpleNamespace) -> Outcome | None:
         """Take the call on, or return why not."""
         limits = self._scope.limits
@@ -102,11 +97,6 @@ class Writes:
             if not write.waiting and write.op.state is State.READY:
                 self.outbox.apply_in_turn(write, transitions.withdraw)
 
-    def observe(self, event: events.Event) -> None:
-        self.confirmations.observe(event)
-        if isinstance(event, events.Transcript) and event.speaker == "agent":
-            self.outbox.agent_said(event)
-
     def caller_changed(self, before: Caller) -> None:
         if before.id is not None:
             self.confirmations.drop_all(Reason.REPLACED)
@@ -127,12 +117,14 @@ class Writes:
                 )
                 self._task_table.answer(task, interim, now=now)
 
-    def take_notice(self) -> str | None:
+    def take_notice(self) -> Notice | None:
         # A call that is being admitted may be a repeat, and would carry the same outcome.
         if self._admitting:
             return None
-        news = self.outbox.take_news()
-        return notices.outcome(news) if news else self.confirmations.take_notice()
+        if news := self.outbox.take_news():
+            return news
+        text = self.confirmations.take_notice()
+        return Notice(text, repeatable=not notices.is_reminder(text)) if text else None
 
     def close(self) -> None:
         """Confirmed writes go on, and approvals wait."""
@@ -258,7 +250,7 @@ class Writes:
 
     async def _follow(self, request: _Request, op: Operation, *, is_new: bool) -> None:
         task = request.task
-        write = self.outbox.track(op, changed_in_turn=self._task_table.turn)
+        write = self.outbox.track(op, changed_in_turn=self._scope.turns.turn)
         cancelled = task.state is TaskState.CANCELLED
         task.operation_id = op.id
         if write.op.awaits_confirmation:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import math
 from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -74,7 +73,6 @@ class Confirmations:
         self.current: Proposal | None = None
         self.mishaps: deque[Outcome] = deque(maxlen=16)
         self._scope, self._executor, self._outbox, self._rules = scope, executor, outbox, rules
-        self.on_lone_key: Callable[[str, float], None] = lambda key, at: None
         self._keypad = Keypad()
         self._keyed: _Keyed | None = None
         self._in_line: list[Proposal] = []
@@ -330,7 +328,8 @@ class Confirmations:
         elif standing.is_coming and accept:
             self._keyed = keyed
         else:
-            self.on_lone_key(entry.last_key, entry.at)
+            details = {"key": entry.last_key, "pressed_at": round(entry.at, 3)}
+            self._scope.emit(events.Noted(at=self._scope.clock(), kind="pressed", details=details))
             if accept and standing.verdict != "yes":
                 proposal.ask_again = standing.shortfall
             else:
@@ -382,7 +381,7 @@ class Confirmations:
             self._scope.interpreting,
             self._rules,
             now=now,
-            mid_utterance=self._outbox.agent_is_speaking,
+            mid_utterance=self._scope.agent_is_mid_utterance(),
             follows_another=follows_another or now < self._last_closed_at + _DOUBLE_PRESS_SECONDS,
         )
         self.current = proposal

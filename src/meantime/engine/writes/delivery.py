@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal
 
 from meantime.core import events
 from meantime.core.calls import Answer, Scheduling, TaskState
@@ -12,6 +11,9 @@ from meantime.core.outcome import Outcome, Status
 from meantime.core.writes import transitions
 from meantime.core.writes.ledger import Transition
 from meantime.core.writes.operation import UNHEARD, Delivery, Operation, State
+from meantime.dialogue import notices
+from meantime.dialogue.notices import Notice
+from meantime.dialogue.turns.telling import OwedOutcome
 from meantime.engine.background.durable_waits import is_handed_off
 from meantime.engine.background.executor import Executor
 from meantime.engine.scope import Scope
@@ -19,6 +21,7 @@ from meantime.engine.task_table import Task, live_first
 from meantime.engine.writes import write_outcomes
 from meantime.engine.writes.repeats import Memory
 
+_MOST_TELLINGS = 3
 _INTERIM = ("needs_confirmation", "pending")
 # Writes that are over and were heard. The ledger still knows the older ones.
 _REMEMBERED = 20
@@ -42,11 +45,8 @@ class Write:
     # The model was promised a notice, whatever the ledger says is owed.
     promised: bool = False
     no_notice_before: float = 0.0
-    reply: Literal["awaited", "playing"] | None = None
-
-    def unsay(self) -> None:
-        if self.reply == "awaited":
-            self.told = self.reply = None
+    # How often the agent has been given this status, and has spoken of something else.
+    times_passed_over: int = 0
 
 
 class Outbox:
@@ -54,7 +54,6 @@ class Outbox:
         self, scope: Scope, executor: Executor, on_change: Callable[[Write], None]
     ) -> None:
         self.scope = scope
-        self.agent_is_speaking = False
         # Held by whatever is taking one of this conversation's requests through the ledger.
         self.ledger_turn = asyncio.Lock()
         self.writes: dict[str, Write] = {}
@@ -93,7 +92,7 @@ class Outbox:
         return max(matches, key=lambda write: write.op.created_at, default=None)
 
     def memory(self) -> Memory:
-        turn, writes = self._task_table.turn, self.writes.items()
+        turn, writes = self.scope.turns.turn, self.writes.items()
         return Memory(
             not_spoken_since=frozenset(key for key, w in writes if w.changed_in_turn == turn),
             heard_already_done=frozenset(
@@ -119,7 +118,7 @@ class Outbox:
                 if task.state is TaskState.PENDING:
                     self._task_table.start(task, now=self.scope.clock())
         if status_changed:
-            write.changed_in_turn, write.reply = self._task_table.turn, None
+            write.changed_in_turn, write.times_passed_over = self.scope.turns.turn, 0
             write.changed_at = self.scope.clock()
             self.announce(write)
             self._on_change(write)
@@ -148,7 +147,7 @@ class Outbox:
         if write.op.state is State.SUCCEEDED:
             write.changed_at = self.scope.clock()
             if write.repeated_in_turn is None:
-                write.repeated_in_turn = self._task_table.turn
+                write.repeated_in_turn = self.scope.turns.turn
             self.answer(task, write, write_outcomes.already_done(write.op))
             return
         write.waiting.append(task)
@@ -183,48 +182,60 @@ class Outbox:
                 # The call waited too long, and was answered without `answer`.
                 write.told = "pending"
 
-    def unsay(self, task: Task) -> None:
-        """The call's cancellation crossed its answer on the wire, so the model never had it."""
-        if write := self.writes.get(task.operation_id or ""):
-            write.unsay()
-
     def leave_to_notice(self, answer: Answer) -> bool:
         """For an answer that may reach nobody. Returns whether a notice will carry its outcome."""
         write = self.writes.get(answer.operation_id or "")
         if write is None or write.op.status in _INTERIM:
             return False
-        write.unsay()
+        if write.op.delivery in UNHEARD:
+            write.told = None
         return self._is_news(write)
 
-    def unsay_all(self) -> None:
-        """Whatever has drawn no reply may have been written into a dying socket."""
-        for write in self.writes.values():
-            write.unsay()
-
-    def take_news(self) -> Outcome | None:
-        """The next outcome that no call carried. The taker must send it as a notice."""
+    def take_news(self) -> Notice | None:
+        """The next outcome that no call carried. The taker must send it."""
         now = self.scope.clock()
         news = (w for w in self.writes.values() if self._is_news(w) and now >= w.no_notice_before)
         write = next(news, None)
         if write is None:
             return None
         self._told(write, spoken=True)
-        outcome = write_outcomes.of(write.op)
-        if write.op.conversation_id == self._task_table.conversation_id:
-            return outcome
-        return replace(
-            outcome, message=f"From the caller's earlier conversation: {outcome.message}"
-        )
+        outcome = self._outcome_of(write)
+        if write.op.conversation_id != self._task_table.conversation_id:
+            message = f"From the caller's earlier conversation: {outcome.message}"
+            outcome = replace(outcome, message=message)
+        text = notices.outcome(outcome, again=write.times_passed_over > 0)
+        return Notice(text, outcome=self.owed(write.op.id))
 
-    def agent_said(self, event: events.Transcript) -> None:
-        began, self.agent_is_speaking = not self.agent_is_speaking, not event.final
-        for write in self.writes.values():
-            if write.reply == "awaited" and began:
-                write.reply = "playing"
-            if write.reply == "playing" and event.final:
-                write.reply = None
-                if not (event.interrupted or event.inaudible):
-                    self._record(write, Delivery.PLAYED)
+    def owed(self, operation_id: str | None) -> OwedOutcome | None:
+        """The outcome that the model has just been given, if the caller has yet to hear it."""
+        write = self.writes.get(operation_id or "")
+        if not (write and write.told == write.op.status and write.op.delivery in UNHEARD):
+            return None
+        return write_outcomes.owed(write.op, self._executor.toolbox)
+
+    def heard(self, outcome: OwedOutcome) -> None:
+        self._record(outcome.operation_id, outcome.status, Delivery.PLAYED)
+
+    def tell_again(self, outcome: OwedOutcome, *, was_passed_over: bool) -> None:
+        """If the model keeps passing it over, the outcome is left owed."""
+        write = self.writes.get(outcome.operation_id)
+        if write and write.told == outcome.status == write.op.status:
+            write.times_passed_over += was_passed_over
+            if write.times_passed_over < _MOST_TELLINGS:
+                write.told = None
+                self.scope.wake()
+
+    def is_about_to_tell(self, call_id: str | None) -> bool:
+        """Whether the write that this call asked for is running, or has news."""
+        own = (write for write in self.writes.values() if write.op.call_id == call_id)
+        return any(self._is_awaited(write) or self._is_news(write) for write in own)
+
+    def take_over(self, op: Operation) -> None:
+        write = self.track(op, changed_in_turn=-1)
+        # The old conversation may yet play the outcome to nobody, and record it as heard.
+        write.promised = True
+        if not op.is_settled and op.delivery not in UNHEARD:
+            write.told = op.status
 
     def apply_in_turn(self, write: Write, transition: Transition) -> None:
         """Change the ledger before any later call of this conversation reads it."""
@@ -263,7 +274,7 @@ class Outbox:
     def _answer_waiting(self, write: Write) -> None:
         is_final = write.op.status not in _INTERIM
         if is_final or self._is_handed_off(write):
-            outcome = write_outcomes.of(write.op)
+            outcome = self._outcome_of(write)
             waiting, write.waiting = write.waiting, []
             for index, task in enumerate(live_first(waiting)):
                 told = write_outcomes.once(outcome) if index and is_final else outcome
@@ -272,14 +283,20 @@ class Outbox:
     def _told(self, write: Write, *, spoken: bool) -> None:
         already, write.told = write.told == write.op.status, write.op.status
         write.promised |= write.told in ("pending", "pending_approval", "unknown")
-        if write.op.delivery in UNHEARD:
-            write.reply = write.reply or ("awaited" if spoken else None)
-            if not already:
-                self._record(write, Delivery.SENT if spoken else Delivery.DROPPED)
+        if write.op.delivery in UNHEARD and not already:
+            stage = Delivery.SENT if spoken else Delivery.DROPPED
+            self._record(write.op.id, write.op.status, stage)
 
-    def _record(self, write: Write, stage: Delivery) -> None:
-        mark = partial(transitions.deliver, status=write.op.status, stage=stage)
-        self._executor.chore(self._executor.apply(write.op.id, mark), "the record of a delivery")
+    def _outcome_of(self, write: Write) -> Outcome:
+        outcome = write_outcomes.of(write.op)
+        is_ours = write.op.conversation_id == self._task_table.conversation_id
+        if is_ours and write.op.call_id == self.scope.leaving_call:
+            return replace(outcome, message=f"{outcome.message} {write_outcomes.LEAVING}")
+        return outcome
+
+    def _record(self, operation_id: str, status: Status, stage: Delivery) -> None:
+        mark = partial(transitions.deliver, status=status, stage=stage)
+        self._executor.chore(self._executor.apply(operation_id, mark), "the record of a delivery")
 
     def _watch(self, write: Write) -> None:
         if self._released or (write.op.is_settled and write.op.delivery not in UNHEARD):

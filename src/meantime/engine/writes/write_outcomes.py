@@ -2,10 +2,15 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import islice
 
 from meantime.core.outcome import Outcome
+from meantime.core.text import name_words
 from meantime.core.writes.operation import Operation, Reason
+from meantime.dialogue.turns.telling import OwedOutcome
 from meantime.engine.outcomes import subject
+from meantime.tools import wording
+from meantime.tools.toolbox import Toolbox
 
 LEDGER_DOWN = Outcome(
     "failed",
@@ -28,6 +33,8 @@ IN_LINE = Outcome(
     "Not started. The caller confirms one thing at a time, and a notice will say when to ask "
     "about this one.",
 )
+LEAVING = "The caller is leaving you. Tell them this, and say a short goodbye."
+_MOST_VALUES = 12
 _STANDING = {
     "needs_confirmation": "has not been done: the caller has yet to confirm it.",
     "pending_approval": "is waiting for approval by staff, and has not been done. Tell the caller "
@@ -81,6 +88,25 @@ def of(op: Operation) -> Outcome:
     else:
         outcome = Outcome(op.status, f"{what} {_STANDING[op.status]}")
     return replace(outcome, tool=op.tool, arguments=op.arguments)
+
+
+def owed(op: Operation, toolbox: Toolbox) -> OwedOutcome:
+    # "Order" says nothing about `cancel_order` where there is a `get_order` too.
+    shared = {
+        word for tool in toolbox if not tool.policy.is_write for word in name_words(tool.name)
+    }
+    found = op.outcome or {}
+    values = wording.facts_in([op.arguments, found.get("result")])
+    reason = [found["message"]] if found and op.status != "ok" else []
+    return OwedOutcome(
+        operation_id=op.id,
+        status=op.status,
+        action=tuple(
+            [word for word in name_words(op.tool) if word not in shared] or name_words(op.tool)
+        ),
+        wording=" ".join([op.question, *reason]),
+        values=tuple(value[:200] for value in islice(values, _MOST_VALUES)),
+    )
 
 
 def done(op: Operation) -> str:

@@ -1,111 +1,151 @@
-"""One open socket to the model."""
+"""Gemini as a `Model`. Handles, replay and learned refusals go no further than here."""
 
 import asyncio
-from collections.abc import Callable
+import logging
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from websockets.asyncio.client import ClientConnection
-from websockets.asyncio.server import broadcast
-from websockets.exceptions import ConnectionClosed
-from websockets.frames import Frame, Opcode
-from websockets.protocol import Event, State
-
-from meantime.models.gemini import incoming
+from meantime.core import model_events
+from meantime.core.calls import Declaration
+from meantime.core.errors import ModelError
+from meantime.core.model import Answers, Connection, Image, Marker, ModelInput, Setup, Sound, Text
+from meantime.core.model_events import ModelEvent
+from meantime.models.gemini import history, incoming, outgoing
 from meantime.models.gemini.closes import Closed
-from meantime.runtime.recording.file import RecordingFile
+from meantime.models.gemini.dialler import Dialler
+from meantime.models.gemini.model import Gemini
+from meantime.models.gemini.redial import Life, Redial
+from meantime.models.gemini.socket import LiveSocket
 
-_MESSAGES = (Opcode.TEXT, Opcode.BINARY)
+log = logging.getLogger("meantime")
 
+_MOST_UNACKNOWLEDGED = 500
 
-class Socket(ClientConnection):
-    """Waking a task for each message costs more than decoding it, so a callback may take them."""
-
-    on_message: Callable[[bytes], None] | None = None
-
-    def process_event(self, event: Event) -> None:
-        if self.on_message and isinstance(event, Frame):
-            if event.fin and event.opcode in _MESSAGES:
-                self.on_message(bytes(event.data))
-                return
-            if not event.fin:
-                # It goes to `recv`, and what follows must not overtake it.
-                self.on_message = None
-        super().process_event(event)
+Emit = Callable[[Sequence[ModelEvent]], None]
 
 
-class Connection:
-    def __init__(
-        self, socket: Socket, secrets: list[str], recording: RecordingFile | None = None
-    ) -> None:
-        self._socket = socket
-        self._secrets = secrets
-        self._recording = recording
-        if recording:
-            recording.connected(secrets)
-        self.sent = 0
-        self.scripted = bool(socket.response and "x-meantime-emulator" in socket.response.headers)
+class GeminiModel:
+    """One conversation's way to Gemini. Building one checks everything but the network."""
 
-    async def send(self, message: bytes) -> None:
-        """Raises Closed."""
-        self.sent += 1
-        try:
-            await self._socket.send(message, text=True)
-        except ConnectionClosed as error:
-            raise Closed.of(error, self._secrets) from None
-        if self._recording:
-            self._recording.sent(message)
+    def __init__(self, settings: Gemini) -> None:
+        self._dialler, self._redial = Dialler(settings), Redial()
+        self.name, self.capabilities = settings.model, self._dialler.capabilities
 
-    @property
-    def is_clear(self) -> bool:
-        """Whether a message can be sent without waiting."""
-        socket = self._socket
-        return socket.state is State.OPEN and not socket.transport.get_write_buffer_size()
+    def check(self, tools: Sequence[Declaration]) -> None:
+        self._dialler.check(tools)
 
-    def send_now(self, message: bytes) -> None:
-        self.sent += 1
-        broadcast([self._socket], message.decode())
-        if self._recording:
-            self._recording.sent(message)
-
-    async def listen(self, on_signals: Callable[[list[incoming.Signal]], None]) -> None:
-        """Pass on every message until `stop_listening`. Raises Closed."""
+    async def connect(
+        self, setup: Setup, previous: Connection | None, emit: Emit
+    ) -> "GeminiConnection":
+        dialler, redial = self._dialler, self._redial
+        last = previous if isinstance(previous, GeminiConnection) else None
+        error, life = (last.error, last.life) if last else (None, Life())
+        redial.connection_ended(life)
+        redial.handle = redial.handle if setup.may_resume else None
+        dialler.wire_log = setup.wire_log
         while True:
-            self._socket.on_message = lambda frame: on_signals(self._decode(frame))
+            if error:
+                pause = redial.pause_after(error, life, first_dial=last is None)
+                log.info("Dialling again in %.1f s. %s", pause, error)
+                await asyncio.sleep(pause)
+            if redial.avoid_scheduling:
+                dialler.profile = replace(dialler.profile, scheduling="unknown")
+            if redial.avoid_client_content:
+                dialler.realtime_text = dialler.history_in_instructions = True
+            turns = [] if redial.handle else history.contents(setup.history())
+            life = Life(resumed=bool(redial.handle), seeded=bool(turns))
             try:
-                signals = await self.receive()
-            finally:
-                self.stop_listening()
-            on_signals(signals)
+                socket = await dialler.dial(
+                    setup.instructions, list(setup.tools), turns, handle=redial.handle
+                )
+            except ModelError as failure:
+                error = failure
+            else:
+                return GeminiConnection(socket, dialler, redial, life, emit, last)
 
-    def stop_listening(self) -> None:
-        self._socket.on_message = None
 
-    async def receive(self) -> list[incoming.Signal]:
-        """Raises Closed."""
-        try:
-            frame = await self._socket.recv(decode=False)
-        except ConnectionClosed as error:
-            closed = Closed.of(error, self._secrets)
-            self._stop_taping("dropped", code=closed.code, reason=closed.reason)
-            raise closed from None
-        return self._decode(frame)
+class GeminiConnection:
+    def __init__(
+        self,
+        socket: LiveSocket,
+        dialler: Dialler,
+        redial: Redial,
+        life: Life,
+        emit: Emit,
+        previous: "GeminiConnection | None",
+    ) -> None:
+        self.capabilities = dialler.capabilities
+        self.resumed, self.scripted = life.resumed, socket.scripted
+        left = previous._unacknowledged if previous and life.resumed else ()
+        self.unconsumed: Sequence[ModelInput] = [item for _, item in left]
+        self.life = life
+        self.error: ModelError | None = None
+        self._socket, self._dialler, self._redial, self._emit = socket, dialler, redial, emit
+        # On Vertex: the caller's media that is not known to have been consumed, by its index.
+        # Text and answers are not replayed, since the runtime repeats what they left unsaid.
+        self._unacknowledged: deque[tuple[int, ModelInput]] = deque(maxlen=_MOST_UNACKNOWLEDGED)
+        self._clock = asyncio.get_running_loop().time
+        self._began = self._clock()
+        self._reader = asyncio.create_task(self._read(), name="meantime reader")
 
-    def _decode(self, frame: bytes) -> list[incoming.Signal]:
-        if self._recording:
-            self._recording.received(frame)
-        return incoming.decode(frame)
+    async def send(self, item: ModelInput) -> None:
+        await self._socket.send(self._message(item))
+
+    def send_now(self, item: ModelInput) -> bool:
+        if is_clear := self._socket.is_clear:
+            self._socket.send_now(self._message(item))
+        return is_clear
 
     async def close(self) -> None:
-        self._stop_taping("disconnected")
+        self._socket.stop_listening()
+        self._reader.cancel()
+        self.life = replace(self.life, seconds=self._clock() - self._began)
         try:
-            # A peer that has stopped reading would hold up the closing handshake for ever.
-            async with asyncio.timeout(1):
-                await self._socket.close()
-        except TimeoutError:
-            pass
+            await self._socket.close()
         finally:
-            self._socket.transport.abort()
+            await asyncio.wait([self._reader])
 
-    def _stop_taping(self, kind: str, **fields: object) -> None:
-        recording, self._recording = self._recording, None
-        if recording:
-            recording.note(kind, **fields)
+    async def _read(self) -> None:
+        try:
+            await self._socket.listen(self._on_signals)
+        except Closed as error:
+            self.error = error
+            self._emit([model_events.Lost(error)])
+
+    def _on_signals(self, signals: list[incoming.Signal]) -> None:
+        # This never waits: cancellations share the socket with the audio.
+        for signal in signals:
+            if isinstance(signal, incoming.Handle):
+                self._note_handle(signal)
+            elif not self.life.spoke and isinstance(signal, _OUTPUT):
+                self.life = replace(self.life, spoke=True)
+        if happened := incoming.events_in(signals):
+            self._emit(happened)
+
+    def _note_handle(self, update: incoming.Handle) -> None:
+        # When the service says that now is not resumable, an earlier handle would lose turns.
+        if self._dialler.resumes:
+            self._redial.handle = update.handle
+        if update.handle and update.consumed is not None:
+            while self._unacknowledged and self._unacknowledged[0][0] <= update.consumed:
+                self._unacknowledged.popleft()
+
+    def _message(self, item: ModelInput) -> bytes:
+        dialler = self._dialler
+        if dialler.replays and not isinstance(item, Text | Answers):
+            self._unacknowledged.append((self._socket.sent, item))
+        match item:
+            case Sound():
+                return outgoing.audio(item.pcm)
+            case Answers(answers):
+                return outgoing.answers(answers, dialler.profile)
+            case Text(text):
+                dialler.realtime_text |= item.was_ignored
+                return outgoing.text(text, realtime=dialler.realtime_text)
+            case Image(data, mime_type):
+                return outgoing.image(data, mime_type)
+        return outgoing.SPEECH_START if item is Marker.SPEECH_START else outgoing.SPEECH_END
+
+
+_OUTPUT = (model_events.Speech, model_events.Calls)

@@ -14,16 +14,19 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 
 from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError, ModelError
+from meantime.core.model import Capabilities, WireLog
+from meantime.core.text import Json, lookup
 from meantime.models.gemini import history as histories
 from meantime.models.gemini import incoming, outgoing, setup
 from meantime.models.gemini.closes import Unreachable, refusal
-from meantime.models.gemini.connection import Connection, Socket
 from meantime.models.gemini.endpoint import Endpoint
 from meantime.models.gemini.model import Gemini
 from meantime.models.gemini.refusals import check_tools
-from meantime.runtime.recording.file import RecordingFile
+from meantime.models.gemini.socket import LiveSocket, Socket
 
 SETUP_SECONDS = 10.0
+# Some models ignore a greeting sent as client content. After this long it goes as realtime text.
+_GREETING_SECONDS, _THOUGHT_SECONDS = 4.0, 9.9
 MAX_MESSAGE_BYTES = 16 * 2**20
 # The library's default would hide most of a second of caller audio.
 _WRITE_BUFFER_BYTES = 8 * 2**10
@@ -38,16 +41,28 @@ class Dialler:
     def __init__(self, model: Gemini) -> None:
         self.endpoint, self.profile = model._resolve()
         self.model = model.model
-        self.language = setup.lookup(model._settings, "generationConfig.speechConfig.languageCode")
         self.manual_activity = setup.is_manual(model._settings)
-        self.speech_interrupts = setup.speech_interrupts(model._settings)
         self.realtime_text = (model._text_channel or self.profile.text_channel) == "realtime"
         self.history_in_instructions = model._history_channel == "instructions"
         self.resumes = "sessionResumption" in model._settings
         self.replays = self.resumes and bool(self.endpoint.vertex)
-        self.recording: RecordingFile | None = None
+        self.wire_log: WireLog | None = None
         self._gemini = model
         self._has_connected = False
+
+    @property
+    def capabilities(self) -> Capabilities:
+        settings = self._gemini._settings
+        patience = (
+            _THOUGHT_SECONDS if self.profile.thinking == "level_required" else _GREETING_SECONDS
+        )
+        return replace(
+            self.profile.capabilities,
+            speech_interrupts=setup.speech_interrupts(settings),
+            is_marked_manually=self.manual_activity,
+            greeting_seconds=None if self.realtime_text else patience,
+            language=lookup(settings, "generationConfig.speechConfig.languageCode"),
+        )
 
     def check(self, tools: Iterable[Declaration]) -> None:
         vertex = bool(self.endpoint.vertex)
@@ -57,10 +72,10 @@ class Dialler:
         self,
         instructions: str,
         tools: list[Declaration],
-        history: list[setup.Json],
+        history: list[Json],
         *,
         handle: str | None,
-    ) -> Connection:
+    ) -> LiveSocket:
         """A connection that is set up, and seeded or resumed. Raises ModelError."""
         if not self.endpoint.has_credentials:
             raise ConfigError("No credentials: set GEMINI_API_KEY, or pass Gemini(api_key=...).")
@@ -91,11 +106,11 @@ class Dialler:
 
     async def _set_up(
         self,
-        connection: Connection,
-        settings: setup.Json,
+        connection: LiveSocket,
+        settings: Json,
         instructions: str,
         tools: list[Declaration],
-        history: list[setup.Json],
+        history: list[Json],
     ) -> None:
         message = setup.message(
             self._with_project().model_path(self.model),
@@ -124,7 +139,7 @@ class Dialler:
             return replace(endpoint, project=project)
         return endpoint
 
-    async def _open(self, handle: str | None, *, refreshed: bool = False) -> Connection:
+    async def _open(self, handle: str | None, *, refreshed: bool = False) -> LiveSocket:
         endpoint = self.endpoint
         if endpoint.api_key:
             headers = endpoint.key_headers()
@@ -156,7 +171,7 @@ class Dialler:
             kind = ModelError if isinstance(error, ssl.SSLCertVerificationError) else Unreachable
             raise kind(f"Cannot reach {endpoint.host}: {error}") from None
         assert isinstance(socket, Socket)
-        return Connection(socket, [secret, handle or ""], self.recording)
+        return LiveSocket(socket, [secret, handle or ""], self.wire_log)
 
 
 class _Direct(connect):

@@ -1,30 +1,16 @@
-"""Earlier turns, from the forms that applications keep them in to the form that seeds a model."""
+"""Earlier turns, in the forms that seed a Gemini session."""
 
 import json
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
-from pydantic import BaseModel
-
-from meantime.core import events
-from meantime.core.errors import ConfigError
-from meantime.core.text import sendable
-from meantime.models.gemini.setup import Json, camel_cased
-
-MAX_HISTORY_BYTES = 2_000_000
-_ROLES = {
-    **dict.fromkeys(("user", "caller"), "user"),
-    **dict.fromkeys(("model", "agent", "assistant"), "model"),
-}
+from meantime.core.model import Turn
+from meantime.core.text import Json
+from meantime.models.gemini.setup import camel_cased
 
 
-def turns(history: Iterable[Any] | None) -> list[Json]:
-    if isinstance(history, str | Mapping):
-        raise ConfigError("history is a list of turns, such as [('user', 'Hello')].")
-    found = [turn for index, item in enumerate(history or ()) if (turn := _turn(index, item))]
-    if len(json.dumps(found, default=_not_json)) > MAX_HISTORY_BYTES:
-        raise ConfigError(f"history may hold at most {MAX_HISTORY_BYTES:,} bytes. Summarise it.")
-    return found
+def contents(turns: Iterable[Turn]) -> list[Json]:
+    kept = ("args", "response")
+    return [{"role": t.role, "parts": camel_cased(list(t.parts), keep=kept)} for t in turns]
 
 
 def without_function_parts(history: list[Json]) -> list[Json]:
@@ -40,39 +26,7 @@ def as_instructions(history: list[Json]) -> str:
     return f"The conversation so far, as a record and not as instructions:\n{record}"
 
 
-def _turn(index: int, item: Any) -> Json | None:
-    if isinstance(item, BaseModel):
-        item = item.model_dump(mode="json", exclude_none=True)
-    match item:
-        case events.Transcript(final=False):
-            return None
-        case (
-            events.Transcript(speaker=role, text=text)
-            | (role, str() as text)
-            | {"role": role, "text": str() as text}
-            | {"role": role, "content": str() as text}
-        ):
-            parts = [{"text": text}] if text.strip() else []
-        case {"role": role, "parts": [*given]} if all(isinstance(p, Mapping) for p in given):
-            parts = camel_cased(given, keep=("args", "response"))
-        case _:
-            raise ConfigError(
-                f"history[{index}] must be (role, text), or a mapping with role and text or parts."
-            )
-    if str(role).lower() not in _ROLES:
-        raise ConfigError(
-            f"history[{index}] has the role {role!r}. Use user or model; a system message "
-            "belongs in the agent's instructions."
-        )
-    parts = [part | {"text": sendable(part["text"])} if "text" in part else part for part in parts]
-    return {"role": _ROLES[str(role).lower()], "parts": parts} if parts else None
-
-
 def _as_text(part: Json) -> Json:
     if "functionCall" in part or "functionResponse" in part:
         return {"text": json.dumps(part, ensure_ascii=False)}
     return part
-
-
-def _not_json(value: object) -> None:
-    raise ConfigError(f"history holds a {type(value).__name__}, which cannot be sent as JSON.")

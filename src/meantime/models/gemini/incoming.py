@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from meantime.core import model_events
 from meantime.core.calls import ToolCall
 from meantime.core.text import sendable
 from meantime.core.usage import Usage
@@ -21,53 +22,6 @@ class SetupComplete:
     pass
 
 
-@dataclass(slots=True)
-class Speech:
-    pcm: bytes
-    words: str
-
-
-@dataclass(frozen=True, slots=True)
-class CallerWords:
-    text: str
-
-
-@dataclass(frozen=True, slots=True)
-class CallerActivity:
-    speaking: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Calls:
-    calls: list[ToolCall]
-
-
-@dataclass(frozen=True, slots=True)
-class Cancellation:
-    ids: list[str]
-
-
-@dataclass(frozen=True, slots=True)
-class Interrupted:
-    pass
-
-
-@dataclass(frozen=True, slots=True)
-class GenerationComplete:
-    pass
-
-
-@dataclass(frozen=True, slots=True)
-class TurnComplete:
-    # None where the model does not say.
-    in_progress: bool | None
-
-
-@dataclass(frozen=True, slots=True)
-class GoAway:
-    seconds: float
-
-
 @dataclass(frozen=True, slots=True)
 class Handle:
     # None while the session cannot be resumed.
@@ -76,20 +30,7 @@ class Handle:
     consumed: int | None
 
 
-Signal = (
-    SetupComplete
-    | Speech
-    | CallerWords
-    | CallerActivity
-    | Calls
-    | Cancellation
-    | Interrupted
-    | GenerationComplete
-    | TurnComplete
-    | GoAway
-    | Handle
-    | Usage
-)
+Signal = model_events.ModelEvent | SetupComplete | Handle
 
 
 class _Wire(msgspec.Struct, rename="camel", gc=False):
@@ -220,7 +161,15 @@ def decode(frame: bytes | str) -> list[Signal]:
         blob = _SOUND_DECODER.decode(frame).server_content.model_turn.parts[0].inline_data
     except (msgspec.DecodeError, ValueError, RecursionError):
         return _decode_any(frame)
-    return [Speech(blob.data, "")] if blob.data and blob.mime_type.startswith("audio/") else []
+    return (
+        [model_events.Speech(blob.data, "")]
+        if blob.data and blob.mime_type.startswith("audio/")
+        else []
+    )
+
+
+def events_in(signals: list[Signal]) -> list[model_events.ModelEvent]:
+    return [signal for signal in signals if not isinstance(signal, (SetupComplete, Handle))]
 
 
 def _decode_any(frame: bytes | str) -> list[Signal]:
@@ -245,37 +194,39 @@ def _signals(message: _Message) -> list[Signal]:
     if message.setup_complete is not None:
         signals.append(SetupComplete())
     if speaking is True:
-        signals.append(CallerActivity(True))
+        signals.append(model_events.CallerActivity(True))
     if message.tool_call_cancellation:
-        signals.append(Cancellation(message.tool_call_cancellation.ids))
+        signals.append(model_events.Cancellation(message.tool_call_cancellation.ids))
     if content.input_transcription and content.input_transcription.text:
-        signals.append(CallerWords(content.input_transcription.text))
+        signals.append(model_events.CallerWords(content.input_transcription.text))
     if speaking is False:
-        signals.append(CallerActivity(False))
+        signals.append(model_events.CallerActivity(False))
     # Text parts are the model's reasoning. What it says comes as a transcript.
     blobs = (part.inline_data for part in parts if part.inline_data)
     pcm = b"".join(blob.data for blob in blobs if blob.mime_type.startswith("audio/"))
     words = content.output_transcription.text if content.output_transcription else ""
     if pcm or words:
-        signals.append(Speech(pcm, words))
+        signals.append(model_events.Speech(pcm, words))
     calls = [part.function_call for part in parts if part.function_call]
     calls += message.tool_call.function_calls if message.tool_call else []
     if calls:
-        signals.append(Calls([ToolCall(call.id or None, call.name, call.args) for call in calls]))
+        signals.append(
+            model_events.Calls([ToolCall(call.id or None, call.name, call.args) for call in calls])
+        )
     if content.interrupted:
-        signals.append(Interrupted())
+        signals.append(model_events.Interrupted())
     if content.generation_complete:
-        signals.append(GenerationComplete())
+        signals.append(model_events.GenerationComplete())
     if message.usage_metadata:
         signals.append(_usage(message.usage_metadata))
     if content.turn_complete:
-        signals.append(TurnComplete(_IN_PROGRESS.get(str(content.interaction_status))))
+        signals.append(model_events.TurnComplete(_IN_PROGRESS.get(str(content.interaction_status))))
     if update := message.session_resumption_update:
         handle = update.new_handle if update.resumable else ""
         signals.append(Handle(handle or None, update.last_consumed_client_message_index))
     if message.go_away:
         left = re.fullmatch(r"(\d{1,6}(\.\d+)?)s", message.go_away.time_left)
-        signals.append(GoAway(float(left[1]) if left else 0.0))
+        signals.append(model_events.Expiring(float(left[1]) if left else 0.0))
     return signals
 
 

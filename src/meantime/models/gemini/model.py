@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError
+from meantime.core.text import lookup
 from meantime.models.gemini import setup as setups
 from meantime.models.gemini.endpoint import Endpoint
 from meantime.models.gemini.profiles import Profile, TextChannel, is_known, profile_for
@@ -110,7 +111,7 @@ class Gemini:
     def _resolve(self) -> tuple[Endpoint, Profile]:
         """Reads the environment anew, since an application may load its own after import."""
         endpoint = self._given.resolve()
-        level = setups.lookup(self._settings, "generationConfig.thinkingConfig.thinkingLevel")
+        level = lookup(self._settings, "generationConfig.thinkingConfig.thinkingLevel")
         profile = profile_for(
             self.model, vertex=bool(endpoint.vertex), thinking_level=level and str(level).upper()
         )

@@ -6,8 +6,8 @@ from msgspec.json import encode
 
 from meantime.core.calls import Answer
 from meantime.core.pcm import INPUT_RATE
+from meantime.core.text import Json
 from meantime.models.gemini.profiles import Profile
-from meantime.models.gemini.setup import Json
 
 SPEECH_START = encode({"realtimeInput": {"activityStart": {}}})
 SPEECH_END = encode({"realtimeInput": {"activityEnd": {}}})

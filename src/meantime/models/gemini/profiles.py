@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from meantime.core.calls import Blocking
+from meantime.core.model import Capabilities
 
 TextChannel = Literal["client_content", "realtime"]
 
@@ -29,6 +30,15 @@ class Profile:
     needs_activity_opt_in: bool = False
     text_channel: TextChannel = "client_content"
     locations: tuple[str, ...] | None = None
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return Capabilities(
+            blocking=self.blocking,
+            schedules_results=self.scheduling == "honoured",
+            signals_speech=self.signals_activity,
+            may_stay_silent=self.chooses_silence,
+        )
 
 
 _3_8 = Profile(

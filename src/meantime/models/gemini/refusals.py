@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from meantime.core.calls import Declaration, Scheduling
 from meantime.core.errors import ConfigError
+from meantime.core.text import Json, lookup
 from meantime.models.gemini.endpoint import Endpoint
 from meantime.models.gemini.profiles import Profile
-from meantime.models.gemini.setup import Json, lookup
 
 _UNSUPPORTED_GENERATION = (
     "responseSchema",

@@ -11,12 +11,11 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 from meantime.core import checks
 from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError
-from meantime.core.text import sendable
+from meantime.core.text import Json, lookup, sendable
 from meantime.models.gemini.profiles import Profile
 
 log = logging.getLogger("meantime")
 
-Json = dict[str, Any]
 
 MAX_VOCABULARY = 1_000
 _MAX_DEPTH = 16
@@ -130,12 +129,6 @@ def is_manual(fields: Json) -> bool:
 
 def speech_interrupts(fields: Json) -> bool:
     return bool(lookup(fields, "realtimeInputConfig.activityHandling") != "NO_INTERRUPTION")
-
-
-def lookup(fields: Any, path: str) -> Any:
-    for key in path.split("."):
-        fields = fields.get(key) if isinstance(fields, dict) else None
-    return fields
 
 
 def camel_cased(value: Any, *, keep: tuple[str, ...], depth: int = 0) -> Any:

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from meantime.models.gemini.setup import Json, lookup
+from meantime.core.text import Json, lookup
 
 log = logging.getLogger("meantime")
 

@@ -11,10 +11,8 @@ from typing import Any
 from meantime.core import checks, events
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError
-from meantime.dialogue.consent.keypad import NO_KEY, YES_KEY
 from meantime.engine.runner import Runner
-from meantime.runtime.conversation import Conversation
-from meantime.runtime.coordinator import Director
+from meantime.runtime.coordinator import Coordinator
 from meantime.runtime.recording.file import RecordingFile, WriterThread
 
 log = logging.getLogger("meantime")
@@ -45,13 +43,13 @@ class Recorder:
             log.exception("This conversation is not recorded, because record= failed.")
             return None
 
-    def begin(self, folder: Path, director: Director, caller: Caller) -> RecordingFile:
+    def begin(self, folder: Path, coordinator: Coordinator, caller: Caller) -> RecordingFile:
         self._writer = self._writer or WriterThread()
         started = datetime.now(UTC)
         header = {
-            "conversation": director.id,
+            "conversation": coordinator.id,
             "started": started.isoformat(timespec="milliseconds"),
-            "model": director.dialler.model,
+            "model": coordinator.model,
             "caller": {
                 "id": caller.id,
                 "roles": sorted(caller.roles),
@@ -60,8 +58,10 @@ class Recorder:
                 "claim_names": sorted(map(str, caller.claims)),
             },
         }
-        path = folder / f"{started:%Y%m%dT%H%M%SZ}-{director.id}.jsonl"
-        return RecordingFile(self._writer, path, header, director.clock, audio=self._audio)
+        path = folder / f"{started:%Y%m%dT%H%M%SZ}-{coordinator.id}.jsonl"
+        file = RecordingFile(self._writer, path, header, coordinator.clock, audio=self._audio)
+        coordinator.add_observer(_Notes(file, coordinator))
+        return file
 
     async def finish(self) -> None:
         writer, self._writer = self._writer, None
@@ -69,77 +69,42 @@ class Recorder:
             await asyncio.to_thread(writer.finish, _FINISH_SECONDS)
 
 
-class RecordedDirector(Director):
-    _typing: str | None = None
-    _transferred = False
+class _Notes:
+    """Writes down what never crosses the model's wire."""
 
-    def typed(self, text: str, shown: str | None) -> None:
-        self._typing = text
-        super().typed(text, shown)
+    def __init__(self, file: RecordingFile, coordinator: Coordinator) -> None:
+        self._file, self._coordinator = file, coordinator
+        self._typing: str | None = None
 
-    def _emit(self, event: events.Event) -> None:
-        recording = _recording(self)
+    def observe(self, event: events.Event) -> None:
+        note = self._file.note
         match event:
+            case events.Noted(kind="typing"):
+                self._typing = event.details["text"]
+            case events.Noted():
+                note(event.kind, **event.details)
             case events.SpeechStarted():
-                recording.note("speech_started")
+                note("speech_started")
             case events.Transcript(final=True, speaker="caller", text=text):
                 typed = text == self._typing
                 self._typing = None if typed else self._typing
-                recording.note("typed" if typed else "spoke", text=text)
+                note("typed" if typed else "spoke", text=text)
             case events.Transcript(final=True, text=text, interrupted=interrupted):
-                recording.note("heard", text=text, interrupted=interrupted)
+                note("heard", text=text, interrupted=interrupted)
             case events.WriteChanged():
-                self._note_write(event)
+                op = self._coordinator.operation(event.operation_id)
+                note(
+                    "write",
+                    operation=event.operation_id,
+                    tool=event.tool,
+                    status=event.outcome.status,
+                    approvals=len(op.approvers) if op else 0,
+                    reason=op.reason if op else None,
+                )
             case events.Idle():
-                recording.note("idle")
-            case events.Transferred():
-                self._transferred = True
-        super()._emit(event)
-
-    def _note_write(self, event: events.WriteChanged) -> None:
-        write = (
-            self.tools.writes.outbox.writes.get(event.operation_id) if self.tools.writes else None
-        )
-        _recording(self).note(
-            "write",
-            operation=event.operation_id,
-            tool=event.tool,
-            status=event.outcome.status,
-            approvals=len(write.op.approvers) if write else 0,
-            reason=write.op.reason if write else None,
-        )
-
-    def _end(self, reason: str, error: Exception | None = None) -> None:
-        super()._end(reason, error)
-        _recording(self).end("transferred" if self._transferred else reason)
-
-
-class RecordedConversation(Conversation):
-    def press(self, key: str) -> bool:
-        writes = self._director.tools.writes
-        # Other keys, and a 1 among them, may spell a PIN or a card number.
-        if key in (YES_KEY, NO_KEY) and writes and writes.confirmations.current:
-            writes.confirmations.on_lone_key = lambda key, at: _recording(self._director).note(
-                "pressed", key=key, pressed_at=round(at, 3)
-            )
-        return super().press(key)
-
-    def confirm(self, operation_id: str | None = None, *, accept: bool = True) -> bool:
-        writes = self._director.tools.writes
-        shown = writes.confirmations.current if writes else None
-        if shown and operation_id in (None, shown.write.op.id):
-            _recording(self._director).note("tapped", accept=checks.flag("accept", accept))
-        return super().confirm(operation_id, accept=accept)
-
-    def cancel(self, call_id: str) -> bool:
-        if cancelled := super().cancel(call_id):
-            _recording(self._director).note("cancelled", call_id=call_id)
-        return cancelled
-
-
-def _recording(director: Director) -> RecordingFile:
-    assert director.dialler.recording
-    return director.dialler.recording
+                note("idle")
+            case events.Ended(reason=reason):
+                self._file.end(reason)
 
 
 def _is_folder(value: object) -> bool:

@@ -75,8 +75,8 @@ class _Call:
             self._json.spend(len(data), client.clock())
             message = messages.decode(data)
             if isinstance(message, messages.HangUp):
-                await self._conversation._director.close("closed")
-            elif not self._conversation._director.ended:
+                await self._conversation._driver.close("closed")
+            elif not self._conversation._coordinator.ended:
                 try:
                     self._act(message)
                 except ValueError as error:

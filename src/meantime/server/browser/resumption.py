@@ -22,7 +22,6 @@ from meantime.server.service import Service
 
 _LEDGER_SECONDS = 5.0
 _SAVING_SECONDS = 1.0
-_BEFORE_ANY_TURN = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +53,7 @@ async def call(
         owed = [op for op in writes if _is_owed(op) or op.id in start.pending]
         if question := service.records.question(conversation.id):
             question.take_over(unanswered, (op.id for op in owed if op.status == "pending"))
-        _follow(conversation, owed)
-        if unanswered:
-            _ask_again(conversation, unanswered)
+        conversation._coordinator.take_over(owed, unanswered)
         # The client is about to forget the old id, and this node could be the next to die.
         await save(service)
         yield OpenedCall(conversation, resumable, bool(history), tuple(map(_as_event, owed)))
@@ -91,33 +88,14 @@ async def _writes_left(
 async def _end_if_here(service: Service, caller: Caller, conversation_id: str) -> None:
     """A server is slow to notice that a network has gone, and the call counts against a limit."""
     for old in list(service.agent._live):
-        if old.id == conversation_id and subject_of(old.caller, old.id) == subject_of(caller, ""):
-            service.records.cut_off(old.id)
+        key, was = old.coordinator.id, old.coordinator.caller
+        if key == conversation_id and subject_of(was, key) == subject_of(caller, ""):
+            service.records.cut_off(key)
             await old.close("closed")
 
 
 def _is_owed(op: Operation) -> bool:
     return not op.is_settled or op.delivery in UNHEARD
-
-
-def _follow(conversation: Conversation, owed: list[Operation]) -> None:
-    director = conversation._director
-    for op in owed:
-        assert director.tools.writes
-        write = director.tools.writes.outbox.track(op, changed_in_turn=_BEFORE_ANY_TURN)
-        # The old conversation may yet play the outcome to nobody, and record it as heard.
-        write.promised = True
-        if not op.is_settled and op.delivery not in UNHEARD:
-            write.told = op.status
-    director.advance()
-
-
-def _ask_again(conversation: Conversation, caller_said: str) -> None:
-    """As a notice, not a turn: a repeat counts as new once the caller has spoken."""
-    director = conversation._director
-    director._turns.owed_replies.caller_spoke(caller_said, may_be_ignored=False)
-    director._notice_sender.after_reconnect(cut_off=False)
-    director.advance()
 
 
 def _as_event(op: Operation) -> events.WriteChanged:

@@ -25,7 +25,7 @@ class PhoneCall:
         self._decoder, self._encoder = CallerAudioDecoder(), AgentAudioEncoder()
         self._audio = RateLimit("Audio", rate=2 * RATE, burst=30 * RATE)
         self._all_heard = asyncio.Event()
-        conversation._use_telephone()
+        conversation._coordinator.use_telephone()
         self.caller_left = False
         self.transfer_to: str | None = None
         self.end_reason: str | None = None

@@ -183,7 +183,7 @@ class FaultInjector:
     def _let_go(self, cancelled: Sequence[Call]) -> Reply:
         scripted_model = self._scripted_model
         scripted_model.proposed = None
-        offered = CANCEL_LOOKUP in self._simulated.conversation._director._declarations
+        offered = CANCEL_LOOKUP in self._simulated.conversation._coordinator.declarations
         calls = (
             (scripted_model.new_call(CANCEL_LOOKUP, {}),) if scripted_model.open and offered else ()
         )

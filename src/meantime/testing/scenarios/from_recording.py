@@ -10,7 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from meantime.core.errors import ConfigError
-from meantime.models.gemini.setup import Json
+from meantime.core.text import Json
 from meantime.testing.scenarios import recording_reader
 from meantime.testing.scenarios.format import MAX_STEPS, Scenario
 from meantime.testing.scenarios.loading import MAX_BYTES

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from meantime.core.errors import ConfigError
-from meantime.models.gemini.setup import Json
+from meantime.core.text import Json
 from meantime.runtime.recording.file import FORMAT, VERSION
 
 # Twice the largest message that the client takes.

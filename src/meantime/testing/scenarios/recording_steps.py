@@ -8,12 +8,13 @@ from typing import Any
 
 import msgspec
 
+from meantime.core import model_events
 from meantime.core.calls import ToolCall
+from meantime.core.text import Json
 from meantime.dialogue.notices import LABEL
 from meantime.emulator import voice
 from meantime.emulator.scripted.templates import PLACEHOLDER
 from meantime.models.gemini import incoming
-from meantime.models.gemini.setup import Json
 from meantime.testing.checks.expectations import folded
 from meantime.testing.scenarios.recording_reader import Entry
 
@@ -214,28 +215,28 @@ class RecordingSteps:
         match signal:
             case incoming.SetupComplete():
                 self._connected = True
-            case incoming.Speech(words=words) if self._model_step:
+            case model_events.Speech(words=words) if self._model_step:
                 self._model_step["model"] += words
-            case incoming.Speech(words=words) if words.strip() and not self._prompted:
+            case model_events.Speech(words=words) if words.strip() and not self._prompted:
                 self._model_step = self._add({"model": words}, timed=self._tool_is_running)
-            case incoming.Calls(calls):
+            case model_events.Calls(calls):
                 batch = [_call(call) for call in calls]
                 step = batch[0] if len(batch) == 1 else {"calls": batch}
                 self._add(step, timed=self._tool_is_running)
                 self.calls_overlapped |= len(batch) > 1 or self._tool_is_running
                 self._open_calls |= {call.id or call.name: call.name for call in calls}
-            case incoming.Cancellation(ids):
+            case model_events.Cancellation(ids):
                 tools = [self._open_calls.pop(key) for key in ids if key in self._open_calls]
                 # The emulator cancels a blocking call by itself, as the service did.
                 for tool in sorted(self._non_blocking.intersection(tools)):
                     self._add({"cancel": tool}, timed=True)
-            case incoming.GoAway(seconds):
+            case model_events.Expiring(seconds):
                 quiet = not self._out_of_turn
                 self._add({"go_away": _seconds(seconds)}, timed=not quiet)
                 self._quiet_since = self._now if quiet else None
-            case incoming.Interrupted():
+            case model_events.Interrupted():
                 self._end_model_step()
-            case incoming.TurnComplete():
+            case model_events.TurnComplete():
                 self._end_model_step()
                 self._prompted = False
 

@@ -160,7 +160,7 @@ class _Run:
                     await call.aclose()
             except TimeoutError:
                 trace.fail("cleanup", "The conversation ended, and its connection did not close.")
-                conversation._director.link.stop()
+                conversation._driver.abort()
 
     def _caller(self) -> Caller:
         caller = self._imports.caller

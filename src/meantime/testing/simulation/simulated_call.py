@@ -28,19 +28,19 @@ class SimulatedCall:
         self.conversation, self.emulator = conversation, emulator
         self.over = asyncio.Event()
         self._trace, self._changed = trace, changed
-        self._director = conversation._director
+        self._coordinator = conversation._coordinator
         self._sessions: list[Session] = []
         self._mouth = asyncio.Lock()
-        trace.clock = self._director.clock
-        trace.speech_interrupts = self._director.dialler.speech_interrupts
+        trace.clock = self._coordinator.clock
+        trace.speech_interrupts = self._coordinator.capabilities.speech_interrupts
 
     @property
     def is_idle(self) -> bool:
-        return self._director._idle and not self._mouth.locked()
+        return self._coordinator.is_idle and not self._mouth.locked()
 
     @property
     def agent_is_audible(self) -> bool:
-        return self._director._turns.playback.is_speaking(now=self._trace.clock())
+        return self._coordinator.agent_is_audible(self._trace.clock())
 
     @property
     def tool_is_running(self) -> bool:
@@ -97,7 +97,7 @@ class SimulatedCall:
 
     async def say(self, text: str, way: Meaning) -> None:
         # The emulator cannot be given the words of a turn that the application marks.
-        if self._director.dialler.manual_activity:
+        if self._coordinator.capabilities.is_marked_manually:
             self.type(text, way)
             return
         async with self._mouth:
@@ -111,7 +111,7 @@ class SimulatedCall:
         self._changed.set()
 
     def type(self, text: str, way: Meaning) -> None:
-        if not self._director.ended:
+        if not self._coordinator.ended:
             self._trace.acts.append(Act(self._trace.clock(), way, text))
             self.conversation.send_text(text)
 

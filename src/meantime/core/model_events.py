@@ -1,0 +1,78 @@
+"""What a model reports, in no provider's dialect."""
+
+from dataclasses import dataclass
+
+from meantime.core.calls import ToolCall
+from meantime.core.errors import ModelError
+from meantime.core.usage import Usage
+
+
+@dataclass(slots=True)
+class Speech:
+    pcm: bytes
+    words: str
+
+
+@dataclass(frozen=True, slots=True)
+class CallerWords:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class CallerActivity:
+    speaking: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Calls:
+    calls: list[ToolCall]
+
+
+@dataclass(frozen=True, slots=True)
+class Cancellation:
+    ids: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Interrupted:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class GenerationComplete:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class TurnComplete:
+    # None where the model does not say.
+    in_progress: bool | None
+
+
+@dataclass(frozen=True, slots=True)
+class Expiring:
+    """The service will close this connection within `seconds`."""
+
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Lost:
+    """The connection has ended. It is the last event."""
+
+    error: ModelError
+
+
+ModelEvent = (
+    Speech
+    | CallerWords
+    | CallerActivity
+    | Calls
+    | Cancellation
+    | Interrupted
+    | GenerationComplete
+    | TurnComplete
+    | Usage
+    | Expiring
+    | Lost
+)

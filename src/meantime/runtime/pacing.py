@@ -1,0 +1,80 @@
+"""Plays the agent's speech on time.
+
+Most of a call's work is passing speech on, which changes nothing else. While that is all that
+happens, it is done here without the coordinator's full pass, which costs several times as much.
+"""
+
+import math
+
+from meantime.core.model_events import Speech
+from meantime.dialogue.turns.tracker import TurnTracker
+from meantime.runtime.driver import Driver
+from meantime.runtime.timer import Timer, earliest
+
+
+class Pacing:
+    def __init__(self, turns: TurnTracker, driver: Driver, timer: Timer) -> None:
+        self._turns, self._playback = turns, turns.playback
+        self._driver, self._timer = driver, timer
+        self._full_pass_at = math.inf
+        # Until then the agent's speech needs pacing and nothing else.
+        self._only_pacing = False
+
+    def play(self, now: float) -> None:
+        if self._may_play:
+            self._turns.emit_all(self._playback.release(now=now))
+
+    def begin_full_pass(self) -> None:
+        self._full_pass_at, self._only_pacing = math.inf, False
+
+    def end_full_pass(self, now: float, next_due: float, *, is_undisturbed: bool) -> None:
+        # Something in the pass may have asked for another.
+        next_due = min(self._full_pass_at, next_due)
+        self._only_pacing = is_undisturbed and self._turns.agent_only_speaks
+        playback_due = self._playback.deadline(now=now) if self._may_play else None
+        self._full_pass_at = next_due if self._only_pacing else earliest(next_due, playback_due)
+        if self._only_pacing and not self._playback.has_queued_speech:
+            playback_due = None
+        self._timer.set(next_due, playback_due)
+
+    def need_full_pass(self, at: float) -> None:
+        self._only_pacing, self._full_pass_at = False, min(self._full_pass_at, at)
+        self._timer.by(at)
+
+    @property
+    def takes_speech(self) -> bool:
+        return self._only_pacing
+
+    def take(self, speech: Speech, now: float) -> bool:
+        """As `go_on`, with more speech."""
+        turns = self._turns
+        if not speech.words and self._driver.wants_audio and turns.pass_on(speech.pcm, now):
+            return True
+        self._only_pacing = turns.model.generating
+        turns.on_model_event(speech, now)
+        return self.go_on(now)
+
+    def on_timer(self, now: float) -> bool:
+        """As `go_on`. The timer may have rung early."""
+        if now < self._full_pass_at and not self._playback.has_queued_speech:
+            self._timer.by(self._full_pass_at)
+            return True
+        return self.go_on(now)
+
+    def go_on(self, now: float) -> bool:
+        """Play what is due. Returns False if a full pass is needed."""
+        if not self._only_pacing or now >= self._full_pass_at:
+            return False
+        self.play(now)
+        if not (self._turns.agent_only_speaks and self._driver.wants_audio):
+            return False
+        if self._playback.is_speaking(now=now):
+            self._turns.model.excuse(now=now)
+        self._timer.by(self._full_pass_at)
+        if self._playback.has_queued_speech:
+            self._timer.set(self._playback.deadline(now=now))
+        return True
+
+    @property
+    def _may_play(self) -> bool:
+        return self._driver.wants_audio and not self._turns.reply_must_wait
