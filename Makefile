@@ -25,7 +25,7 @@ lint: $(VENV)/.dev
 lint-frameworks: $(VENV)/.dev $(FRAMEWORKS:%=$(VENV)-%/.ready)
 	for name in $(FRAMEWORKS); do \
 	  $(BIN)/mypy --python-executable $(VENV)-$$name/bin/python --cache-dir $(VENV)-$$name/mypy \
-	    src/meantime/adapters/$$name || exit; \
+	    src/meantime/adapters/$$name/*.py || exit; \
 	done
 
 bench: $(VENV)/.dev $(PEERS:%=$(VENV)-%/.ready)
