@@ -150,7 +150,7 @@ async def test_a_key_answers_and_the_model_gets_a_notice(key, outcome, refunds):
         await line.worker.queue_frame(frames.InputDTMFFrame(KeypadEntry(key)))
         async with asyncio.timeout(3):
             assert (await notice(line))["outcome"]["status"] == outcome
-        await say(line, "Very well.")
+        await say(line, "The refund is done." if refunds else "I have not made the refund.")
         roles = [m["role"] for m in line.context.messages if "[runtime" in str(m.get("content"))]
         assert roles == ["developer"]
         assert line.said("caller") == []

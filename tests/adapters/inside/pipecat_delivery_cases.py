@@ -100,7 +100,7 @@ async def news_after_reconnect(line):
     async with asyncio.timeout(30):
         while (told := await notice(line))["kind"] == "resume":
             await say(line, "One moment.")
-    await say(line, "Here it is.")
+    await say(line, "Here it is: that is done.")
     await asyncio.sleep(30)
     assert [each for each in texts(line) if each["kind"] == "outcome"] == [told]
     return told["outcome"]

@@ -234,7 +234,7 @@ class _Run(LiveRequestQueue):
         signals = genai_types.signals(message)
         if event.usage_metadata:
             usage = {"usageMetadata": _fields(event.usage_metadata)}
-            signals += incoming.decode(msgspec.json.encode(usage))
+            signals += incoming.events_in(incoming.decode(msgspec.json.encode(usage)))
         return signals
 
 
