@@ -45,9 +45,9 @@ class MadeUpCall:
     id, caller = "", Caller("customer-0", tenant=TENANT)
 
     def __init__(self, chance):
-        self._chance, self._meter, self._at, self._tokens = chance, Meter(TOOLS), 0.0, 0
+        self._chance, self.meter, self._at, self._tokens = chance, Meter(TOOLS), 0.0, 0
         self.record = CallLogBuilder(
-            self, TOOLS, waiting_lines=(), words_seconds=DAYS * DAY, resumable=False, now=0
+            self, waiting_lines=(), words_seconds=DAYS * DAY, resumable=False, now=0
         )
         self._emit(events.Connected, model="gemini-3.8-live", scripted=False)
         for turn in range(6):
@@ -55,7 +55,7 @@ class MadeUpCall:
         self._emit(events.Ended, reason="closed")
 
     def stats(self):
-        return self._meter.stats(
+        return self.meter.stats(
             self._at, events.Usage(input_tokens=self._tokens), self._tokens / 3e5
         )
 
@@ -64,13 +64,13 @@ class MadeUpCall:
         self._emit(events.SpeechStarted, after=1)
         self._emit(events.SpeechEnded, after=3)
         self._emit(events.Transcript, speaker="caller", text=self._words(10), final=True)
-        self._meter.sample(self._at, owed=True, tools=(), sound_until=0, speech_until=0)
+        self.meter.sample(self._at, owed=True, tools=(), sound_until=0, speech_until=0)
         if chance.random() < 0.5:
             self._use(call_id, chance.choice(list(TOOLS)))
         self._emit(
             events.Audio, after=chance.uniform(0.3, 0.9), pcm=bytes(192_000), mark=0, speech=True
         )
-        self._meter.sample(self._at, owed=False, tools=(), sound_until=0, speech_until=0)
+        self.meter.sample(self._at, owed=False, tools=(), sound_until=0, speech_until=0)
         self._emit(events.Transcript, after=4, speaker="agent", text=self._words(15), final=True)
         self._emit(events.Idle)
         self._tokens += chance.randrange(1_000, 4_000)
@@ -100,7 +100,7 @@ class MadeUpCall:
     def _emit(self, kind, after=0.0, **fields):
         self._at += after
         event = kind(at=self._at, **fields)
-        self._meter.observe(event)
+        self.meter.observe(event)
         self.record.observe(event)
 
 

@@ -22,6 +22,10 @@ class Watched(Protocol):
     @property
     def caller(self) -> Caller: ...
 
+    @property
+    def meter(self) -> Any:
+        """The conversation's one `Meter`, for the samples behind its figures."""
+
     def stats(self) -> Any:
         """The `Stats` so far. Safe to call from `observe`."""
 

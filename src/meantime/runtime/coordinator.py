@@ -71,7 +71,7 @@ class Coordinator:
         self._notices = NoticeSender(driver, self._turns, tools, self._facts, self._filler)
         self._spending = Spending(model)
         self._ending = Ending(self._turns, tools, driver, self._spending, self.end)
-        self._meter = Meter(self.declarations)
+        self.meter = Meter(self.declarations)
         self._history = History()
         self._observers = Observers((), self)
         self._started = self._cut_off = False
@@ -123,7 +123,7 @@ class Coordinator:
         if self.ended:
             return
         now = self._ended_at = self.clock()
-        self._meter.sample(now, owed=False, tools=(), sound_until=now, speech_until=now)
+        self.meter.sample(now, owed=False, tools=(), sound_until=now, speech_until=now)
         self._turns.stop_speaking(now)
         # The caller is handed over even if the model was lost on the way.
         closing = self._ending.closing
@@ -185,7 +185,7 @@ class Coordinator:
 
     def stats(self) -> Stats:
         seconds = min(self.clock(), self._ended_at)
-        return self._meter.stats(seconds, self._spending.usage, self._spending.dollars)
+        return self.meter.stats(seconds, self._spending.usage, self._spending.dollars)
 
     def operation(self, operation_id: str) -> Operation | None:
         return next((op for op in self._tools.recent_writes() if op.id == operation_id), None)
@@ -402,7 +402,7 @@ class Coordinator:
             if idle and not was_idle:
                 self._emit(events.Idle(at=now))
             heard_until = now if playback.is_inaudible else math.inf
-            self._meter.sample(
+            self.meter.sample(
                 now,
                 owed=awaited and not turns.caller.speaking,
                 tools=(wait.tool for wait in waits),
@@ -416,7 +416,7 @@ class Coordinator:
         if isinstance(event, events.Noted):
             return
         self._driver.emit(event)
-        self._meter.observe(event)
+        self.meter.observe(event)
         if isinstance(event, events.Audio):
             return
         for part in (self._facts, self._history, self._turns, self._notices, self._tools):

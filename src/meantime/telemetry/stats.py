@@ -126,8 +126,8 @@ class Meter:
 
     def __init__(self, tools: Collection[str]) -> None:
         self._known = tools
-        self._all = _Tally()
-        self._tools: defaultdict[str, _Tally] = defaultdict(_Tally)
+        self.whole = _Tally()
+        self.by_tool: defaultdict[str, _Tally] = defaultdict(_Tally)
         self._reconnects = 0
         self._writes: dict[str, float | None] = {}
         # The tools called since the agent last spoke, whose doing the present wait is.
@@ -191,19 +191,19 @@ class Meter:
             self._awaited.clear()
 
     def stats(self, now: float, usage: Usage, dollars: float | None) -> Stats:
-        whole = self._all.stats()
+        whole = self.whole.stats()
         return Stats(
             **{name: getattr(whole, name) for name in ToolStats.__dataclass_fields__},
             seconds=now,
             reconnects=self._reconnects,
             usage=usage,
             estimated_dollars=dollars,
-            tools={name: tally.stats() for name, tally in self._tools.items()},
+            tools={name: tally.stats() for name, tally in self.by_tool.items()},
         )
 
     def _tallies(self, *tools: str) -> list[_Tally]:
         # A model can invent any number of names.
-        return [self._all, *(self._tools[tool] for tool in tools if tool in self._known)]
+        return [self.whole, *(self.by_tool[tool] for tool in tools if tool in self._known)]
 
     def _count(self, tool: str, name: str) -> None:
         for tally in self._tallies(tool):

@@ -18,7 +18,7 @@ from meantime.ledger import figures
 from meantime.ledger.call_log import HEARTBEAT_SECONDS, Update, dumps
 from meantime.server.call_log import open_question
 from meantime.server.call_log.counts import counts_of
-from meantime.telemetry.stats import Meter, Stats
+from meantime.telemetry.stats import Stats
 
 MOST_EVENTS = 20_000
 # Of events that wait for the database. Past it they lose their words.
@@ -68,7 +68,6 @@ class CallLogBuilder:
     def __init__(
         self,
         watched: Watched,
-        tools: Collection[str],
         *,
         waiting_lines: Collection[str],
         words_seconds: float,
@@ -85,10 +84,9 @@ class CallLogBuilder:
         self._began = now
         self._model: str | None = None
         self._scripted = False
-        self._meter = Meter(tools)
         self._final: tuple[Stats, figures.Counts] | None = None
         self._sound: _Sound | None = None
-        self._awaits_speech = self._hears_caller = False
+        self._hears_caller = False
         self._unsaved: list[tuple[int, str, str | None]] = []
         self._unsaved_characters = self._count = self._summarised = 0
         self._labels: dict[str, None] = {self.id: None}
@@ -106,8 +104,6 @@ class CallLogBuilder:
         if isinstance(event, events.Audio):
             self._play(event)
             return
-        self._meter.observe(event)
-        self._awaits_speech = True
         match event:
             case events.Transcript(final=False, speaker=speaker):
                 # One is enough to tell speech from typing.
@@ -188,9 +184,6 @@ class CallLogBuilder:
         self._summarised_at = -math.inf
 
     def _play(self, event: events.Audio) -> None:
-        if event.speech and self._awaits_speech:
-            self._awaits_speech = False
-            self._meter.observe(event)
         # Audio comes a little ahead of playback, so it sounds when the last has finished.
         seconds, sound = len(event.pcm) / OUTPUT_BYTES_PER_SECOND, self._sound
         start = max(event.at, sound.end) if sound else event.at
@@ -271,9 +264,10 @@ class CallLogBuilder:
         }
 
     def _end(self, reason: str) -> None:
+        assert self._watched
         stats = self._stats()
         self._subject()
-        self._final = stats, counts_of(stats, self._meter, scripted=self._scripted)
+        self._final = stats, counts_of(stats, self._watched.meter, scripted=self._scripted)
         self.reason = reason if self._model else "error"
         # The database may be down for long, and this would keep the whole conversation alive.
         self._watched = None

@@ -8,11 +8,11 @@ _LONGEST_NAME = 100
 
 
 def counts_of(stats: Stats, meter: Meter, *, scripted: bool) -> figures.Counts:
-    """Percentiles cannot be added up, so the samples come from the record's own meter."""
+    """Percentiles cannot be added up, so the samples come from the meter."""
     parts: dict[str, ToolStats] = {figures.WHOLE: stats, **stats.tools}
     counts: figures.Counts = {}
     for name, part in parts.items():
-        tally = meter._tools[name] if name else meter._all
+        tally = meter.by_tool[name] if name else meter.whole
         counts[name] = {
             "sums": {
                 "conversations": 1,

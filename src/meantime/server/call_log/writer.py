@@ -134,7 +134,6 @@ class CallLogWriter:
         own_lines = (line for tool in tools for line in tool.policy.waiting or ())
         self._unsaved[watched.id] = record = CallLogBuilder(
             watched,
-            {tool.name for tool in tools},
             waiting_lines={*OPENERS, *LATER_LINES, *own_lines},
             words_seconds=self.transcript_days * DAY,
             resumable=self._resumable,
