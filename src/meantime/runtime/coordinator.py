@@ -66,6 +66,7 @@ class Coordinator:
         self._facts = KnownFacts(engine._toolbox.actions, guards, tools, tools.scope.interpreting)
         self._turns = TurnTracker(capabilities, tools.scope.turns, tools, self._facts, self._emit)
         tools.scope.agent_is_mid_utterance = lambda: self._turns.replies.is_mid_utterance
+        self.listens_for_voice = self._turns.listens_for_voice
         self._pacing = Pacing(self._turns, driver, self._timer)
         self._filler = GapFiller(self._turns, tools, driver, clips)
         self._notices = NoticeSender(driver, self._turns, tools, self._facts, self._filler)
@@ -202,8 +203,7 @@ class Coordinator:
     # What the caller and the application do.
 
     def caller_audio(self, pcm: bytes) -> None:
-        if self._turns.listens_for_voice:
-            self._turns.caller_audio(pcm, self.clock())
+        self._turns.caller_audio(pcm, self.clock())
 
     def caller_activity(self, *, speaking: bool, draws_reply: bool) -> None:
         self._turns.caller_activity(self.clock(), speaking=speaking, draws_reply=draws_reply)
@@ -257,7 +257,7 @@ class Coordinator:
     def on_model_events(self, happened: Sequence[model_events.ModelEvent]) -> None:
         now = self.clock()
         only = happened[0] if len(happened) == 1 and not self.ended else None
-        if isinstance(only, model_events.Speech) and self._pacing.takes_speech:
+        if isinstance(only, model_events.Speech) and self._pacing.is_all_that_happens:
             if not self._pacing.take(only, now):
                 self.advance()
             return

@@ -18,39 +18,37 @@ class Pacing:
         self._driver, self._timer = driver, timer
         self._full_pass_at = math.inf
         # Until then the agent's speech needs pacing and nothing else.
-        self._only_pacing = False
+        self.is_all_that_happens = False
 
     def play(self, now: float) -> None:
         if self._may_play:
             self._turns.emit_all(self._playback.release(now=now))
 
     def begin_full_pass(self) -> None:
-        self._full_pass_at, self._only_pacing = math.inf, False
+        self._full_pass_at, self.is_all_that_happens = math.inf, False
 
     def end_full_pass(self, now: float, next_due: float, *, is_undisturbed: bool) -> None:
         # Something in the pass may have asked for another.
         next_due = min(self._full_pass_at, next_due)
-        self._only_pacing = is_undisturbed and self._turns.agent_only_speaks
+        self.is_all_that_happens = is_undisturbed and self._turns.agent_only_speaks
         playback_due = self._playback.deadline(now=now) if self._may_play else None
-        self._full_pass_at = next_due if self._only_pacing else earliest(next_due, playback_due)
-        if self._only_pacing and not self._playback.has_queued_speech:
+        self._full_pass_at = (
+            next_due if self.is_all_that_happens else earliest(next_due, playback_due)
+        )
+        if self.is_all_that_happens and not self._playback.has_queued_speech:
             playback_due = None
         self._timer.set(next_due, playback_due)
 
     def need_full_pass(self, at: float) -> None:
-        self._only_pacing, self._full_pass_at = False, min(self._full_pass_at, at)
+        self.is_all_that_happens, self._full_pass_at = False, min(self._full_pass_at, at)
         self._timer.by(at)
-
-    @property
-    def takes_speech(self) -> bool:
-        return self._only_pacing
 
     def take(self, speech: Speech, now: float) -> bool:
         """As `go_on`, with more speech."""
         turns = self._turns
         if not speech.words and self._driver.wants_audio and turns.pass_on(speech.pcm, now):
             return True
-        self._only_pacing = turns.model.generating
+        self.is_all_that_happens = turns.model.generating
         turns.on_model_event(speech, now)
         return self.go_on(now)
 
@@ -63,7 +61,7 @@ class Pacing:
 
     def go_on(self, now: float) -> bool:
         """Play what is due. Returns False if a full pass is needed."""
-        if not self._only_pacing or now >= self._full_pass_at:
+        if not self.is_all_that_happens or now >= self._full_pass_at:
             return False
         self.play(now)
         if not (self._turns.agent_only_speaks and self._driver.wants_audio):

@@ -68,7 +68,8 @@ class VoiceDriver(Driver):
 
     def heard(self, pcm: bytes) -> None:
         coordinator = self.coordinator
-        coordinator.caller_audio(pcm)
+        if coordinator.listens_for_voice:
+            coordinator.caller_audio(pcm)
         if coordinator.capabilities.is_marked_manually or not self._link.queue.hold(pcm):
             self._link.send_audio(pcm)
 

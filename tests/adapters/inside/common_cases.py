@@ -301,6 +301,22 @@ class CommonCases:
             assert (goodbye.text, goodbye.final, goodbye.interrupted) == ("Goodbye.", True, False)
             assert line.events[-1].reason == reason
 
+    async def test_a_write_that_hangs_up_is_told_before_the_goodbye(self):
+        @tool(Risk.WRITE_HIGH_RISK, confirm="Close your account?")
+        async def close_account(ctx: Context):
+            ctx.hang_up()
+            await asyncio.sleep(0.2)
+
+        async with self.call(close_account, confirm_by="tap") as line:
+            await say(line, (await line.ask("close_account"))["read_back"])
+            assert line.bridge.confirm()
+            assert "goodbye" in (await notice(line))["outcome"]["message"]
+            await line.model.say("Your account is closed. Goodbye.", seconds=2)
+            async with asyncio.timeout(10):
+                await line.over
+            goodbye = line.of(events.Transcript)[-1]
+            assert goodbye.text.endswith("Goodbye.") and not goodbye.interrupted
+
     @pytest.mark.parametrize(
         ("options", "named"),
         [

@@ -115,12 +115,15 @@ class GeminiConnection:
 
     def _on_signals(self, signals: list[incoming.Signal]) -> None:
         # This never waits: cancellations share the socket with the audio.
+        happened: list[ModelEvent] = []
         for signal in signals:
-            if isinstance(signal, incoming.Handle):
+            if not isinstance(signal, _ABOUT_THE_SESSION):
+                happened.append(signal)
+                if not self.life.spoke and isinstance(signal, _OUTPUT):
+                    self.life = replace(self.life, spoke=True)
+            elif isinstance(signal, incoming.Handle):
                 self._note_handle(signal)
-            elif not self.life.spoke and isinstance(signal, _OUTPUT):
-                self.life = replace(self.life, spoke=True)
-        if happened := incoming.events_in(signals):
+        if happened:
             self._emit(happened)
 
     def _note_handle(self, update: incoming.Handle) -> None:
@@ -148,4 +151,5 @@ class GeminiConnection:
         return outgoing.SPEECH_START if item is Marker.SPEECH_START else outgoing.SPEECH_END
 
 
+_ABOUT_THE_SESSION = (incoming.Handle, incoming.SetupComplete)
 _OUTPUT = (model_events.Speech, model_events.Calls)
