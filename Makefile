@@ -10,8 +10,12 @@ PEERS := $(FRAMEWORKS) pydantic-ai
 demo: $(VENV)/.base
 	$(BIN)/meantime demo
 
+# Both test targets start many interpreters, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+# Each ledger commit waits for the disk, so the quick tests keep their files in memory on Linux.
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
+	TMPDIR=$(or $(wildcard /dev/shm),$(TMPDIR)) $(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
 
 test-all: $(VENV)/.dev $(PEERS:%=$(VENV)-%/.ready)
 	$(BIN)/pytest -q -n 2 --dist worksteal -m slow --no-skips

@@ -47,8 +47,8 @@ def pytest_make_collect_report(collector):
 def pytest_terminal_summary(terminalreporter, config):
     if config.getoption("markexpr") == "not slow":
         terminalreporter.write_line(
-            "Skipped: the tests that need Chromium, PostgreSQL, speech models or other "
-            "frameworks. `make test-all` runs them."
+            "Skipped: the long runs, and the tests that need Chromium, PostgreSQL, speech models "
+            "or other frameworks. `make test-all` runs them."
         )
 
 

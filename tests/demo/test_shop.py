@@ -55,7 +55,10 @@ async def test_the_demo_writes_once_confirmed(request_, answer, then):
         assert then in line.said("agent")[-1]
 
 
-@pytest.mark.parametrize("spoken", [False, True], ids=["typed", "spoken"])
+@pytest.mark.parametrize(
+    "spoken",
+    [pytest.param(False, marks=pytest.mark.slow, id="typed"), pytest.param(True, id="spoken")],
+)
 @pytest.mark.parametrize(("turns", "address"), PHRASINGS, ids=lambda turns: str(turns)[:40])
 async def test_the_demo_changes_an_address_in_ordinary_words(turns, address, spoken):
     async with on_the_demo() as line:

@@ -6,14 +6,22 @@ from contextlib import AsyncExitStack
 from unittest.mock import patch
 
 import looptime
-from hypothesis import HealthCheck, settings
+import pytest
+from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 from pydantic import BaseModel
 
 from meantime import Context, Limits, NoResults, Risk, events, tool
 from meantime.dialogue.output import playback
 from tests.harness import call, content, speech, tool_call
+from tests.support.speed import IDLE_TURNS
 
 SECRET = "4111-SECRET"
 LIMITS = Limits(max_queued_tools=2, max_result_bytes=200)
@@ -37,7 +45,7 @@ class Public(BaseModel):
 class Calls(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.loop = looptime.patch_event_loop(asyncio.new_event_loop())
+        self.loop = looptime.patch_event_loop(asyncio.new_event_loop(), noop_cycles=IDLE_TURNS)
         self.stack = AsyncExitStack()
         self.stack.enter_context(patch.object(playback, "MAX_BUFFERED_SECONDS", BUFFER_SECONDS))
         self.running = self.peak = 0
@@ -162,15 +170,16 @@ class Calls(RuleBasedStateMachine):
         assert not survivors and self.running == 0
 
 
-TestCalls = Calls.TestCase
-TestCalls.settings = settings(
-    derandomize=True,
-    # Shrinking a failure would take minutes.
-    phases=["generate"],
-    report_multiple_bugs=False,
-    database=None,
-    deadline=None,
-    max_examples=80,
-    stateful_step_count=30,
-    suppress_health_check=list(HealthCheck),
-)
+@pytest.mark.parametrize("runs", [12, pytest.param(80, marks=pytest.mark.slow)])
+def test_the_invariants_hold_in_any_order(runs):
+    some = settings(
+        # Shrinking a failure would take minutes.
+        phases=["generate"],
+        report_multiple_bugs=False,
+        database=None,
+        deadline=None,
+        max_examples=runs,
+        stateful_step_count=30,
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(seed(0)(lambda: Calls()), settings=some)

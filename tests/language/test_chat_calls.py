@@ -34,7 +34,8 @@ async def italian_call(*, guard="cut", **delays):
     async with serving() as server:
         server.delays = delays
         reader = ChatInterpreter(server.url, "piccolo", api_key="dummy-key")
-        async with call(annulla_ordine, interpreter=reader, ledger=LEDGER) as line:
+        # Each test gives every line of the model's, and some hold one back for long.
+        async with call(annulla_ordine, interpreter=reader, ledger=LEDGER, silent=True) as line:
             line.server, line.ran = server, ran
             assert await status(line) == "needs_confirmation"
             yield line

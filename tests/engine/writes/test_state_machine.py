@@ -18,6 +18,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import looptime
+import pytest
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -30,10 +31,11 @@ from hypothesis.stateful import (
 
 from meantime import Agent, Approval, Context, Limits, NoResults, Risk, ToolError, events, tool
 from meantime.core.writes.ledger import Refused
-from meantime.emulator import Emulator
 from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
 from tests.harness import CUSTOMER, content, join, speech, tool_call
+from tests.support.played_model import PlayedEmulator
+from tests.support.speed import IDLE_TURNS
 from tests.support.writes import stored
 
 SECRET = "4111-SECRET"
@@ -108,7 +110,7 @@ class Writes(RuleBasedStateMachine):
     def __init__(self, url, reached):
         super().__init__()
         self.url, self.reached = url, reached
-        self.loop = looptime.patch_event_loop(asyncio.new_event_loop())
+        self.loop = looptime.patch_event_loop(asyncio.new_event_loop(), noop_cycles=IDLE_TURNS)
         self.loop.run_in_executor = self.on_virtual_time
         self.world, self.process, self.call = AsyncExitStack(), AsyncExitStack(), AsyncExitStack()
         self.epoch = time.time()
@@ -130,7 +132,7 @@ class Writes(RuleBasedStateMachine):
         self.ids = (f"c{n}" for n in itertools.count())
         self.latest = Request("charge", 20)
 
-        self.emulator = self.run(self.world.enter_async_context(Emulator()))
+        self.emulator = self.run(self.world.enter_async_context(PlayedEmulator()))
         self.start_agent()
         self.ring()
 
@@ -172,6 +174,7 @@ class Writes(RuleBasedStateMachine):
     def ring(self):
         self.line = self.run(self.call.enter_async_context(join(self.agent, self.emulator)))
         self.calls, self.cancelled, self.hearing = {}, set(), None
+        self.utterances = 0
         self.messages_read, self.told, self.announced = 0, set(), Counter()
 
     def hang_up(self):
@@ -287,9 +290,14 @@ class Writes(RuleBasedStateMachine):
                     request = Request(news["tool"], int(Decimal(str(news["arguments"]["amount"]))))
                     self.was_told(request, news["outcome"])
                     self.announced[request] += news["outcome"]["status"] == "ok"
-                    assert self.announced[request] <= self.done(request), "announced twice"
+                    # It is given again, up to twice, only after the agent spoke of something else.
+                    again = min(2 * self.done(request), len(self.line.said("agent")))
+                    assert self.announced[request] <= self.done(request) + again, "too often"
                     self.reached["notice"] += 1
         self.messages_read = len(received)
+        if len(self.line.said("agent")) > self.utterances:
+            self.utterances = len(self.line.said("agent"))
+            self.heard |= self.told
         for event in self.line.of(events.WriteChanged):
             self.reported.add((event.operation_id, event.outcome.status))
 
@@ -554,30 +562,42 @@ class Writes(RuleBasedStateMachine):
         assert not survivors
 
 
-def test_the_invariants_hold_in_any_order(tmp_path):
-    empty, runs, reached = tmp_path / "empty.db", itertools.count(), Counter()
+def explore(tmp_path, *, seed_number, runs):
+    """Returns a count of the routes and statuses that were reached."""
+    empty, names, reached = tmp_path / "empty.db", itertools.count(), Counter()
     database = Database(f"sqlite:///{empty}")
     database.open()
     database.close()
 
     def machine():
-        return Writes(f"sqlite:///{shutil.copy(empty, tmp_path / f'{next(runs)}.db')}", reached)
+        return Writes(f"sqlite:///{shutil.copy(empty, tmp_path / f'{next(names)}.db')}", reached)
 
-    routes = {"notice", "played", "handed over", "cancellation", "retry", "additional"}
-    statuses = {"ok", "already_done", "unknown", "denied", "pending_approval"}
-    wanted = KINDS.keys() | routes | statuses
     some = settings(
         # Shrinking a failure would take minutes.
         phases=["generate"],
         database=None,
         deadline=None,
-        max_examples=20,
+        max_examples=runs,
         stateful_step_count=14,
         suppress_health_check=list(HealthCheck),
     )
+    run_state_machine_as_test(seed(seed_number)(machine), settings=some)
+    return reached
+
+
+def test_the_invariants_hold_in_a_few_orders(tmp_path):
+    assert explore(tmp_path, seed_number=0, runs=6)["ok"]
+
+
+@pytest.mark.slow
+def test_the_invariants_hold_on_every_route(tmp_path):
+    routes = {"notice", "played", "handed over", "cancellation", "retry", "additional"}
+    statuses = {"ok", "already_done", "unknown", "denied", "pending_approval"}
+    wanted = KINDS.keys() | routes | statuses
+    reached = Counter()
     # Hypothesis draws on constants in the source, so what one seed reaches shifts as that changes.
     for number in range(8):
-        run_state_machine_as_test(seed(number)(machine), settings=some)
-        if (+reached).keys() >= wanted:
+        reached += explore(tmp_path, seed_number=number, runs=20)
+        if reached.keys() >= wanted:
             break
-    assert (+reached).keys() >= wanted
+    assert reached.keys() >= wanted
