@@ -148,6 +148,33 @@ async def test_the_same_words_get_through_once_the_server_is_back(kind):
         assert line.ran == ["1001"]
 
 
+@pytest.mark.parametrize("model_calls", [True, False])
+async def test_the_interpreters_failures_cost_the_caller_no_try(model_calls):
+    async with italian_call() as line:
+        line.server.raw["verdict"] = 500, b""
+        for _ in range(3):
+            await say(line)
+            await line.model.caller_says(YES)
+            await asyncio.sleep(1)
+            if model_calls:
+                assert "our side" in (await line.ask("annulla_ordine", ordine="1001"))["message"]
+        line.server.raw.clear()
+        assert await answered(line, YES) == "ok"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "ran"),
+    [("Era il 1001?", READ_BACK, []), (READ_BACK, "Era il 1001?", ["1001"])],
+)
+async def test_a_key_is_judged_by_what_was_said_before_it_however_slowly(before, after, ran):
+    async with italian_call(states=4) as line:
+        await say(line, before)
+        line.conversation.press("1")
+        await say(line, after)
+        await asyncio.sleep(20)
+        assert line.ran == ran
+
+
 @pytest.mark.parametrize(("words", "ran"), [(READ_BACK, ["1001"]), ("Era il 1001?", [])])
 async def test_a_key_waits_for_the_verdict_on_the_read_back(words, ran):
     async with italian_call(states=4) as line:

@@ -38,6 +38,7 @@ SHIP = read_back("ship_order", "Ship order 1001, express?", "1001", flags=("expr
 CLOSE = read_back("close_account", "Shall I close account?")
 ITALIAN = read_back("cancel_order", "Annullare l'ordine 1001?", "1001")
 JAPANESE = read_back("cancel_order", "注文1001をキャンセルしますか。", "1001")
+PLAIN = read_back("ship_order", "Ship order 1001?", "1001", flags_off=("gift wrap",))
 AGAIN = replace(REFUND, additional=True)
 
 
@@ -84,6 +85,8 @@ def cases(*rows):
         (CLOSE, "Close your account?"),
         (ITALIAN, "Annullare l'ordine 1001? | Vuole annullare l'ordine 1001?"),
         (JAPANESE, JAPANESE.text),
+        (CANCEL, "Shall I cancel your order 1001? | Shall I cancel the order with number 1001?"),
+        (PLAIN, "Ship order 1001?"),
         (AGAIN, "Shall I refund another 20 dollars on order A17?"),
     ),
 )
@@ -118,6 +121,8 @@ def test_a_read_back_counts_in_other_words(read_back, words):
         (CLOSE, "Shall I close the ticket? | Is this your account?"),
         (ITALIAN, "Tracciare l'ordine 1001? | Non annullare l'ordine 1001?"),
         (AGAIN, REFUND.text),
+        (CANCEL, "Cancel the newsletter for order 1001? | Shall I cancel your insurance on 1001?"),
+        (PLAIN, "Shall I ship order 1001 with gift wrap?"),
     ),
 )
 def test_other_words_that_name_the_values_do_not(read_back, words):

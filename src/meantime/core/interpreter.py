@@ -23,6 +23,7 @@ class ReadBack:
         description: The tool's description.
         values: What any rewording must keep. Dates are ISO, and times are on a 24-hour clock.
         flags: The names, in words, of the boolean arguments that are true.
+        flags_off: The names of those that are false. They need not be said, but not as if true.
         additional: Whether the caller must hear that the same was already done.
         today: The day from which "tomorrow" counts.
     """
@@ -32,6 +33,7 @@ class ReadBack:
     description: str = ""
     values: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
+    flags_off: tuple[str, ...] = ()
     additional: bool = False
     today: date | None = None
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine, Hashable, Sequence
 from typing import Any, TypeVar, cast, get_args
 
 from meantime.core.interpreter import UNFINISHED, Action, Claim, Interpreter, ReadBack, Verdict
+from meantime.dialogue.consent.answers import Reading
 from meantime.engine.runner import Runner, result_within
 from meantime.language.values.text import finished_sentences
 
@@ -48,14 +49,14 @@ class Interpreting:
         version = getattr(self._interpreter, "version", None)
         return {"name": str(name), "version": None if version is None else str(version)}
 
-    def answer(self, question: str, words: str) -> Verdict | None:
-        async def ask() -> Verdict:
+    def answer(self, question: str, words: str) -> Reading | None:
+        async def ask() -> Reading:
             verdict = await self._interpreter.answer(question, words, self.language)
             if verdict not in get_args(Verdict):
                 raise TypeError("answer() must return yes, no, unclear or nothing.")
             return verdict
 
-        return self._get(("answer", question, words), ask, on_failure=lambda: "unclear")
+        return self._get(("answer", question, words), ask, on_failure=lambda: "failed")
 
     def states(self, read_back: ReadBack, words: str) -> bool | None:
         async def ask() -> bool:

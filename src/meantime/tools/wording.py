@@ -87,14 +87,18 @@ def facts_in(value: Any) -> Iterator[str]:
         yield canonical.text(value)
 
 
-def flags_in(value: Any, name: str = "") -> list[str]:
-    """The names, in words, of the booleans that are true, at any depth."""
+def flags_in(value: Any, name: str = "", *, state: bool = True) -> list[str]:
+    """The names, in words, of the booleans in this state, at any depth."""
     if (named := members(value)) is not None:
-        found = [flag for key, each in named.items() for flag in flags_in(each, words(str(key)))]
+        found = [
+            flag
+            for key, each in named.items()
+            for flag in flags_in(each, words(str(key)), state=state)
+        ]
     elif isinstance(value, COLLECTIONS):
-        found = [flag for each in value for flag in flags_in(each, name)]
+        found = [flag for each in value for flag in flags_in(each, name, state=state)]
     else:
-        found = [name] if value is True and name else []
+        found = [name] if value is state and name else []
     return list(dict.fromkeys(found))
 
 

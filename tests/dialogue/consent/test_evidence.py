@@ -78,6 +78,8 @@ async def faintly(line, words):
         ((), "4071", 2),
         ((READ_BACK,), "10001", 0.9),
         ((READ_BACK,), "11", 0.2),
+        ((READ_BACK,), "1111", 0),
+        ((READ_BACK,), "111", 0),
         ((READ_BACK,), "21201", 0.4),
     ],
 )
@@ -132,6 +134,27 @@ async def test_a_key_that_answered_the_read_back_outlives_the_agents_next_questi
         await line.model.say("Anything else?", seconds=0.3)
         await asyncio.sleep(4)
         assert len(bank.refunds) == 1
+
+
+async def test_the_end_of_the_read_back_does_not_cut_a_number_in_two(bank):
+    async with call(bank.tool(Risk.FINANCIAL)) as line:
+        await line.model.say((await again(line))["read_back"], seconds=2)
+        await key_in(line, "4071", apart=0.9)
+        assert bank.refunds == []
+
+
+@pytest.mark.parametrize("then", ["waits for Idle", "hangs up"])
+async def test_a_program_need_not_wait_out_the_pause_after_its_key(bank, then):
+    async with call(bank.tool(Risk.FINANCIAL)) as line:
+        await propose(line)
+        assert line.conversation.press("1")
+        if then == "waits for Idle":
+            idle = asyncio.create_task(line.until(events.Idle))
+            assert (await notice(line))["outcome"]["status"] == "ok"
+            assert not idle.done()
+            await say(line, "That is done.")
+            await idle
+    assert len(bank.refunds) == 1
 
 
 # When the words were spoken.
@@ -293,6 +316,7 @@ async def test_the_model_is_never_reminded_of_a_void_yes(bank, then):
         (["Shall I refund 20 dollars?"], 'left out "A17"'),
         (["Refund 200 dollars on order A17?"], 'left out "20", and gave "200 dollars"'),
         ([READ_BACK, "Is your name Sam?"], "asked something else after"),
+        (["Refund 20 dollars on order A17, less a fee of 3?"], "Give no other figure"),
         ([], "has not heard"),
     ],
 )
@@ -303,6 +327,25 @@ async def test_the_model_is_told_exactly_what_was_missing(bank, said, told):
             await say(line, words)
         await line.model.caller_says("Yes.")
         assert told in (await again(line))["message"]
+
+
+async def test_an_option_that_is_off_may_not_be_read_back_as_on():
+    @tool(Risk.WRITE_HIGH_RISK, confirm="Ship order {order}?")
+    async def ship_order(order: str, gift_wrap: bool = False): ...
+
+    async with call(ship_order) as line:
+        await line.ask("ship_order", order="17")
+        await say(line, "Shall I ship order 17 with gift wrap?")
+        await line.model.caller_says("Yes.")
+        assert '"gift wrap", which is off' in (await line.ask("ship_order", order="17"))["message"]
+
+
+@pytest.mark.parametrize("padding", ["well " * 4_000, "1 " * 10_000, "<ctrl46>" * 2_500], ids=len)
+async def test_a_refusal_is_not_lost_in_a_very_long_answer(bank, padding):
+    async with call(bank.tool()) as line:
+        await propose(line)
+        await transcribed(line, f"Yes. {padding[:10_000]} No, do not. {padding[10_000:]} Yes.")
+        assert (await again(line))["status"] != "ok"
 
 
 async def over_the_read_back(line, words):

@@ -1,10 +1,14 @@
 """What a caller's answer comes to, once code has had its say beside the interpreter."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
 
 from meantime.core.interpreter import ReadBack, Verdict
 from meantime.dialogue.consent.own_words import OwnWords
 from meantime.dialogue.consent.vetoes import is_vetoed
+
+# "failed" means that the interpreter raised an error, or missed its deadline.
+Reading = Verdict | Literal["failed"]
 
 
 class AnswerRules:
@@ -18,8 +22,8 @@ class AnswerRules:
         return self._own.translated(words)
 
     def verdict(
-        self, read_back: ReadBack, words: str, interpret: Callable[[], Verdict | None]
-    ) -> Verdict | None:
+        self, read_back: ReadBack, words: str, interpret: Callable[[], Reading | None]
+    ) -> Reading | None:
         """`interpret` asks the interpreter. Both give None while it has yet to reply."""
         if decided := self._own.verdict(words):
             return decided

@@ -7,14 +7,14 @@ when, so a yes that has been voided cannot live on, and a late transcript falls 
 import functools
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol, TypeVar
 
 from meantime.core import events
-from meantime.core.interpreter import ReadBack, Verdict
+from meantime.core.interpreter import ReadBack
 from meantime.dialogue.consent import shortfalls
-from meantime.dialogue.consent.answers import AnswerRules
+from meantime.dialogue.consent.answers import AnswerRules, Reading
 from meantime.dialogue.turns.speech_times import SpeechTimes, Stretch
 from meantime.language.values import asks_question
 from meantime.language.values.read_back import coverage
@@ -34,7 +34,7 @@ class Reader(Protocol):
     @property
     def identity(self) -> dict[str, str | None]: ...
 
-    def answer(self, question: str, words: str) -> Verdict | None: ...
+    def answer(self, question: str, words: str) -> Reading | None: ...
 
     def states(self, read_back: ReadBack, words: str) -> bool | None: ...
 
@@ -95,7 +95,7 @@ class Consent:
         self._figures_agree = functools.lru_cache(32)(
             lambda words: coverage.figures_agree(read_back, words)
         )
-        self._verdicts: dict[str, Verdict] = {}
+        self._verdicts: dict[str, Reading] = {}
         self._rules = rules
         # What the agent was already saying was not prompted by this proposal.
         self._skip_utterance = mid_utterance
@@ -118,9 +118,6 @@ class Consent:
         if self._skip_utterance:
             self._skip_utterance = not event.final
             return
-        if event.final:
-            # One of them may stand for an interpreter's failure, and is to be asked again.
-            self._verdicts = {k: v for k, v in self._verdicts.items() if v != "unclear"}
         playing = self._utterances and self._utterances[-1].ended == math.inf
         began = self._utterances.pop().began if playing else event.at
         ended = event.at if event.final else math.inf
@@ -135,6 +132,7 @@ class Consent:
         """The model is being told to repeat the read-back. Only an unclear answer costs a try."""
         if standing.verdict == "unclear":
             self._failed_tries.add(standing.heard_at or now)
+        if standing.verdict == "unclear" or standing.shortfall == shortfalls.NOT_CHECKED:
             self.void(shortfalls.NOT_SAID, now=now)
         if self._caller.since(self._asked_at, now=now):
             self._asked_at = now
@@ -146,17 +144,20 @@ class Consent:
         except _UndecidedError:
             return Standing("awaited", is_coming=True)
 
-    def key_standing(self, *, has_screen: bool) -> Standing:
-        """Whether a 1, pressed now, answers this read-back.
+    def key_standing(self, has_screen: bool) -> Callable[[], Standing]:
+        """Whether a 1, pressed now, answers this read-back. Ask again while it `is_coming`.
 
         People press as soon as they hear "press 1", so the words so far count, either way.
         """
-        said = [each for each in self._utterances if not each.inaudible or each.ended == math.inf]
+        return functools.partial(self._key_standing, list(self._utterances), has_screen)
+
+    def _key_standing(self, so_far: list[_Utterance], has_screen: bool) -> Standing:
+        said = [each for each in so_far if not each.inaudible or each.ended == math.inf]
         if not said:
             # If the agent has not said a word, the application has given the read-back itself.
-            if has_screen and not (self._follows_another or self._utterances):
+            if has_screen and not (self._follows_another or so_far):
                 return Standing("yes")
-            return Standing("not_read_back", self._shortfall(list(self._utterances)))
+            return Standing("not_read_back", self._shortfall(so_far))
         try:
             question, words = None, ""
             for utterance in said:
@@ -198,21 +199,27 @@ class Consent:
         found = Standing(
             "awaited", agent_said=question.words if question else "", heard_at=heard_at
         )
-        if not answer:
-            over = self._without_read_back(said, spoken, now) if spoken else found
-            talked_over = any(stretch.ended > said[0].began for stretch in spoken)
-            return over if talked_over and (over.is_coming or over.verdict == "no") else found
-        return self._answered(found, answer, now)
+        if answer:
+            return self._answered(found, answer, now)
+        # Nothing was said after the read-back, but a no may have been said over its end.
+        if any(stretch.ended > said[0].began for stretch in spoken):
+            over = self._without_read_back(said, spoken, now)
+            if over.is_coming or over.verdict == "no":
+                return over
+        return found
 
     def _answered(self, found: Standing, answer: list[Stretch], now: float) -> Standing:
         verdict = self._verdict(answer)
         if now < self._caller.complete_at:
             return replace(found, is_coming=True)
         # Speech whose words never came, or that is too much to remember, could be "no, wait".
-        if not (answer[-1].is_transcribed and self._caller.reaches_back_to(answer[0].began)):
+        is_whole = answer[-1].is_transcribed and not any(each.is_shortened for each in answer)
+        if not (is_whole and self._caller.reaches_back_to(answer[0].began)):
             verdict = "unclear" if verdict == "yes" else verdict
         if verdict == "nothing":
             return found
+        if verdict == "failed":
+            return Standing("not_read_back", shortfalls.NOT_CHECKED)
         at = max(stretch.last_words_at for stretch in answer)
         return replace(found, verdict=verdict, answer=_words_of(answer), answered_at=at)
 
@@ -247,13 +254,15 @@ class Consent:
             return _Question(said.text, said.ended), ""
         if verdict == "yes" or said.ended == math.inf:
             # The agent may go on, and give other figures, as long as it asks nothing else.
-            asked = _questions_in(said.text)
-            stands = (
-                not asked or self._states(f"{question.words} {asked}") or self._states(said.text)
-            )
-            return (question, "") if stands else (None, "")
+            return (None if self._asks_something_else(said, question) else question), ""
         # If it was cut off, it may have been in the middle of a question.
         return self._with(said, question, "") if is_whole else (None, "")
+
+    def _asks_something_else(self, said: _Utterance, question: _Question) -> bool:
+        asked = _questions_in(said.text)
+        return bool(asked) and not (
+            self._states(f"{question.words} {asked}") or self._states(said.text)
+        )
 
     def _with(
         self, said: _Utterance, question: _Question | None, words: str
@@ -270,12 +279,14 @@ class Consent:
         """When the caller first typed at this read-back, if no other question has come between."""
         since = self._speech_from
         for said in self._utterances:
-            asked = _questions_in(said.text)
-            if asked and not self._states(finished_sentences(said.text) or said.text):
-                if not (question and said.began >= question.heard_at):
-                    since = max(since, said.ended + 1e-9)
-            elif asked and any(stretch.began >= said.ended for stretch in spoken):
-                since = max(since, said.began)
+            if not _questions_in(said.text):
+                continue
+            if self._states(finished_sentences(said.text) or said.text):
+                # The read-back was put again and answered, so earlier typing is out of date.
+                if any(stretch.began >= said.ended for stretch in spoken):
+                    since = max(since, said.began)
+            elif question is None or said.began < question.heard_at:
+                since = max(since, math.nextafter(said.ended, math.inf))
         typed = (s.began for s in spoken if s.shown == self._operation_id and s.began >= since)
         return next(typed, None)
 
@@ -301,16 +312,19 @@ class Consent:
     def _states(self, words: str) -> bool:
         return self._figures_agree(words) and _decided(self._reader.states(self._read_back, words))
 
-    def _verdict(self, answer: Iterable[Stretch]) -> Verdict:
+    def _verdict(self, answer: Iterable[Stretch]) -> Reading:
         words = _words_of(answer)
-        if words and words not in self._verdicts:
-            question, plain = self._read_back.text, self._rules.for_interpreter(words)
-            verdict = self._rules.verdict(
+        if not words or words in self._verdicts:
+            return self._verdicts.get(words, "nothing")
+        question, plain = self._read_back.text, self._rules.for_interpreter(words)
+        verdict = _decided(
+            self._rules.verdict(
                 self._read_back, words, lambda: self._reader.answer(question, plain)
             )
-            self._verdicts = dict(list(self._verdicts.items())[-_MOST_UTTERANCES:])
-            self._verdicts[words] = _decided(verdict)
-        return self._verdicts.get(words, "nothing")
+        )
+        if verdict != "failed":
+            self._verdicts = dict([*self._verdicts.items(), (words, verdict)][-_MOST_UTTERANCES:])
+        return verdict
 
 
 def _decided(reply: T | None) -> T:

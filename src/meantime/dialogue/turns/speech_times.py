@@ -35,6 +35,8 @@ class Stretch:
     last_words_at: float = -math.inf
     # The proposal that was on the screen as this was typed.
     shown: str | None = None
+    # Some of its words were too many to keep, and they could have been "no".
+    is_shortened: bool = False
 
     def could_end_with_words_from(self, at: float) -> bool:
         return at > (self.ended - _PAUSE_SECONDS if self.source == "audio" else self.began)
@@ -78,13 +80,14 @@ class SpeechTimes:
         stretch = self._owner(now)
         if stretch is None:
             self._stretches.append(stretch := Stretch("transcript", now, now))
+        stretch.is_shortened |= len(stretch.words + words) > _MOST_CHARACTERS
         stretch.words = shortened(stretch.words + words, _MOST_CHARACTERS)
         if words.strip():
             stretch.first_words_at, stretch.last_words_at = min(stretch.first_words_at, now), now
 
     def typed(self, words: str, *, shown: str | None, now: float) -> None:
-        words = shortened(words, _MOST_CHARACTERS)
-        self._stretches.append(Stretch("typed", now, now, words, now, now, shown))
+        kept = shortened(words, _MOST_CHARACTERS)
+        self._stretches.append(Stretch("typed", now, now, kept, now, now, shown, kept != words))
 
     @property
     def complete_at(self) -> float:
@@ -109,7 +112,7 @@ class SpeechTimes:
                 # Only one of the two had words, and they came late enough to be the second's.
                 self._stretches.remove(before)
                 last.words, last.last_words_at = before.words, before.last_words_at
-                last.first_words_at = before.first_words_at
+                last.first_words_at, last.is_shortened = before.first_words_at, before.is_shortened
             elif last.source == "audio" and last.ended - last.began < _SHORTEST_WORD_SECONDS:
                 self._stretches.pop()
         return [stretch for stretch in self._stretches if stretch.began >= at]

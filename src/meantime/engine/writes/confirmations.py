@@ -19,7 +19,7 @@ from meantime.dialogue import notices
 from meantime.dialogue.consent import shortfalls
 from meantime.dialogue.consent.answers import AnswerRules
 from meantime.dialogue.consent.evidence import Consent, Standing
-from meantime.dialogue.consent.keypad import NO_KEY, PAUSE_SECONDS, YES_KEY, Entry, Keypad
+from meantime.dialogue.consent.keypad import YES_KEY, Keypad
 from meantime.engine.background.executor import Executor
 from meantime.engine.scope import Scope
 from meantime.engine.task_table import Task
@@ -57,15 +57,6 @@ class Proposal:
     ask_again: str | None = None
 
 
-@dataclass(slots=True)
-class _Keyed:
-    """Keys that take effect if no other follows them."""
-
-    proposal: Proposal
-    entry: Entry
-    standing: Standing
-
-
 class Confirmations:
     def __init__(
         self, scope: Scope, executor: Executor, outbox: Outbox, rules: AnswerRules
@@ -74,7 +65,6 @@ class Confirmations:
         self.mishaps: deque[Outcome] = deque(maxlen=16)
         self._scope, self._executor, self._outbox, self._rules = scope, executor, outbox, rules
         self._keypad = Keypad()
-        self._keyed: _Keyed | None = None
         self._in_line: list[Proposal] = []
         self._last: Proposal | None = None
         self._last_closed_at = -_DOUBLE_PRESS_SECONDS
@@ -88,7 +78,7 @@ class Confirmations:
         times = (
             proposal.consent.expires_at,
             self._scope.turns.times.complete_at,
-            self._keyed.entry.at + PAUSE_SECONDS if self._keyed else None,
+            self._keypad.deadline,
             self._reminder_at(proposal),
         )
         return min((at for at in times if at is not None and at > now), default=None)
@@ -99,12 +89,15 @@ class Confirmations:
         if proposal is None:
             return bool(self.mishaps or self._in_line)
         to_remind = self._reminder_at(proposal) is not None
-        waiting = self.mishaps or self._keyed or proposal.ask_again
+        waiting = self.mishaps or self._is_keying or proposal.ask_again
         return bool(waiting) or proposal.answered or to_remind
+
+    @property
+    def _is_keying(self) -> bool:
+        return self._keypad.deadline is not None
 
     def propose(self, task: Task, proposal: Proposal) -> None:
         write = proposal.write
-        self._take_keys(math.inf)
         was_in_line = any(other.write is write for other in self._in_line)
         self._in_line = [other for other in self._in_line if other.write is not write]
         # A call that was answered `pending` meanwhile can no longer carry the read-back.
@@ -114,6 +107,8 @@ class Confirmations:
             self._in_line.append(proposal)
             self._outbox.answer(task, write, write_outcomes.IN_LINE, quietly=True)
             return
+        # A key that came before this request answers the proposal that it would replace.
+        self._take_keys(math.inf)
         replaced = self.current if self.current and not self.current.answered else None
         if replaced:
             self.drop_all(Reason.REPLACED)
@@ -125,8 +120,8 @@ class Confirmations:
     async def spoken_answer(self, task: Task, proposal: Proposal, consent: Consent) -> Standing:
         """What the caller's words amount to, waiting for them to arrive and to end."""
         clock, times = self._scope.clock, self._scope.turns.times
-        while (standing := consent.standing(now=clock())).verdict == "awaited" or self._keyed:
-            is_coming = standing.is_coming or self._keyed
+        while (standing := consent.standing(now=clock())).verdict == "awaited" or self._is_keying:
+            is_coming = standing.is_coming or self._is_keying
             give_up_at = task.started_at + (_WORDS_SECONDS if is_coming else _TRANSCRIPT_SECONDS)
             is_over = not task.is_open or proposal.answered or proposal is not self.current
             if is_over or clock() >= give_up_at:
@@ -153,24 +148,19 @@ class Confirmations:
     def press(self, key: str) -> bool:
         """Returns whether the key will be the answer, if no other follows it."""
         proposal = self._answerable(None)
-        entry = self._keypad.press(key, now=self._scope.clock())
-        if entry is None:
-            return False
-        self._keyed = None
-        if not (proposal and proposal.consent and entry.has_answer_key):
-            return False
-        standing = proposal.consent.key_standing(has_screen=self._scope.has_screen)
-        declines = entry.is_alone and key == NO_KEY
-        if not (declines or "keypad" in proposal.by):
-            return False
-        self._keyed = _Keyed(proposal, entry, standing)
-        return declines or (entry.is_alone and standing.verdict != "not_read_back")
+        return self._keypad.press(
+            key,
+            proposal.consent if proposal else None,
+            may_confirm=proposal is not None and "keypad" in proposal.by,
+            has_screen=self._scope.has_screen,
+            now=self._scope.clock(),
+        )
 
     def tap(self, operation_id: str | None, *, accept: bool) -> bool:
         proposal = self._answerable("tap" if accept else None)
         if not (proposal and proposal.consent) or operation_id not in (None, proposal.write.op.id):
             return False
-        heard = proposal.consent.key_standing(has_screen=True)
+        heard = proposal.consent.key_standing(has_screen=True)()
         self._touched(proposal, proposal.consent, "tap", heard, accept=accept)
         return True
 
@@ -250,19 +240,16 @@ class Confirmations:
 
     def observe(self, event: events.Event) -> None:
         self._stirred.set()
-        proposal = self.current or self._last
-        if (
-            not (proposal and proposal.consent)
-            or proposal.write.op.attempt
-            or proposal.write.op.is_settled
-        ):
+        if not (isinstance(event, events.Transcript) and event.speaker == "agent"):
             return
-        if isinstance(event, events.Transcript) and event.speaker == "agent":
+        self._keypad.agent_said(event)
+        proposal = self.current or self._last
+        if not (proposal and proposal.consent):
+            return
+        if not (proposal.write.op.attempt or proposal.write.op.is_settled):
             proposal.consent.agent_said(event)
             if event.final:
                 self._scope.interpreting.forget_failures()
-            if event.final and not event.interrupted and self._keyed is None:
-                self._keypad.start_afresh()
 
     def stir(self) -> None:
         self._stirred.set()
@@ -274,7 +261,7 @@ class Confirmations:
         if not (proposal and proposal.consent) or proposal.answered:
             return
         standing = proposal.consent.standing(now=now)
-        if now >= proposal.consent.expires_at and not self._keyed:
+        if now >= proposal.consent.expires_at and not self._is_keying:
             # Asking for a key or a tap promised the model a notice.
             proposal.write.promised = "speech" not in proposal.by
             self.drop(proposal, Reason.EXPIRED)
@@ -311,30 +298,22 @@ class Confirmations:
         return write_outcomes.asking(proposal.write.op, by, why=why, replaces=replaces)
 
     def _take_keys(self, now: float) -> None:
-        keyed = self._keyed
-        if keyed is None or now < keyed.entry.at + PAUSE_SECONDS:
+        answer, proposal = self._keypad.take(now=now), self.current
+        if not (answer and proposal) or proposal.answered or proposal.consent is not answer.consent:
             return
-        proposal, entry, standing = keyed.proposal, keyed.entry, keyed.standing
-        consent, self._keyed = proposal.consent, None
-        if proposal is not self.current or proposal.answered or consent is None:
-            return
-        accept = entry.last_key == YES_KEY
-        if standing.is_coming and accept:
-            standing = consent.key_standing(has_screen=self._scope.has_screen)
-        if not entry.is_alone:
+        key, at, standing = answer.entry.last_key, answer.entry.at, answer.standing()
+        if not answer.entry.is_alone:
             # After another question, the keys were the answer to that.
             if standing.verdict == "yes":
                 proposal.ask_again = write_outcomes.KEY_NOT_ALONE
-        elif standing.is_coming and accept:
-            self._keyed = keyed
+            return
+        details = {"key": key, "pressed_at": round(at, 3)}
+        self._scope.emit(events.Noted(at=self._scope.clock(), kind="pressed", details=details))
+        if key == YES_KEY and standing.verdict != "yes":
+            proposal.ask_again = standing.shortfall
         else:
-            details = {"key": entry.last_key, "pressed_at": round(entry.at, 3)}
-            self._scope.emit(events.Noted(at=self._scope.clock(), kind="pressed", details=details))
-            if accept and standing.verdict != "yes":
-                proposal.ask_again = standing.shortfall
-            else:
-                standing = replace(standing, answer=entry.last_key, answered_at=entry.at)
-                self._touched(proposal, consent, "keypad", standing, accept=accept)
+            standing = replace(standing, answer=key, answered_at=at)
+            self._touched(proposal, answer.consent, "keypad", standing, accept=key == YES_KEY)
 
     def _count_tries(self, proposal: Proposal, consent: Consent) -> None:
         """Speech stops counting after two unclear answers, if the caller has another way."""

@@ -96,6 +96,7 @@ def read_back(tool: Tool, op: Operation, args: SimpleNamespace) -> ReadBack:
         values=tuple(_question(tool, args, UNDETERMINED)[1]),
         # A proposal that an earlier release worded may not name them.
         flags=tuple(flag for flag in flags if wording.has_flag(op.question, flag)),
+        flags_off=tuple(f for f in wording.flags_in(vars(args), state=False) if f not in flags),
         additional=op.additional,
         today=datetime.now().astimezone().date(),
     )

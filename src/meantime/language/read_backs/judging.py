@@ -1,6 +1,7 @@
 """Code finds the values, the action and any denial. A classifier says what each sentence does."""
 
 import functools
+import itertools
 import re
 from dataclasses import dataclass
 
@@ -29,6 +30,7 @@ _DETERMINERS = frozenset(
     {"your", "the", "a", "this", "that", "of", "original", "su", "la", "el", "votre", "ihre", "sua"}
 )
 _JOINS = frozenset({"and", "or", "but", "also", "y", "et", "und", "oder", "ou"})
+_ENDS_A_THING = frozenset({"for", "on", "of", "from", "in", "with", "to", "at", "about", "that"})
 _HARMLESS_DENIALS = re.compile(
     r"\b(or no|or not$|instead$|no (problem|worries|charge|extra|fee|longer)"
     r"|(cannot|cant) be undone)"
@@ -54,7 +56,7 @@ def states(read_back: ReadBack, words: str) -> bool:
     earliest = max(heard.start - max(_LEAD_IN, len(wording.sentences) - 1), 0)
     if read_back.additional and not _says_additional(heard, earliest):
         return False
-    if coverage.strays(read_back, heard, heard.start):
+    if coverage.strays(read_back, heard, heard.start) or coverage.switched_on(read_back, words):
         return False
     said = [_sentence(heard, n) for n in range(earliest, len(heard.speech.spans))]
     for start in range(heard.start, earliest - 1, -1):
@@ -136,6 +138,8 @@ def _stands(wording: Wording, window: list[_Sentence]) -> bool:
         is_part = has_action or VALUE in sentence.words
         if is_part and (_denies(wording, sentence.words) or _has_rival(wording, sentence.words)):
             return False
+        if _has_other_object(wording, sentence.words):
+            return False
         kind = _kind(wording, sentence)
         # "I'll book Lupa. The table is for 2."
         adds_a_detail = is_put and not (sentence.is_question or sentence.values <= values)
@@ -213,6 +217,20 @@ def _denies(wording: Wording, words: list[str]) -> bool:
         near = {stem(w) for w in [*following, *words[at - 1 : at]] if w not in v.DENIALS}
         if any(map(wording.is_action, following)) or not near & wording.denied:
             return True
+    return False
+
+
+def _has_other_object(wording: Wording, words: list[str]) -> bool:
+    """Whether the verb acts on another thing: "cancel the newsletter for order 1001"."""
+    if wording.family not in verbs.NEED_THEIR_OBJECT:
+        return False
+    for at, (verb, article) in enumerate(itertools.pairwise(words)):
+        if wording.is_action(verb) and article in ("the", "your", "a", "an", "any"):
+            thing = list(itertools.takewhile(lambda w: w not in _ENDS_A_THING, words[at + 2 :]))
+            if not any(
+                w == VALUE or wording.is_object(w) or stem(w) in wording.stems for w in thing
+            ):
+                return True
     return False
 
 

@@ -51,6 +51,8 @@ _IMPLIED = {
 }
 # A request for one of these is understood from its details: "a table for 2 at 7".
 GO_WITHOUT_SAYING = frozenset({"obtain", "pay", "send"})
+# With these, the values only identify a thing, so the thing itself must be the right one.
+NEED_THEIR_OBJECT = frozenset({"cancel", "remove", "block", "unblock"})
 
 # The things most often acted on, so that a translation can name them.
 _OBJECTS = {

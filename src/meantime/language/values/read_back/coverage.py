@@ -7,7 +7,7 @@ from meantime.core.interpreter import ReadBack
 from meantime.language.values import vocabulary as v
 from meantime.language.values.days import WEEKDAYS, dates_of
 from meantime.language.values.matching import find_figures, value_terms
-from meantime.language.values.read_back.finding import Hearing, hear
+from meantime.language.values.read_back.finding import Hearing, flag_places, hear
 from meantime.language.values.read_back.speech import read_speech
 from meantime.language.values.read_back.swaps import swapped
 from meantime.language.values.terms import Term
@@ -28,6 +28,18 @@ def wrong_figures(read_back: ReadBack, words: str) -> list[str]:
     wrong = [term.written or min(term.forms) for term in strays(read_back, heard, heard.start)]
     found = (re.search(re.escape(each), words, re.IGNORECASE) or [each] for each in wrong)
     return list(dict.fromkeys([*(each[0] for each in found), *swapped(read_back, heard)]))
+
+
+def switched_on(read_back: ReadBack, words: str) -> list[str]:
+    """The false flags that the read-back in `words` names without a denial."""
+
+    def names(text: str, flag: str) -> bool:
+        heard = hear(read_back, text)
+        places = flag_places(read_back, heard.speech, flag)
+        return any(heard.speech.sentence_of[span.start] >= heard.start for span in places)
+
+    # The template may use a flag's words for something else.
+    return [f for f in read_back.flags_off if names(words, f) and not names(read_back.text, f)]
 
 
 def figures_agree(read_back: ReadBack, words: str) -> bool:

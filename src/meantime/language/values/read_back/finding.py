@@ -57,7 +57,7 @@ def hear(read_back: ReadBack, words: str) -> Hearing:
         elif not _needs_no_term(read_back, value, words):
             missing.append(value)
     for flag in read_back.flags:
-        places[flag] = _flag_places(read_back, speech, flag)
+        places[flag] = flag_places(read_back, speech, flag)
         firsts += [span.start for span in places[flag][-1:]]
         missing += [] if places[flag] else [flag]
     if not firsts:
@@ -94,7 +94,7 @@ def _places(read_back: ReadBack, speech: Speech, value: str) -> list[range]:
     if value.lower() == "true" and not found:
         # A flag that an argument holds as a string.
         named = re.search(r"((?:[^\W\d]+ ){1,2})true", fold(read_back.text))
-        return _flag_places(read_back, speech, named[1]) if named else []
+        return flag_places(read_back, speech, named[1]) if named else []
     if value == "1":
         found = sorted([*found, *_articles(read_back, speech)], key=lambda span: span.start)
     wanted = value_terms(value, read_back.today)
@@ -126,7 +126,7 @@ def _articles(read_back: ReadBack, speech: Speech) -> list[range]:
     ]
 
 
-def _flag_places(read_back: ReadBack, speech: Speech, flag: str) -> list[range]:
+def flag_places(read_back: ReadBack, speech: Speech, flag: str) -> list[range]:
     """Where the flag's telling words are said. One denial of them is enough to leave none."""
     words = content_words(flag) or fold(flag).split()
     telling = [word for word in words if word not in read_back.action] or words

@@ -20,11 +20,11 @@ class _Setting:
 
 
 def swapped(read_back: ReadBack, heard: Hearing) -> list[str]:
-    ours = hear(read_back, read_back.text)
     values = [value for value in dict.fromkeys(read_back.values) if heard.places.get(value)]
-    meant = {value: _setting(ours, value, 0) for value in values}
-    said = {value: _setting(heard, value, heard.start) for value in values}
     shapes = {value: _shape(heard, value) for value in values}
+    values = [value for value in values if [*shapes.values()].count(shapes[value]) > 1]
+    meant = {value: _setting(hear(read_back, read_back.text), value, 0) for value in values}
+    said = {value: _setting(heard, value, heard.start) for value in values}
     for one, other in itertools.combinations(values, 2):
         if shapes[one] != shapes[other]:
             continue
