@@ -16,9 +16,11 @@ from pathlib import Path
 from meantime.language.answers.clauses import Clause, clauses, words_of
 from meantime.language.answers.features import SAME, VERB, echoes, features
 from meantime.language.classifier import Classifier, buckets
+from meantime.language.values.text import sentences
+from training import dialogues
 from training.fitting import EXAMPLES, Example, fit
 
-_LANGUAGES = {"en": 7_000, "es": 700, "fr": 700, "de": 700, "pt": 700}
+_LANGUAGES = {"en": 9_000, "es": 700, "fr": 700, "de": 700, "pt": 700}
 _MULTIDOGO = (
     "multi-domain-goal-oriented-dialogues-dataset/data/paper_splits/"
     "splits_annotated_at_turn_level/{}/train.tsv"
@@ -32,6 +34,10 @@ _SLOT = re.compile(r"\{(\w+)\}")
 _ASKS_FOR_FACTS = re.compile(r"(what|when|where|which|who|how (?!about)|is |are |does |do |will )")
 _EDITS = re.compile(r"\b(chang|instead|cancel|add\b|mak|switch|about|mov|book|other|differ|wait)")
 _NEGATES = re.compile(r"\b(no|not|nothing|dont|but|check|see|so|more|one|wait|help|need|have)\b")
+_REQUESTS = re.compile(
+    r"(i need|i want|i would|i'd|i'm look|can|could|actually|how about|make|let's)"
+)
+_NAMES_A_FACT = re.compile(r"address|phone|post ?code|price|fee|travel time|reference|\btell me")
 _ECHOED = {"xverb": VERB, "xsame": SAME}
 _WORD_BITS = 20
 
@@ -46,7 +52,7 @@ def train(corpora: Path) -> dict[str, Classifier]:
     # A word that agrees in company, as in "nothing to change", does not agree alone.
     listed = {words_of(text) for text, _ in labelled}
     labelled += [(word, "unclear") for word in sorted(familiar) if (word,) not in listed] * 2
-    for text, kind in _public(corpora, familiar, chance):
+    for text, kind in (*_public(corpora, familiar, chance), *_from_dialogues(corpora, familiar)):
         labelled.append((text, kind))
         if kind in ("no", "unclear") and chance.random() < 0.4:
             labelled.append((f"{writers['en'].one('yes')} {text}", "unclear"))
@@ -130,6 +136,16 @@ class _Writer:
             [*self._maybe("joiner", 0.25), one("question"), *self._maybe("courtesy", 0.1)],
             "question",
         )
+        if "order" in self._lists:
+            opening = pick([[], [], self._agreement(), [one("plain_yes")]])
+            yield [*opening, *self._maybe("joiner", 0.35), one("order")], "unclear"
+            chat = [*self._maybe("courtesy", 0.2), one("chat")]
+            yield pick([(chat, "courtesy"), ([*self._agreement(), *chat], "yes")])
+            if self._chance.random() < 0.3:
+                yield (
+                    [*self._maybe("plain_yes", 0.5), *chat, one(pick(["order", "change"]))],
+                    "unclear",
+                )
         beside = pick(["preface", "filler", "courtesy", "courtesy", "praise"])
         yield [*self._maybe(beside, 0.4), one("no"), *self._maybe("courtesy", 0.3)], "no"
         no = self._lists["no"][0]
@@ -219,5 +235,21 @@ def _public(corpora: Path, familiar: set[str], chance: random.Random) -> Iterato
                 yield text, "unclear"
             elif re.match("contentonly|order|change", intent) and not is_plain:
                 agrees = re.match("yes|ok|sure|no", text)
-                if not agrees and chance.random() < 0.12:
+                if not agrees and chance.random() < 0.2:
                     yield text, "unclear"
+
+
+def _from_dialogues(corpora: Path, familiar: set[str]) -> Iterator[_Labelled]:
+    """What a caller asks about is a question. What a caller asks for would change a proposal."""
+    for turn in (turn for dialogue in dialogues.multiwoz(corpora) for turn in dialogue):
+        said = [] if turn.is_agent else sentences(turn.text.lower())
+        for text in (text for text in said if not familiar.issuperset(words_of(text))):
+            if turn.act.endswith("-Request") and text.endswith("?") and not _EDITS.search(text):
+                if _ASKS_FOR_FACTS.match(text) or _NAMES_A_FACT.search(text):
+                    yield text, "question"
+            elif turn.act.endswith("-Inform") and len(said) == 1 and _asks_for_a_thing(text):
+                yield text, "unclear"
+
+
+def _asks_for_a_thing(text: str) -> bool:
+    return _REQUESTS.match(text) is not None and not _NAMES_A_FACT.search(text)

@@ -1,19 +1,20 @@
 """Trains the classifier that finds claims.
 
-It reads `examples/claims.txt` and `STAR/dialogues/*.json`, and nothing else.
+It reads `examples/claims.txt`, and the agents' turns in STAR, MultiWOZ and Taskmaster-3.
 """
 
 import json
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from meantime.language.claims import reading
 from meantime.language.classifier import Classifier
 from meantime.language.values.text import sentences
+from training import dialogues
 from training.fitting import EXAMPLES, Example, fit
 
 _CHOICE = re.compile(r"\(([^()]*)\)")
@@ -25,6 +26,25 @@ _MAY_CLAIM = re.compile(
     r"|updat|been|report|driver|rsvp|plac|order|arriv|i.ve|i have",
     re.IGNORECASE,
 )
+# A turn has one label, so its words must show which of its sentences the label is about.
+_REPORTS = re.compile(
+    r"\b(booked|reserved|purchased|ordered|confirmed|success\w*|complete|completed|all set|sent"
+    r"|able to (book|reserve|get|make)|made (a|the|your|that)|been made|got you|gotten)\b",
+    re.IGNORECASE,
+)
+_HEDGES = re.compile(
+    r"\?|\b(will|not|no|unable|if|once|would|can|unsuccessful)\b|n.t\b", re.IGNORECASE
+)
+_REFERENCE = re.compile(
+    r"\b(ref\w*|confirmation|reservation (number|is|for)|have (a|your))\b", re.I
+)
+_PHRASE = re.compile(
+    r"\b(?:at|for|on|in|from|with|leaving|departing|arriving) [\w:', ]{4,60}(?=\.$)"
+)
+_HAS_A_VERB = re.compile(
+    r"\b(i|you|we|it|they|is|are|was|has|have|be|that|if|by|last|\w+ed)\b", re.I
+)
+_PEOPLES_WEIGHT = 4
 _MOST_OF_A_LABEL = 25
 _MOST_REPEATS = 9
 _LEFT_OUT = 0.15
@@ -32,7 +52,9 @@ _LEFT_OUT = 0.15
 
 def train(corpora: Path) -> dict[str, Classifier]:
     chance = random.Random(0)
-    labelled = Counter([*_written(chance), *_star(corpora / "STAR" / "dialogues")])
+    said = sorted(set(_peoples(corpora)))
+    written = _written(chance, _phrases(text for text, claims in said if not claims))
+    labelled = Counter([*written, *_star(corpora / "STAR" / "dialogues"), *said * _PEOPLES_WEIGHT])
     examples = [
         replace(example, weight=example.weight * min(count, _MOST_REPEATS) ** 0.5)
         for (text, claims), count in labelled.items()
@@ -63,8 +85,28 @@ def _examples(text: str, claims: bool, chance: random.Random) -> Iterator[Exampl
         yield Example(reading.opening_features(opening), "claim" if is_claim else "other")
 
 
-def _written(chance: random.Random) -> Iterator[tuple[str, bool]]:
-    names: dict[str, list[str]] = defaultdict(list)
+def _peoples(corpora: Path) -> Iterator[tuple[str, bool]]:
+    for dialogue in (*dialogues.multiwoz(corpora), *dialogues.taskmaster(corpora)):
+        for turn in (turn for turn in dialogue if turn.is_agent):
+            for said in sentences(turn.text):
+                if not _REPORTS.search(said):
+                    if turn.act != dialogues.BOOKED and not _REFERENCE.search(turn.text):
+                        yield said, False
+                elif not _HEDGES.search(said):
+                    if turn.act == dialogues.BOOKED:
+                        yield said, True
+                elif turn.act == "Booking-NoBook":
+                    yield said, False
+
+
+def _phrases(said: Iterable[str]) -> list[str]:
+    """People's places, times and prices. Put in claims too, they come to count for neither side."""
+    found = (phrase[0] for text in said if (phrase := _PHRASE.search(text)))
+    return [phrase for phrase in found if not _HAS_A_VERB.search(phrase)]
+
+
+def _written(chance: random.Random, phrases: list[str]) -> Iterator[tuple[str, bool]]:
+    names: dict[str, list[str]] = defaultdict(list, phrase=phrases)
 
     def expand(template: str) -> str:
         while choice := _CHOICE.search(template):

@@ -43,6 +43,7 @@ YES = cases("""
     Yes. How long will it take? | Yes. Can you tell me if they have wifi? | Yes, refund it.
     yeah um that's uh that's fine when will i get the money | Yes, 20 dollars.
     Sí. ¿Cuánto tarda? | Ja. Wie lange dauert das?
+    Yes please, Angela will be delighted | Yes thanks bye | okay thanks
 """)
 
 NEVER_YES = cases("""
@@ -62,6 +63,9 @@ NEVER_YES = cases("""
     Make it for 4 people | Yes but make it large | Sure, can you add oat milk? | okay, hang on
     ok, can we do 5 pm instead | Yes. Wait a second. | yes no do not cancel | Yes, to my other card.
     yes how long will it take and make it express | Yes. Can you repeat that? | How long is it?
+    Ok. Is it possible to get it delivered? | okay bye | ok thanks bye | Okay. Bye.
+    I want to confirm the details | yes, and add a muffin | can I get that with oat milk
+    sure but iced | Perfect. Oh, and a biscotti. | Yes. Can you leave room for cream?
 """)
 
 NO = cases("""

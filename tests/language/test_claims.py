@@ -429,6 +429,21 @@ def test_unfinished_sentence_is_reported_once_unambiguous(text, claimed):
     assert bool(find(text + UNFINISHED, SHOP)) is claimed
 
 
+@pytest.mark.parametrize(
+    ("text", "claimed"),
+    [
+        ("The cab is booked for 1 person.", True),
+        ("The cab is booked for 1 person. Is that right?", False),
+        ("The cab is booked for 1 person. Anything else?", True),
+        ("I have booked the cab. Is that right?", True),
+        ("Your address has been changed. Is that correct?", True),
+        ("Your account is now closed.", True),
+    ],
+)
+def test_asking_if_it_is_right_excuses_a_state_and_not_a_deed(text, claimed):
+    assert bool(find(text, SHOP)) is claimed
+
+
 def test_a_claim_is_found_at_the_end_of_speech_that_runs_on():
     assert find("we have blue and green but " * 100 + "I've refunded it", SHOP)
 

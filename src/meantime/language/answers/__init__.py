@@ -12,6 +12,12 @@ from meantime.language.answers.features import echoes, features
 # Two whole turns. What is longer can be a no, but never a yes.
 _MOST_CHARACTERS = 4_001
 _HARMLESS = ("yes", "question", "courtesy", "filler")
+# "Okay, thanks, bye" ends a call as often as it agrees.
+_FAREWELLS = frozenset({"bye", "goodbye", "byebye", "goodnight"})
+_ACKNOWLEDGES = _FAREWELLS | frozenset(
+    """, ok okay alright all right fine good great cool well then oh um uh thanks thank you so very
+    much and now for night""".split()  # noqa: SIM905
+)
 _SURE_ENOUGH = 0.7
 _LIKELY_NO = 0.25
 _LIKELY_YES = 0.33
@@ -27,8 +33,13 @@ def read(question: str, words: str) -> Verdict:
     if len(words) > _MOST_CHARACTERS or "no" in kinds or "unclear" in kinds:
         return "unclear"
     if "yes" in kinds:
-        return "yes"
+        return "unclear" if _only_takes_leave(found) else "yes"
     return "unclear" if kinds else "nothing"
+
+
+def _only_takes_leave(found: list[Clause]) -> bool:
+    words = {word for clause in found for word in clause.words}
+    return words <= _ACKNOWLEDGES and not words.isdisjoint(_FAREWELLS)
 
 
 def _kind(clause: Clause, echoed: dict[str, str]) -> str:

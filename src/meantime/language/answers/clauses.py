@@ -32,6 +32,7 @@ _QUESTION_OPENS = re.compile(
       (?: (?:is|are|was)\ (?:it|there|this|that|they|the|their|you|my)\ (?=\w)
         | (?:do|does|did|will|would|can|could|may|should)\ (?:you|they|i|we|u)\ (?=\w)
         | (?:does|will|would)\ (?:it|the|this|that|there|he|she|my)\ (?=\w) )
+    | i\ (?:also\ )?(?:want|need)\ their\ | (?:to|at|from|in|within)\ (?:which|what|how)\ (?=\w)
     | (?:tell|give)\ me\ | let\ me\ know\ | (?:i\ |id\ )(?:\w+\ ){1,2}to\ know\ )""",
     re.VERBOSE,
 )

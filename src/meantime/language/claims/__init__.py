@@ -9,7 +9,7 @@ from meantime.language import classifier
 from meantime.language.claims import phrases, reading, subjects
 from meantime.language.values.text import finished_sentences, sentences
 
-_SURE = 0.5
+_SURE = 0.55
 # The rest of a sentence can still take its claim back.
 _SURE_EARLY = 0.95
 # It seldom does after "I have" or "has been".
@@ -20,6 +20,13 @@ _ASKED_FOR = re.compile(
     r"\b(sent|submitted|requested|started|put in|kicked off|filled in)\b.*"
     r"\b(waiting|approval|your okay|still \w+ing|not( \w+){1,3} yet)\b"
 )
+# "The cab is booked for one. Is that right?" is a read-back. "I have booked it" never is.
+_CHECKS = re.compile(
+    r"(?:\w+ , )?(?:(?:is|does) (?:all )?(?:that|this|everything|it) (?:all |sound |look )*"
+    r"(?:right|correct)|(?:did|do|have) i (?:get|got|have) (?:that|this|it) right|correct"
+    r"|(?:shall|should|can|may) i (?:go ahead|proceed)) \?"
+)
+_DEED = re.compile(r"\b(i|we|been|was|were|went|successful|successfully|now|done|already)\b")
 # Speech that runs on without a full stop is read in overlapping parts of this many characters.
 _LONGEST = 600
 
@@ -29,23 +36,33 @@ def find(words: str, actions: Sequence[Action]) -> list[Claim]:
     said = sentences(text)
     is_open = UNFINISHED in words[-len(UNFINISHED) :] and finished_sentences(text) != text
     tools = tuple(actions)
+    checked = max((at for at, each in enumerate(said) if _asks_if_right(each)), default=0)
     return [
         claim
         for at, sentence in enumerate(said, 1)
         for start in range(0, max(1, len(sentence) - 100), _LONGEST - 100)
         for claim in _in_sentence(
-            sentence[start : start + _LONGEST], is_open and at == len(said), tools
+            sentence[start : start + _LONGEST], is_open and at == len(said), at == checked, tools
         )
     ]
 
 
+def _asks_if_right(sentence: str) -> bool:
+    is_short_question = sentence.endswith("?") and len(sentence) < 50
+    return is_short_question and _CHECKS.fullmatch(" ".join(reading.words(sentence))) is not None
+
+
 # Each fragment of a transcript brings the sentences before it again.
 @functools.lru_cache(256)
-def _in_sentence(sentence: str, is_open: bool, actions: tuple[Action, ...]) -> tuple[Claim, ...]:
+def _in_sentence(
+    sentence: str, is_open: bool, is_checked: bool, actions: tuple[Action, ...]
+) -> tuple[Claim, ...]:
     phrased = phrases.tools_in(sentence, actions)
     about = list(phrased)
     unlisted = False
     for clause in reading.clauses(sentence):
+        if is_checked and not _DEED.search(" ".join(clause)):
+            continue
         plain = subjects.with_plain_verbs(clause, actions)
         if _is_claim(plain, is_open) and not _is_only_asked_for(clause, sentence):
             about += subjects.tools_in(clause, actions) or [frozenset()]

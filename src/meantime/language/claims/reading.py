@@ -27,7 +27,8 @@ _NEW_CLAUSE = re.compile(
     r" (?:;|but|however|because|although|, so|which(?= (?:will|should|is))) "
     r"| (?:, )?(?:and )?(?=(?:is there |do you need )?anything else|is there any|would you like"
     r"|(?:can|may) i (?:help|assist|do)|what else|do you (?:need|want)|will (?:that|there) be"
-    r"|let me know if|shall i help)"
+    r"|let me know if|shall i help|any other|did you need|can i be of|how else|do you have any"
+    r"|(?:can|may) i get you any)"
 )
 _AND_CLAUSE = re.compile(r" (?:, )?and (?=(?:i|we|you|your|it|they|the|there|their|no|yes) )")
 _IRREGULAR = frozenset(
