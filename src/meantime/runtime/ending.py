@@ -39,9 +39,10 @@ class Ending:
         if self.lost and not (turns.agent_is_speaking(now) and self._driver.wants_audio):
             self._end("error", self.lost)
         elif closing:
+            unsent = self._tools.task_table.has_unsent or self._tools.owes(closing.call_id)
             ends_at = closing.ends_at(
                 speaking=turns.agent_is_mid_sentence(now),
-                answer_owed=self._tools.task_table.has_unsent or self._tools.owes(closing.call_id),
+                answer_owed=unsent or (turns.replies.owes_outcome and not turns.model.is_done),
                 reply_expected=not turns.model.is_done and turns.replies.owed is not None,
             )
             if now >= ends_at:

@@ -101,10 +101,11 @@ class NoticeSender:
             self._correct(turns.guard.unheard, now)
             if closing:
                 closing.last_prompted = now
+        if is_quiet := self.is_quiet(now):
+            turns.tell_again_if_passed_over()
         if closing:
             return self._close(closing, waits, now)
-        if self.is_quiet(now):
-            turns.tell_again_if_passed_over()
+        if is_quiet:
             if not self._send_news(now) and self._driver.is_in_control and self._replies.owed:
                 self._chase(now)
         elif now >= self._overdue_at(now):

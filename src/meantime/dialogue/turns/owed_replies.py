@@ -67,6 +67,10 @@ class OwedReplies:
         return bool(self._being_told)
 
     @property
+    def owes_outcome(self) -> bool:
+        return bool(self._awaited)
+
+    @property
     def is_mid_utterance(self) -> bool:
         return self._utterance_began is not None
 
@@ -144,10 +148,12 @@ class OwedReplies:
         if not (event.final and self._awaited) or event.inaudible:
             return []
         words = " ".join(s for s in sentences(event.text) if s not in self._waiting_line)
-        heard = []
+        heard, owed = [], [each.outcome for each in self._awaited]
         for awaited in [each for each in self._awaited if each.taken_up_at <= began]:
             contested = awaited.contested or awaited.passed_over
-            if not tells(awaited.outcome, words, claims_done=claims_done, contested=contested):
+            if not tells(
+                awaited.outcome, words, claims_done=claims_done, contested=contested, among=owed
+            ):
                 awaited.passed_over = True
                 continue
             self._awaited.remove(awaited)

@@ -19,9 +19,9 @@ _DONE = re.compile(
 )
 _NOT_DONE = re.compile(
     r"\b(not|nothing|(?:ca|could|did|do|has|have|is|was|wo)nt|cannot|unable|fail\w*|rejected"
-    r"|declined|denied|expired|unfortunately|afraid|no (se|ha|he|pud\w+)|pas|nicht|nao)\b"
+    r"|declined|denied|expired|unfortunately|afraid|no (se|ha|he|pud\w+)|pas|nicht|nao"
+    r"|unsuccess\w*|unsure|unclear|uncertain|being checked|may have|might have)\b"
 )
-_UNSURE = re.compile(r"\b(unsure|unclear|uncertain|being checked|may have|might have)\b")
 # A tool's name may hold these, and so may a sentence about anything.
 _EMPTY = frozenset("create make do set get put new add submit request the my for to of a".split())  # noqa: SIM905
 
@@ -41,26 +41,38 @@ class OwedOutcome:
 
 
 def tells(
-    outcome: OwedOutcome, words: str, *, claims_done: Callable[[str], bool], contested: bool
+    outcome: OwedOutcome,
+    words: str,
+    *,
+    claims_done: Callable[[str], bool],
+    contested: bool,
+    among: Iterable[OwedOutcome] = (),
 ) -> bool:
-    """`contested` means that something else may have prompted the words, such as a question."""
+    """`contested` means that something else may have prompted the words, such as a question.
+
+    `among` is all that is owed. Two outcomes of one action are told apart by their values.
+    """
+    twins = [each for each in among if each.action == outcome.action and each != outcome]
+    values = [v for v in outcome.values if len(v) > 1 and all(v not in t.values for t in twins)]
     own_figures = figures(" ; ".join(outcome.values)[:_LONGEST])
     # The read-back is in the caller's language, which the tool's name and our verdicts may not be.
     own_words = re.findall(r"[^\W\d]{6,}", fold(outcome.wording))
-    for said in sentences(words[:_LONGEST]):
-        text = fold(said)
-        has_value = any(len(value) > 1 and mentions(said, value) for value in outcome.values)
+    for sentence in sentences(words[:_LONGEST]):
+        # A question may follow the news in one breath: "It failed, shall I try again?"
+        asks = asks_question(sentence)
+        said = sentence.rpartition(",")[0] if asks else sentence
+        text, has_value = fold(said), any(mentions(said, value) for value in values)
         # A short figure, as in "within 14 days", identifies nothing.
         others = [figure for figure in figures(said) - own_figures if len(figure) > 2]
-        if asks_question(said) or (own_figures and others and not has_value):
+        if not text or (not has_value and (twins or (own_figures and others))):
             continue
-        has_action = _shares_a_stem(outcome.action, text)
-        if outcome.status == "ok":
-            has_verdict = bool(_DONE.search(text)) or claims_done(said)
-        else:
-            has_verdict = bool(_NOT_DONE.search(text) or _UNSURE.search(text))
-        is_related = has_action or has_value or has_verdict or _shares_a_stem(own_words, text)
-        if has_action and has_verdict if contested else is_related:
+        denies = bool(_NOT_DONE.search(text))
+        affirms = claims_done(said) or (not denies and bool(_DONE.search(text)))
+        if (affirms or denies) and affirms != (outcome.status == "ok"):
+            continue
+        has_verdict, has_action = affirms or denies, _shares_a_stem(outcome.action, text)
+        is_related = not asks and (has_action or has_value or _shares_a_stem(own_words, text))
+        if has_action and has_verdict if contested else has_verdict or is_related:
             return True
     return False
 
