@@ -10,7 +10,7 @@ from meantime.dialogue.consent.evidence import Consent, Standing
 YES_KEY, NO_KEY = "1", "2"
 # A key is alone if none came this long before it, and none follows within the pause.
 _APART_SECONDS = 3.0
-_PAUSE_SECONDS = 1.0
+PAUSE_SECONDS = 1.0
 # No finger is this quick, so it is one press delivered twice. A third makes it a burst of keys.
 _BOUNCE_SECONDS = 0.05
 
@@ -45,7 +45,7 @@ class Keypad:
     @property
     def deadline(self) -> float | None:
         """When the waiting answer's pause ends. None if no answer is waiting."""
-        return self._waiting.entry.at + _PAUSE_SECONDS if self._waiting else None
+        return self._waiting.entry.at + PAUSE_SECONDS if self._waiting else None
 
     def press(
         self, key: str, consent: Consent | None, *, may_confirm: bool, has_screen: bool, now: float
