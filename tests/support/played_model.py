@@ -69,9 +69,10 @@ class _DefaultReplies:
         self._restart_timer()
 
     def _on_test_frame(self, frame):
-        if isinstance(frame, dict) and "modelTurn" in frame.get("serverContent", {}):
-            self._outcomes, self._reply = [], None
-            self._cancel_timer()
+        match frame:
+            case {"serverContent": {"modelTurn": _}}:
+                self._outcomes, self._reply = [], None
+                self._cancel_timer()
 
     def _cancel_timer(self):
         if self._timer:
