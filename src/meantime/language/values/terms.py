@@ -9,6 +9,9 @@ from meantime.language.values.reading import Reading
 from meantime.language.values.times import read_time
 from meantime.language.values.tokens import Kind, Token, Tokens
 
+_OPENS_A_FIGURE = frozenset({"halb"}).union(
+    v.MONTHS, v.NAMED_MINUTES, v.NAMED_HOURS, v.CURRENCY_PREFIXES, v.MINUS
+)
 _PAUSES = frozenset(",;:-?!\u2014")
 
 
@@ -80,6 +83,8 @@ def read_terms(text: str, *, stored: bool = False) -> list[Term]:
 
 
 def _read_figure(tokens: Tokens, at: int) -> Reading | None:
+    if tokens[at].kind is Kind.WORD and tokens[at].text not in _OPENS_A_FIGURE:
+        return None
     if date := read_date(tokens, at):
         return date
     time, certain = read_time(tokens, at) or (None, False)

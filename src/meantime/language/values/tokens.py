@@ -1,6 +1,7 @@
 """Splits text into words, marks and numbers, with spoken numbers turned into digits."""
 
 import enum
+import functools
 import re
 import unicodedata
 from dataclasses import dataclass, replace
@@ -140,7 +141,8 @@ def _with_spoken_numbers(tokens: list[Token], likely: set[str]) -> list[Token]:
     places = [at for at, token in enumerate(tokens) if not (token.text == "-" and token.attached)]
     texts = [tokens[at].text if tokens[at].kind is Kind.WORD else "|" for at in places]
     longest: dict[int, tuple[int, Token]] = {}
-    for language in sorted(v.ACCENTED, key=lambda name: name not in likely):
+    possible = frozenset().union(*map(_languages_counting_with, texts))
+    for language in sorted((n for n in v.ACCENTED if n in possible), key=lambda n: n not in likely):
         for found in find_numbers(_respelled(texts, v.ACCENTED[language]), language, 0):
             words = texts[found.start : found.end]
             if not _is_plausible(words, language, likely):
@@ -157,6 +159,13 @@ def _with_spoken_numbers(tokens: list[Token], likely: set[str]) -> list[Token]:
         at, token = longest.get(at, (at + 1, tokens[at]))
         merged.append(token)
     return merged
+
+
+@functools.lru_cache(4096)
+def _languages_counting_with(word: str) -> frozenset[str]:
+    """Most sentences hold no number word of most languages, and need not be read in them."""
+    found = (n for n, bare in v.ACCENTED.items() if find_numbers(_respelled([word], bare), n, 0))
+    return frozenset(found)
 
 
 def _respelled(words: list[str], accented: dict[str, str]) -> list[_Word]:
