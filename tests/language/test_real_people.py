@@ -20,13 +20,6 @@ def missed(scores):
     return {str(score): score.mistakes[:10] for score in scores if not score.is_met}
 
 
-def test_a_few_whole_calls_of_each_kind_mostly_go_right(corpus):
-    """A sample this small cannot be held to the targets. It shows that each path works."""
-    for score in language.through_calls(corpus, 6):
-        assert len(score.mistakes) <= (2 if score.row.least else 0), str(score)
-
-
-@pytest.mark.slow
 def test_whole_calls_reach_every_target(corpus):
     others = [row for row in language.ROWS if row is not YES_AND_QUESTION]
     scores = language.through_calls(corpus, CALLS_FOR_A_ROW, rows=others)

@@ -303,9 +303,13 @@ class Consent:
     def _shortfall(self, said: list[_Utterance]) -> str:
         if not said:
             return self._void_because
-        if said[-1].inaudible:
+        # "I see", after a read-back that was cut off, is not what went wrong.
+        attempt = next(
+            (each for each in reversed(said) if self._holds_a_value(each.text)), said[-1]
+        )
+        if attempt.inaudible:
             return shortfalls.INAUDIBLE
-        if said[-1].interrupted or said[-1].ended == math.inf:
+        if attempt.interrupted or said[-1].interrupted or said[-1].ended == math.inf:
             return shortfalls.TALKED_OVER
         return shortfalls.in_words(self._read_back, [each.text for each in said])
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from meantime.core import events
 from meantime.dialogue.consent.evidence import Consent, Standing
 
 YES_KEY, NO_KEY = "1", "2"
@@ -40,7 +39,6 @@ class Keypad:
     def __init__(self) -> None:
         self._entry = Entry()
         self._waiting: KeyedAnswer | None = None
-        self._agent_began_at: float | None = None
 
     @property
     def deadline(self) -> float | None:
@@ -63,13 +61,6 @@ class Keypad:
             return False
         self._waiting = KeyedAnswer(consent, self._entry, consent.key_standing(has_screen))
         return declines or (is_alone and self._waiting.standing().verdict != "not_read_back")
-
-    def agent_said(self, event: events.Transcript) -> None:
-        """A whole utterance since the last key ends that entry. One that keys overlap does not."""
-        began = event.at if self._agent_began_at is None else self._agent_began_at
-        self._agent_began_at = None if event.final else began
-        if event.final and not (event.interrupted or self._waiting) and began >= self._entry.at:
-            self._entry = Entry()
 
     def take(self, *, now: float) -> KeyedAnswer | None:
         """The answer, once its pause is over. A 1 also waits for the read-back to be judged."""

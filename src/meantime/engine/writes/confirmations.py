@@ -242,7 +242,6 @@ class Confirmations:
         self._stirred.set()
         if not (isinstance(event, events.Transcript) and event.speaker == "agent"):
             return
-        self._keypad.agent_said(event)
         proposal = self.current or self._last
         if not (proposal and proposal.consent):
             return
