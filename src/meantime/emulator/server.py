@@ -22,7 +22,8 @@ from meantime.emulator.live.profiles import endpoint_at
 from meantime.emulator.live.socket import Link
 from meantime.emulator.quirks import Quirks
 from meantime.emulator.scripted.script import Script
-from meantime.emulator.session import Session, Settings
+from meantime.emulator.session import Session
+from meantime.emulator.settings import Settings
 
 if TYPE_CHECKING:
     from meantime.emulator.chat.client import Chat

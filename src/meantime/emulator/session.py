@@ -6,54 +6,21 @@ import math
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from meantime.emulator.acts import Call, Reply
 from meantime.emulator.buffers import Inbox, Log
-from meantime.emulator.conversations import Conversation, Conversations
 from meantime.emulator.jobs import Jobs
 from meantime.emulator.live import refusals, wire
 from meantime.emulator.live.profiles import Endpoint, profile_for
 from meantime.emulator.live.protocol import Protocol
 from meantime.emulator.live.socket import Link
-from meantime.emulator.live.turns import THINKING_SECONDS
 from meantime.emulator.live.wire import Message, Refusal
-from meantime.emulator.quirks import Quirks
-from meantime.emulator.scripted.brain import ScriptedBrain
-from meantime.emulator.scripted.script import Script
-
-if TYPE_CHECKING:
-    from meantime.emulator.chat.brain import ChatBrain
-    from meantime.emulator.speech.models import Speech
+from meantime.emulator.settings import Settings
 
 logger = logging.getLogger("meantime.emulator")
-
-
-@dataclass(frozen=True, slots=True)
-class Settings:
-    script: Script | None
-    quirks: Quirks
-    api_key: str | None
-    speed: float
-    conversations: Conversations
-    speech: "Speech | None"
-    new_chat: "Callable[[], ChatBrain] | None"
-
-    @property
-    def thinking_seconds(self) -> float:
-        """Real models take their own time."""
-        return 0.0 if self.speech or self.new_chat else THINKING_SECONDS
-
-    def new_conversation(self) -> Conversation:
-        if self.new_chat is not None:
-            brain = self.new_chat()
-            return Conversation(brain=brain, memory=brain.history)
-        if self.script is None:
-            return Conversation()
-        return Conversation(brain=ScriptedBrain(self.script, hears=self.speech is not None))
 
 
 class Session:
@@ -225,16 +192,12 @@ class Session:
             self.setup,
             profile,
             self._endpoint,
-            quirks=settings.quirks,
+            settings=settings,
             conversation=conversation,
             mute=self.resumed and settings.quirks.resume == "mute",
-            speed=settings.speed,
             jobs=self._jobs,
-            speech=settings.speech,
-            thinking_seconds=settings.thinking_seconds,
             now=self._loop.time(),
             emit=self._emit,
-            new_handle=lambda: settings.conversations.new_handle(conversation),
             on_text=lambda text: self._new_texts.add(text, len(text)),
             on_history=lambda turn: self._history.add(turn, _size(turn)),
         )

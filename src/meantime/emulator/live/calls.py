@@ -30,14 +30,14 @@ class Calls:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._behaviors: dict[str, str | None] = {}
-        self._issued: dict[str, Issued] = {}
+        self.issued: dict[str, Issued] = {}
         # Results of blocking calls, kept until the last of those calls is answered.
         self.batch: list[Result] = []
 
     def inherit(self, earlier: "Calls", *, survive: bool) -> None:
         """Copy an earlier connection's calls, since that connection may still be open."""
-        for id, issued in earlier._issued.items():
-            self._issued[id] = replace(issued, stale=issued.stale or not survive)
+        for id, issued in earlier.issued.items():
+            self.issued[id] = replace(issued, stale=issued.stale or not survive)
         if survive:
             self.batch = list(earlier.batch)
 
@@ -52,16 +52,10 @@ class Calls:
 
     def issue(self, call: Call) -> Issued:
         id = self.new_id(call.name) if call.id is None else call.id
-        self._issued[id] = issued = Issued(id, call, self.is_blocking(call.name))
-        if len(self._issued) > MAX_REMEMBERED:
-            del self._issued[next(iter(self._issued))]
+        self.issued[id] = issued = Issued(id, call, self.is_blocking(call.name))
+        if len(self.issued) > MAX_REMEMBERED:
+            del self.issued[next(iter(self.issued))]
         return issued
-
-    def find(self, id: str) -> Issued | None:
-        return self._issued.get(id)
-
-    def forget(self, id: str) -> None:
-        self._issued.pop(id, None)
 
     def open(self, *, blocking: bool) -> list[Issued]:
         return [c for c in self._unanswered() if not c.stale and c.blocking == blocking]
@@ -77,4 +71,4 @@ class Calls:
         return bool(stale)
 
     def _unanswered(self) -> list[Issued]:
-        return [issued for issued in self._issued.values() if not issued.answered]
+        return [issued for issued in self.issued.values() if not issued.answered]

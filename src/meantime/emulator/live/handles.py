@@ -15,7 +15,6 @@ class Handles:
     def __init__(
         self,
         setup: Message,
-        *,
         frames: Frames,
         calls: Calls,
         profile: Profile,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
 
 from meantime.emulator.conversations import Conversation
 from meantime.emulator.jobs import Jobs
@@ -17,12 +17,9 @@ from meantime.emulator.live.refusals import invalid_argument
 from meantime.emulator.live.turns import Turns
 from meantime.emulator.live.usage import Meter
 from meantime.emulator.live.wire import POLICY, Message, Refusal, decode_bytes
-from meantime.emulator.quirks import Quirks
+from meantime.emulator.settings import Settings
 from meantime.emulator.speech.listener import Listener
 from meantime.emulator.speech.utterances import Utterances
-
-if TYPE_CHECKING:
-    from meantime.emulator.speech.models import Speech
 
 SETUP_SECONDS = 0.08
 _NUDGE = re.compile(r'\[runtime notice\]\s*\{\s*"kind":\s*"nudge"')
@@ -37,23 +34,19 @@ class Protocol:
         profile: Profile,
         endpoint: Endpoint,
         *,
-        quirks: Quirks,
+        settings: Settings,
         conversation: Conversation,
         mute: bool,
-        speed: float,
         jobs: Jobs,
-        speech: "Speech | None",
-        thinking_seconds: float,
         now: float,
         emit: Callable[[Message], None],
-        new_handle: Callable[[], str],
         on_text: Callable[[str], None],
         on_history: Callable[[Message], None],
     ) -> None:
         self._setup = setup
         self._profile = profile
         self._endpoint = endpoint
-        self._quirks = quirks
+        self._quirks = quirks = settings.quirks
         self._on_text = on_text
         self._on_history = on_history
         self._memory = conversation.memory
@@ -69,14 +62,8 @@ class Protocol:
             self.calls.inherit(conversation.calls, survive=quirks.call_ids_survive_resume)
         conversation.meter, conversation.calls = self._meter, self.calls
         self.lifetime = Lifetime(self._frames, quirks, now)
-        self._handles = Handles(
-            setup,
-            frames=self._frames,
-            calls=self.calls,
-            profile=profile,
-            quirks=quirks,
-            new_handle=new_handle,
-        )
+        new_handle = partial(settings.conversations.new_handle, conversation)
+        self._handles = Handles(setup, self._frames, self.calls, profile, quirks, new_handle)
         self.turns = Turns(
             frames=self._frames,
             calls=self.calls,
@@ -84,12 +71,9 @@ class Protocol:
             handles=self._handles,
             conversation=conversation,
             profile=profile,
-            quirks=quirks,
+            settings=settings,
             mute=mute,
-            speed=speed,
             jobs=jobs,
-            speech=speech,
-            thinking_seconds=thinking_seconds,
         )
 
         config = setup.get("realtimeInputConfig", {})
@@ -101,8 +85,8 @@ class Protocol:
             "stop_after": detection.get("silenceDurationMs", 500) / 1000,
         }
         self._detector = Detector(**waits)
-        self._listener = speech and Listener(
-            speech,
+        self._listener = settings.speech and Listener(
+            settings.speech,
             jobs,
             Utterances(**waits),
             manual=self._manual,
@@ -113,7 +97,7 @@ class Protocol:
         self._activity_began = 0.0
 
         self.ready = False
-        self._ready_at = now + SETUP_SECONDS / speed if quirks.setup_completes else None
+        self._ready_at = now + SETUP_SECONDS / settings.speed if quirks.setup_completes else None
         self._seeding = setup.get("historyConfig", {}).get("initialHistoryInClientContent", False)
         self._conversing = False
         self._last_text: str | None = None

@@ -22,14 +22,13 @@ from meantime.emulator.live.profiles import Profile
 from meantime.emulator.live.refusals import invalid_argument
 from meantime.emulator.live.usage import Meter
 from meantime.emulator.live.wire import INTERNAL, Message, Refusal
-from meantime.emulator.quirks import Quirks
+from meantime.emulator.settings import Settings
 from meantime.emulator.speech.words import sentences
 
 if TYPE_CHECKING:
     from meantime.emulator.speech.models import Speech
 
 # Measured on recordings of 3.8.
-THINKING_SECONDS = 0.5
 SILENT_TURN_SECONDS = 0.016
 GENERATION_SPEED = 7.0
 
@@ -61,41 +60,26 @@ class Cue:
     answer: Answer
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Turns:
-    def __init__(
-        self,
-        *,
-        frames: Frames,
-        calls: Calls,
-        meter: Meter,
-        handles: Handles,
-        conversation: Conversation,
-        profile: Profile,
-        quirks: Quirks,
-        mute: bool,
-        speed: float,
-        jobs: Jobs,
-        speech: "Speech | None",
-        thinking_seconds: float,
-    ) -> None:
+    frames: Frames
+    calls: Calls
+    meter: Meter
+    handles: Handles
+    conversation: Conversation
+    profile: Profile
+    settings: Settings
+    mute: bool
+    jobs: Jobs
+
+    def __post_init__(self) -> None:
         self.caller_speaking = False
         self.deadline: float | None = None
         self.consulting = False
-        self._frames = frames
-        self._calls = calls
-        self._meter = meter
-        self._profile = profile
-        self._quirks = quirks
-        self._handles = handles
-        self._conversation = conversation
-        self._mute = mute
-        self._brain: Brain | None = None if mute else conversation.brain
-        self._memory = conversation.memory
-        self._speed = speed
-        self._jobs = jobs
-        self._speech = speech
-        self._thinking_seconds = thinking_seconds
-        self._phase = Phase.BLOCKED if calls.open(blocking=True) else Phase.IDLE
+        self._quirks = self.settings.quirks
+        self._brain = None if self.mute else self.conversation.brain
+        self._memory = self.conversation.memory
+        self._phase = Phase.BLOCKED if self.calls.open(blocking=True) else Phase.IDLE
         self._steps: Steps | None = None
         self._now = 0.0
         self._playback_ends = 0.0
@@ -131,19 +115,18 @@ class Turns:
         self._cue(Rank.USER_TURN, lambda brain: brain.on_turn(text, cancelled))
 
     def barge_in(self) -> None:
-        if blocking := self._calls.open(blocking=True):
+        if blocking := self.calls.open(blocking=True):
             self._cancelled = [issued.call for issued in blocking]
-            self._calls.batch = []
+            self.calls.batch = []
             self.cancel([issued.id for issued in blocking])
         elif self._phase in (Phase.THINKING, Phase.SPEAKING):
             self._cut_off()
 
     def cancel(self, ids: Sequence[str]) -> None:
         for id in ids:
-            if (issued := self._calls.find(id)) and not issued.answered:
+            if (issued := self.calls.issued.pop(id, None)) and not issued.answered:
                 self._memory.cancelled(issued.call)
-            self._calls.forget(id)
-        self._frames.cancellation(ids)
+        self.frames.cancellation(ids)
         self._unblock()
 
     def take_results(self, responses: list[Message]) -> None:
@@ -152,7 +135,7 @@ class Turns:
         rank = Rank.WHEN_IDLE
         stale = False
         for response in responses:
-            issued = self._calls.find(response.get("id", ""))
+            issued = self.calls.issued.get(response.get("id", ""))
             if issued is None:
                 if self._quirks.stray_result == "refused":
                     raise invalid_argument(f"no open call has the id {response.get('id')!r}")
@@ -164,15 +147,15 @@ class Turns:
                 issued.answered = stale = True
             elif issued.blocking and not issued.answered:
                 issued.answered = True
-                self._calls.batch.append(result)
-            elif not issued.answered or self._profile.speaks_repeated_result:
+                self.calls.batch.append(result)
+            elif not issued.answered or self.profile.speaks_repeated_result:
                 issued.answered = issued.answered or not response.get("willContinue")
                 if response.get("scheduling") != "SILENT":
                     spoken.append(result)
                 if response.get("scheduling") == "INTERRUPT":
                     rank = Rank.INTERRUPT
         self._unblock()
-        if stale and not self._mute:
+        if stale and not self.mute:
             self.direct(Reply(), lambda: None)
         if spoken and not self._holds(spoken):
             self._cue(rank, lambda brain: brain.on_results(spoken))
@@ -200,9 +183,9 @@ class Turns:
         return True
 
     def _unblock(self) -> None:
-        if not self.blocked or self._calls.open(blocking=True):
+        if not self.blocked or self.calls.open(blocking=True):
             return
-        batch, self._calls.batch = self._calls.batch, []
+        batch, self.calls.batch = self.calls.batch, []
         if not batch:
             self._cut_off()
             return
@@ -210,13 +193,13 @@ class Turns:
         if self._holds(batch):
             return
         self._cue(Rank.BLOCKING_RESULT, lambda brain: brain.on_results(batch))
-        if self._profile.ends_turn_on_result:
+        if self.profile.ends_turn_on_result:
             self._steps = self._finish()
 
     def _cut_off(self) -> None:
         self._stop()
         self._playback_ends = 0.0
-        self._frames.interrupted()
+        self.frames.interrupted()
         self._end_turn()
 
     def _cue(self, rank: Rank, answer: Answer) -> None:
@@ -231,7 +214,7 @@ class Turns:
     def _may_start(self, rank: Rank) -> bool:
         if not self.caller_speaking or rank <= Rank.USER_TURN:
             return True
-        return rank is Rank.INTERRUPT and self._profile.talks_over_caller
+        return rank is Rank.INTERRUPT and self.profile.talks_over_caller
 
     def _next_steps(self) -> Steps | None:
         if self.blocked:
@@ -248,16 +231,16 @@ class Turns:
     def _think(self, cue: Cue, brain: Brain) -> Steps:
         self._phase = Phase.THINKING
         self._considering = cue
-        yield self._now + self._thinking_seconds / self._speed
+        yield self._now + self.settings.thinking_seconds / self.settings.speed
         self._considering = None
         reply = cue.answer(brain)
         if reply.later is not None:
             self.consulting = True
-            reply = yield from self._jobs.result_of(reply.later())
+            reply = yield from self.jobs.result_of(reply.later())
             self.consulting = False
-        fails = self._conversation.empty_replies < self._quirks.empty_replies
+        fails = self.conversation.empty_replies < self._quirks.empty_replies
         if fails and (reply.say or reply.calls):
-            self._conversation.empty_replies += 1
+            self.conversation.empty_replies += 1
             brain.owe(lambda _: reply)
             self._write_instead(reply)
         else:
@@ -267,33 +250,33 @@ class Turns:
         """End the turn after a few text tokens, with no audio and no calls."""
         text = next(iter(voice.phrases(reply.say)), "...")
         self._begin_pass()
-        self._frames.text(text)
-        self._meter.wrote(text)
+        self.frames.text(text)
+        self.meter.wrote(text)
         self._end_turn()
 
     def _begin_pass(self) -> None:
-        self._meter.begin_pass()
-        self._handles.generation_starts()
-        self._frames.generation_starts()
+        self.meter.begin_pass()
+        self.handles.generation_starts()
+        self.frames.generation_starts()
         self._snapshot()
 
     def _snapshot(self) -> None:
         if self._quirks.usage_snapshots:
-            self._frames.usage(self._meter.so_far())
+            self.frames.usage(self.meter.so_far())
 
     def _perform(self, reply: Reply, done: Callable[[], None]) -> Steps:
         speaks = bool(reply.say or reply.seconds)
-        blocking = any(self._calls.is_blocking(call.name) for call in reply.calls)
+        blocking = any(self.calls.is_blocking(call.name) for call in reply.calls)
         self._begin_pass()
         try:
-            if reply.calls and self._profile.thinks_in_background:
+            if reply.calls and self.profile.thinks_in_background:
                 if speaks:
                     yield from self._speak(reply)
                     yield from self._finish(more_to_come=True)
                 self._call(reply.calls)
                 self._phase = Phase.IDLE
                 return
-            call_first = self._profile.filler_follows_call and not blocking
+            call_first = self.profile.filler_follows_call and not blocking
             if call_first:
                 self._call(reply.calls)
             if speaks:
@@ -308,19 +291,19 @@ class Turns:
             yield from self._finish()
 
     def _speak(self, reply: Reply) -> Steps:
-        if reply.seconds is None and self._speech is not None:
-            yield from self._speak_words(reply.say, self._speech)
+        if reply.seconds is None and self.settings.speech is not None:
+            yield from self._speak_words(reply.say, self.settings.speech)
             return
         seconds = reply.seconds
         if seconds is None:
-            seconds = voice.duration(reply.say) / self._speed
+            seconds = voice.duration(reply.say) / self.settings.speed
         yield from self._send_sound(voice.speak(reply.say, seconds), seconds)
 
     def _speak_words(self, text: str, speech: "Speech") -> Steps:
         self._phase = Phase.SPEAKING
         total = 0.0
         for sentence in sentences(text):
-            pcm = yield from self._jobs.result_of(speech.synthesize(sentence))
+            pcm = yield from self.jobs.result_of(speech.synthesize(sentence))
             chunks = list(voice.cut(sentence, pcm))
             if total:
                 chunks[0] = replace(chunks[0], text=f" {chunks[0].text}")
@@ -334,28 +317,28 @@ class Turns:
         self._playback_ends = max(self._playback_ends, began) + seconds
         for chunk in chunks:
             yield began + chunk.starts / GENERATION_SPEED
-            self._frames.speech(chunk)
+            self.frames.speech(chunk)
             self._memory.said(chunk.text)
-            self._meter.spoke(chunk.ends - chunk.starts)
+            self.meter.spoke(chunk.ends - chunk.starts)
             self._snapshot()
 
     def _call(self, calls: Sequence[Call]) -> None:
         if calls:
             self._memory.called(calls)
-            self._meter.wrote([(call.name, call.args) for call in calls])
-            self._frames.tool_call([self._calls.issue(call) for call in calls])
+            self.meter.wrote([(call.name, call.args) for call in calls])
+            self.frames.tool_call([self.calls.issue(call) for call in calls])
 
     def _finish(self, *, more_to_come: bool = False) -> Steps:
-        self._frames.generation_complete()
+        self.frames.generation_complete()
         self._phase = Phase.SPEAKING if self._playback_ends > self._now else Phase.CLOSING
-        yield max(self._playback_ends, self._now + SILENT_TURN_SECONDS / self._speed)
+        yield max(self._playback_ends, self._now + SILENT_TURN_SECONDS / self.settings.speed)
         self._end_turn(more_to_come=more_to_come)
 
     def _end_turn(self, *, more_to_come: bool = False) -> None:
         self._phase = Phase.IDLE
-        owed = self._cues or self._calls.open(blocking=False)
+        owed = self._cues or self.calls.open(blocking=False)
         will_call = any(reply.calls for reply, _ in self._directed)
-        self._frames.turn_complete(
-            self._meter.end_turn(), more_to_come=more_to_come or will_call or bool(owed)
+        self.frames.turn_complete(
+            self.meter.end_turn(), more_to_come=more_to_come or will_call or bool(owed)
         )
-        self._handles.turn_ended()
+        self.handles.turn_ended()

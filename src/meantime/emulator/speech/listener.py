@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -23,26 +24,19 @@ _PIECE_SECONDS = 0.25
 _Mark = Literal["start", "end"]
 
 
+@dataclass(eq=False, repr=False)
 class Listener:
     """Audio and marks are heard in the order in which they came, a little later."""
 
-    def __init__(
-        self,
-        speech: "Speech",
-        jobs: Jobs,
-        utterances: Utterances,
-        *,
-        manual: bool,
-        on_start: Callable[[float], None],
-        on_stop: Callable[[float, str], None],
-    ) -> None:
-        self._speech = speech
-        self._jobs = jobs
-        self._utterances = utterances
-        self._manual = manual
-        self._on_start = on_start
-        self._on_stop = on_stop
-        self._detector = speech.new_detector()
+    speech: "Speech"
+    jobs: Jobs
+    utterances: Utterances
+    manual: bool
+    on_start: Callable[[float], None]
+    on_stop: Callable[[float, str], None]
+
+    def __post_init__(self) -> None:
+        self._detector = self.speech.new_detector()
         self._queue: deque[tuple[bytes, int] | _Mark] = deque()
         self._unheard = 0.0
         self._task: asyncio.Task[None] | None = None
@@ -66,7 +60,7 @@ class Listener:
             raise Refusal("Audio is arriving much faster than it can be heard.", INTERNAL)
         self._queue.append(item)
         if self._task is None or self._task.done():
-            self._task = self._jobs.start(self._listen())
+            self._task = self.jobs.start(self._listen())
 
     async def _listen(self) -> None:
         while self._queue:
@@ -74,28 +68,28 @@ class Listener:
             if isinstance(item, tuple):
                 self._unheard -= len(item[0]) / 2 / item[1]
                 await self._hear(*item)
-            elif self._utterances.speaking == (item == "end"):
+            elif self.utterances.speaking == (item == "end"):
                 await self._change()
 
     async def _hear(self, pcm: bytes, rate: int) -> None:
         for frame, probability in await self._detector.frames(pcm, rate):
             self._offset += FRAME_SECONDS
-            if self._utterances.add(frame, None if self._manual else probability):
+            if self.utterances.add(frame, None if self.manual else probability):
                 await self._change()
-            elif self._utterances.is_full:
+            elif self.utterances.is_full:
                 await self._transcribe()
 
     async def _change(self) -> None:
-        if not self._utterances.speaking:
-            self._utterances.start()
-            self._jobs.step(partial(self._on_start, self._offset))
+        if not self.utterances.speaking:
+            self.utterances.start()
+            self.jobs.step(partial(self.on_start, self._offset))
             return
         await self._transcribe()
-        self._utterances.stop()
+        self.utterances.stop()
         words, self._words = self._words, ""
-        self._jobs.step(partial(self._on_stop, self._offset, words))
+        self.jobs.step(partial(self.on_stop, self._offset, words))
 
     async def _transcribe(self) -> None:
-        if pcm := self._utterances.take():
-            words = await self._speech.transcribe(pcm)
+        if pcm := self.utterances.take():
+            words = await self.speech.transcribe(pcm)
             self._words = f"{self._words} {words}".strip()[:MAX_TRANSCRIPT]

@@ -14,7 +14,7 @@ from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError
 from meantime.emulator import Emulator
 from meantime.emulator.conversations import Conversation
-from meantime.emulator.session import Settings
+from meantime.emulator.settings import Settings
 from meantime.runtime.agent import Agent, _enter
 from meantime.testing.checks import accounting, expectations, invariants
 from meantime.testing.faults.fault_injector import FaultInjector
