@@ -9,7 +9,7 @@ import libcst as cst
 
 from meantime.migrate import ids
 from meantime.migrate.analysis.flow import Flow
-from meantime.migrate.analysis.strings import pieces
+from meantime.migrate.analysis.strings import model_ids, pieces
 from meantime.migrate.analysis.syntax import Node, last_name, lookup, positional, receiver, string
 from meantime.migrate.analysis.values import Field, Ref, Value
 
@@ -105,24 +105,20 @@ class Sessions:
         return [
             call
             for call in calls
-            if (
-                last_name(call)[:1].isupper()
-                or last_name(call) == "__init__"
-                or self._aliased(call)
-            )
-            and self.is_a(call, rf"(?:{pattern})(\.__init__)?")
+            if self._may_construct(call) and self.is_a(call, rf"(?:{pattern})(\.__init__)?")
         ]
 
-    def _aliased(self, call: cst.Call) -> bool:
-        file = self.flow.project.file(call)
-        return isinstance(call.func, cst.Name) and call.func.value in file.aliases
+    def _may_construct(self, call: cst.Call) -> bool:
+        name = last_name(call)
+        aliased = isinstance(call.func, cst.Name) and name in self.flow.project.file(call).aliases
+        return name[:1].isupper() or name == "__init__" or aliased
 
     def _session(self, style: Style, node: Node, roots: Iterable[Value]) -> Session:
         session = Session(style, node, list(roots))
         session.records = self._nested(session.roots)
         holders = [node, *session.records]
         session.model = [found.value for found in self.fields(holders, "model")]
-        session.ids = {m for p in pieces(self.flow, session.model) for m in ids.ids_in(p.text)}
+        session.ids = model_ids(self.flow, session.model)
         return session
 
     def _nested(self, roots: Iterable[Value]) -> list[Value]:
@@ -214,9 +210,6 @@ class Sessions:
                 reached.update(self.flow.parts(record))
                 yield self._session(Style.SDK, record, [record])
 
-    def tools(self, records: Iterable[Value]) -> list[Value]:
-        return self.values(records, "tools")
-
     def _shared(self, sessions: list[Session]) -> set[Value]:
         calls = [call for call in self.flow.calls(*_OTHER_APIS) if call.args]
         records = [*calls, *self.values(calls, "config")]
@@ -242,7 +235,7 @@ class Sessions:
         for found in self.keyed("model"):
             call = self.flow.project.parents[found.holder]
             if isinstance(call, cst.Call) and self.flow.externals(call.func):
-                named = (m for p in pieces(self.flow, [found.value]) for m in ids.ids_in(p.text))
+                named = model_ids(self.flow, [found.value])
                 if not (self.flow.callees(call) or any(map(ids.is_live, named))):
                     calls.append(call)
         ours = {p for s in sessions for r in (s.node, *s.records) for p in self.flow.parts(r)}

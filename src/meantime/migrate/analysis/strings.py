@@ -10,6 +10,7 @@ from meantime.migrate.analysis import syntax
 from meantime.migrate.analysis.flow import Flow
 from meantime.migrate.analysis.syntax import Node
 from meantime.migrate.analysis.values import Item, Ref, Value
+from meantime.migrate.ids import ids_in
 from meantime.migrate.source import Source
 
 MAX_PIECES = 5000
@@ -60,6 +61,10 @@ def _ingredients(flow: Flow, value: Value) -> list[Value]:
         case cst.ConcatenatedString() | cst.BinaryOperation():
             below += [value.left, value.right]
     return [each for node in below for each in flow.origins(node)]
+
+
+def model_ids(flow: Flow, nodes: Iterable[Node]) -> set[str]:
+    return {model for piece in pieces(flow, nodes) for model in ids_in(piece.text)}
 
 
 def prompt_files(flow: Flow, found: Iterable[Piece]) -> list[Source]:

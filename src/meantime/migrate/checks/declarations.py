@@ -42,16 +42,15 @@ def function_tools(program: Program, session: Session) -> list[Node]:
         f.holder for f in given if any(_is_own(program, v) for v in program.flow.each(f.value))
     ]
     if session.style is Style.LIVEKIT:
-        found += [tool for tool in livekit_tools(program) if _serves(program, tool, session)]
-    elif session.style is Style.PIPECAT:
+        found += livekit_tools(program)
+        return [node for node in found if _serves(program, node, session)]
+    if session.style is Style.PIPECAT:
         registered = program.flow.calls("register_function", "register_direct_function")
         found += [
             call
             for call in registered
             if session.node in program.flow.origins(syntax.receiver(call))
         ]
-    if session.style is Style.LIVEKIT:
-        return [node for node in found if _serves(program, node, session)]
     return found
 
 
@@ -113,8 +112,8 @@ def check(program: Program) -> Iterator[Finding]:
 
 
 def _sets_behavior(program: Program, session: Session) -> bool:
-    tools = [tool for tool in program.sessions.tools(session.records) if _is_own(program, tool)]
-    return all(program.flow.fields(tool, "behavior") for tool in tools)
+    tools = program.sessions.values(session.records, "tools")
+    return all(program.flow.fields(tool, "behavior") for tool in tools if _is_own(program, tool))
 
 
 def _direct(program: Program, tools: Field) -> Iterator[Finding]:

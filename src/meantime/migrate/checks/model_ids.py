@@ -10,7 +10,7 @@ from meantime.migrate.analysis import syntax
 from meantime.migrate.analysis.program import Program
 from meantime.migrate.analysis.python_file import PythonFile
 from meantime.migrate.analysis.sessions import Session, Style
-from meantime.migrate.analysis.strings import pieces
+from meantime.migrate.analysis.strings import model_ids, pieces
 from meantime.migrate.analysis.syntax import Node, last_name, positional, receiver, string
 from meantime.migrate.analysis.values import Value
 from meantime.migrate.checks import id_uses
@@ -197,7 +197,7 @@ def _substring_tests(program: Program, file: PythonFile) -> Iterator[Finding]:
         changed = [text for text in texts if _only_in_old_ids(text)]
         if not (changed and subject) or any(text and text in NEW_MODEL for text in texts):
             continue
-        held = (m for piece in pieces(program.flow, [subject]) for m in ids.ids_in(piece.text))
+        held = model_ids(program.flow, [subject])
         certain = "native-audio" in changed[0] or "live" in changed[0]
         if (certain or any(map(ids.is_live, held))) and not _also_tests_new(program, node):
             message = f'"{changed[0]}" is in the old model ids and not in {NEW_MODEL}'

@@ -10,6 +10,7 @@ from meantime.migrate.analysis.values import Field
 from meantime.migrate.checks.declarations import function_tools
 from meantime.migrate.source import Finding, finding_at
 
+_HACK_RULE = "prompt-thinking-hack"
 _NEVER = r"\b(?:never|do not|don\\?'t|must not|avoid|no)\b"
 _FEW = r"(?:\d+|one|two|three|once|twice)"
 _RETRY_LIMIT = re.compile(
@@ -41,17 +42,13 @@ def check(program: Program) -> Iterator[Finding]:
         sources = prompt_files(program.flow, found)
         for piece in found:
             opening = piece.node.value.index(piece.text) if hasattr(piece.node, "value") else 0
-            for match in _hacks(piece.text):
-                yield from program.finding(
-                    piece.node,
-                    "prompt-thinking-hack",
-                    _message(match),
-                    inside=opening + match.start(),
-                )
+            if match := _hack(piece.text):
+                inside = opening + match.start()
+                yield from program.finding(piece.node, _HACK_RULE, _message(match), inside=inside)
         for source in sources:
-            for match in _hacks(source.text):
-                if not source.lines.ignores(match.start(), "prompt-thinking-hack"):
-                    yield finding_at(source, match.start(), "prompt-thinking-hack", _message(match))
+            match = _hack(source.text)
+            if match and not source.lines.ignores(match.start(), _HACK_RULE):
+                yield finding_at(source, match.start(), _HACK_RULE, _message(match))
         if not (tools := function_tools(program, session)):
             continue
         found.sort(key=lambda piece: program.file(piece.node).order[piece.node])
@@ -69,14 +66,14 @@ def check(program: Program) -> Iterator[Finding]:
         )
 
 
-def _hacks(text: str) -> list[re.Match[str]]:
+def _hack(text: str) -> re.Match[str] | None:
     """The first only: a prompt is rewritten as a whole."""
     for match in _HACK.finditer(text):
         # "Never speak your chain of thought" imposes no format, but "never exceed" is a limit.
         forbidden = _FORBIDDEN.search(text[max(0, match.start() - 120) : match.start()])
         if not forbidden or "token" in match[0].lower():
-            return [match]
-    return []
+            return match
+    return None
 
 
 def _message(match: re.Match[str]) -> str:

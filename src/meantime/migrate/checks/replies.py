@@ -230,9 +230,7 @@ def _is_tested(program: Program, node: Node) -> bool:
 
 def _frameworks(program: Program) -> Iterator[Finding]:
     sessions, flow = program.sessions, program.flow
-    tools: list[Value] = []
-    for session in sessions.of(Style.ADK):
-        tools += sessions.tools(session.records)
+    tools = [tool for s in sessions.of(Style.ADK) for tool in sessions.values(s.records, "tools")]
     tools += [
         value
         for tool in tools

@@ -8,7 +8,7 @@ from meantime.migrate import edits, ids
 from meantime.migrate.analysis import syntax
 from meantime.migrate.analysis.program import Program
 from meantime.migrate.analysis.sessions import Session, Style
-from meantime.migrate.analysis.strings import pieces, spelled
+from meantime.migrate.analysis.strings import model_ids, pieces, spelled
 from meantime.migrate.analysis.syntax import Node, is_name, last_name, lookup, snake
 from meantime.migrate.analysis.values import Field, Ref, Value, entries
 from meantime.migrate.source import Finding
@@ -42,13 +42,13 @@ def _refused(program: Program, session: Session) -> Iterator[Finding]:
             if isinstance(owner, cst.Call) and _is_parameter(program, owner, found.key):
                 continue
             message = f"3.8 does not take {found.key}"
+            needed = True
             if program.sessions.shared.intersection([record, owner]):
                 message += ", and another model may use these settings too"
-                yield from program.finding(found.holder, _REFUSED[found.key], message)
-                continue
-            if is_read := _is_read(program, record, found):
+            elif _is_read(program, record, found):
                 message += ", and other code reads it back"
-            needed = is_read or last_name(owner) == "BuiltInPlanner"
+            else:
+                needed = last_name(owner) == "BuiltInPlanner"
             fix = () if needed else edits.remove(program.file(found.holder), found.holder)
             yield from program.finding(found.holder, _REFUSED[found.key], message, fix)
 
@@ -109,25 +109,19 @@ def _pipecat(program: Program) -> Iterator[Finding]:
     sessions = program.sessions
     for call in sessions.constructed(r"pipecat\.services\.google\..*Google(Vertex)?LLMService"):
         models = sessions.fields([call, *sessions.values([call], "settings")], "model")
-        texts = pieces(program.flow, (found.value for found in models))
-        named = (model for piece in texts for model in ids.ids_in(piece.text))
+        named = model_ids(program.flow, (found.value for found in models))
         if any(ids.is_live(model) and not ids.is_shared(model) for model in named):
             message = f"{last_name(call)} cannot open a Live session"
             yield from program.finding(call, "pipecat-service", message)
     for session in sessions.of(Style.PIPECAT):
-        if sessions.is_a(session.node, r".*Vertex.*") or not isinstance(session.node, cst.Call):
+        call = cst.ensure_type(session.node, cst.Call)
+        if sessions.is_a(call, r".*Vertex.*"):
             continue
         names = (piece.text for piece in pieces(program.flow, session.model))
-        on_vertex = any(entry.key in _VERTEX_OPTIONS for entry in entries(session.node)) or any(
+        on_vertex = any(entry.key in _VERTEX_OPTIONS for entry in entries(call)) or any(
             name.startswith(("google/", "projects/", "publishers/")) for name in names
         )
         # A subclass may add Vertex itself.
-        if (
-            on_vertex
-            and last_name(session.node) != "__init__"
-            and not program.flow.callees(session.node)
-        ):
-            message = (
-                f"{last_name(session.node)} is given Vertex settings, but does not dial Vertex"
-            )
-            yield from program.finding(session.node, "pipecat-service", message)
+        if on_vertex and last_name(call) != "__init__" and not program.flow.callees(call):
+            message = f"{last_name(call)} is given Vertex settings, but does not dial Vertex"
+            yield from program.finding(call, "pipecat-service", message)
