@@ -69,10 +69,7 @@ class Signature:
             if member is not None and described.description:
                 member.setdefault("description", " ".join(described.description.split()))
         self.parameters = compile_schema(self._json_schema)
-
-    @property
-    def has_varying_default(self) -> bool:
-        return _has_factory(self._model.__pydantic_core_schema__)
+        self.has_varying_default = _has_factory(self._model.__pydantic_core_schema__)
 
     def validate(self, arguments: Mapping[str, Any]) -> SimpleNamespace:
         """Raises InvalidArgument, worded for the model."""
@@ -102,18 +99,22 @@ class Signature:
         )
 
 
+def refuse_unknown(given: Mapping[str, Any], members: Schema, path: str) -> None:
+    """A misspelt optional argument must not be dropped in silence."""
+    if unknown := sorted(given.keys() - members.keys()):
+        raise InvalidArgument(
+            f"There is no argument {shortened(path + unknown[0], 80)}.",
+            reason_code="unknown_argument",
+            valid_options=members,
+        )
+
+
 def _tidied(value: Any, schema: Schema, path: str = "") -> Any:
     """Forgives, at any depth, what models do by habit, and refuses what would be lost."""
     match value, schema.get("type"):
         case dict(), "OBJECT":
             members = schema["properties"]
-            # A misspelt optional argument must not be dropped in silence.
-            if unknown := sorted(value.keys() - members.keys()):
-                raise InvalidArgument(
-                    f"There is no argument {shortened(path + unknown[0], 80)}.",
-                    reason_code="unknown_argument",
-                    valid_options=members,
-                )
+            refuse_unknown(value, members, path)
             # Null often stands for "left out".
             return {
                 name: _tidied(member, members[name], f"{path}{name}.")

@@ -42,12 +42,9 @@ class ForeignSignature(Signature):
         self.description = shortened(sendable(description).strip(), _MAX_DESCRIPTION)
         self.returns = Any
         self.is_method = False
+        self.has_varying_default = False
         self.names = tuple(self._simple["properties"])
         self.parameters = compile_schema(self._simple)
-
-    @property
-    def has_varying_default(self) -> bool:
-        return False
 
     def validate(self, arguments: Mapping[str, Any]) -> SimpleNamespace:
         record = read_record(dict(arguments), self._simple)

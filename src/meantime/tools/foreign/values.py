@@ -12,6 +12,7 @@ from meantime.core.errors import InvalidArgument
 from meantime.core.text import shortened
 from meantime.tools.foreign.schema import AS_JSON, ORIGINAL_NAME
 from meantime.tools.schema import Schema
+from meantime.tools.signature import refuse_unknown
 
 # Without leading zeros: "007" is an id, not seven.
 _NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,40})(\.[0-9]{1,40})?")
@@ -25,12 +26,7 @@ def read_record(given: dict[str, Any], schema: Schema, path: str = "") -> dict[s
     # A default is written in the original names.
     renamed = {member[ORIGINAL_NAME]: name for name, member in members.items()}
     given = {renamed.get(name, name): value for name, value in given.items()}
-    if unknown := sorted(given.keys() - members.keys()):
-        raise InvalidArgument(
-            f"There is no argument {shortened(path + unknown[0], 80)}.",
-            reason_code="unknown_argument",
-            valid_options=members,
-        )
+    refuse_unknown(given, members, path)
     record = {}
     for name, member in members.items():
         value, required = given.get(name), name in schema["required"]
