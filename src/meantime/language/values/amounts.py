@@ -37,7 +37,9 @@ def read_amount(tokens: Tokens, at: int) -> Reading | None:
         cents = _cents(tokens, end, priced=priced) if priced or not is_id else None
         if cents and number.isdigit():
             numbers, end = {f"{number}.{cents[0]:02}"}, cents[1]
-    return Reading(end, frozenset(sign + _plain(each) for each in numbers), currency=currency)
+    return Reading(
+        end, frozenset(sign + plain_decimal(each) for each in numbers), currency=currency
+    )
 
 
 def dictated(tokens: Tokens, at: int) -> tuple[list[str], int]:
@@ -149,7 +151,7 @@ def _shifted(number: str, places: int) -> str:
     return f"{digits[:point]}.{digits[point:]}"
 
 
-def _plain(number: str) -> str:
+def plain_decimal(number: str) -> str:
     """A whole number keeps its leading zeros: as ids, "007" and "7" differ."""
     if number.count(".") != 1:
         return number

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from meantime.language.values.terms import Term
 from meantime.language.values.tokens import Kind
+from meantime.language.values.vocabulary import numbered
 
 _DAYS_AHEAD = {
     tuple(phrase.split()): days
@@ -19,21 +20,16 @@ _DAYS_AHEAD = {
     for phrase in phrases.split(",")
 }
 _OPENERS = {phrase[0] for phrase in _DAYS_AHEAD}
-WEEKDAYS = {
-    word: number
-    for number, words in enumerate(
-        (
-            "monday lunes lundi montag",
-            "tuesday martes mardi dienstag",
-            "wednesday miercoles mercredi mittwoch",
-            "thursday jueves jeudi donnerstag",
-            "friday viernes vendredi freitag",
-            "saturday sabado samedi samstag",
-            "sunday domingo dimanche sonntag",
-        )
-    )
-    for word in words.split()
-}
+WEEKDAYS = numbered(
+    "monday lunes lundi montag",
+    "tuesday martes mardi dienstag",
+    "wednesday miercoles mercredi mittwoch",
+    "thursday jueves jeudi donnerstag",
+    "friday viernes vendredi freitag",
+    "saturday sabado samedi samstag",
+    "sunday domingo dimanche sonntag",
+    start=0,
+)
 _NEXT = frozenset({"next", "proximo", "prochain", "nachsten"})
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 

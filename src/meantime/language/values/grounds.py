@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from meantime.language.values import figures
 from meantime.language.values import vocabulary as v
+from meantime.language.values.amounts import plain_decimal
 from meantime.language.values.terms import Term, read_terms
 from meantime.language.values.text import fold
 from meantime.language.values.tokens import Kind
@@ -30,18 +31,14 @@ _MINOR_UNITS = re.compile(r"(?<!per)(?<!re)cent|minor|pence", re.IGNORECASE)
 _ENDED = re.compile(r"[!?]|(?<!\d)\.|\.\s")
 
 
-def words(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-_KEYS = words("press dial option step")
-_INSTANTS = words("second seconds sec secs moment moments segundos secondes sekunden")
-_MINUTES = words("minute minutes min mins minutos minuten")
-_WAITING = words("give take takes hold wait bear need another just be")
-_PARTIAL = words("ending ends end last final starting starts beginning begins")
-_PERCENT = words("percent per")
+_KEYS = v.words("press dial option step")
+_INSTANTS = v.words("second seconds sec secs moment moments segundos secondes sekunden")
+_MINUTES = v.words("minute minutes min mins minutos minuten")
+_WAITING = v.words("give take takes hold wait bear need another just be")
+_PARTIAL = v.words("ending ends end last final starting starts beginning begins")
+_PERCENT = v.words("percent per")
 # A figure followed only by these may still grow: "twenty dollars and", "the 3rd of".
-_CONNECTIVES = v.AND | v.POINT | v.OF | words("a the oh o in at to past dash double triple")
+_CONNECTIVES = v.AND | v.POINT | v.OF | v.words("a the oh o in at to past dash double triple")
 
 
 @dataclass(slots=True, eq=False)
@@ -152,7 +149,7 @@ def _passages(text: str) -> Iterator[tuple[int, Iterable[str]]]:
             yield 0, [str(len(value))]
         elif isinstance(value, str):
             if _MINOR_UNITS.search(key) and (cents := value.lstrip("-")).isdigit():
-                yield 0, [_plain(f"{cents[:-2]}.{cents[-2:].zfill(2)}")]
+                yield 0, [plain_decimal(f"{cents[:-2]}.{cents[-2:].zfill(2)}")]
             if value not in seen:
                 seen.add(value)
                 yield from _in_passages(value, stored=True)
@@ -180,7 +177,9 @@ def _forms(text: str, *, stored: bool) -> Iterator[str]:
             for part in {written.replace("-", ""), *written.split("-")}:
                 yield from (part, *_DIGITS.findall(part), *_ends(part))
     if stored and _NUMERAL.fullmatch(text) and text.startswith("0.") and len(text) <= 6:
-        yield _plain(f"{text[2:4].ljust(2, '0')}.{text[4:]}")  # A rate, said as a percentage.
+        yield plain_decimal(
+            f"{text[2:4].ljust(2, '0')}.{text[4:]}"
+        )  # A rate, said as a percentage.
 
 
 def _with_parts(form: str) -> Iterator[str]:
@@ -202,11 +201,6 @@ def _ends(spelling: str) -> Iterator[str]:
     """How an id is cut short, as in "ending in 0107"."""
     for size in range(2, min(len(spelling), 7)):
         yield from (f"part-{spelling[-size:]}", f"part-{spelling[:size]}")
-
-
-def _plain(number: str) -> str:
-    whole, _, fraction = number.partition(".")
-    return f"{whole.lstrip('0') or '0'}.{fraction}".rstrip("0").rstrip(".")
 
 
 def _ordinal(term: Term) -> str | None:
