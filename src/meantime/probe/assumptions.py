@@ -13,14 +13,10 @@ class Assumption:
     name: str
     statement: str
     trial: Callable[[SharedState], Awaitable[str]]
-    applies: Callable[[Dialler], bool]
     # What happens if it fails and nothing is changed.
     effect: str
     setting: str | None = None
-
-
-def _always(dialler: Dialler) -> bool:
-    return True
+    applies: Callable[[Dialler], bool] = lambda dialler: True
 
 
 def _schedules(dialler: Dialler) -> bool:
@@ -59,52 +55,48 @@ ASSUMPTIONS = (
         "notices",
         "A notice in the middle of a conversation draws speech.",
         trials.notice_is_spoken,
-        _always,
         "Waiting lines, late outcomes and typed turns all travel this way.",
     ),
     Assumption(
         "history",
         "Seeded history draws no reply, and is remembered.",
         trials.history_is_seeded,
-        _always,
         "A session that replaces a lost one relies on it, as does converse(history=).",
     ),
     Assumption(
         "silent",
         "A SILENT result draws no speech.",
         trials.silent_result,
-        _schedules,
         _UNSCHEDULED,
         _NO_SCHEDULING,
+        applies=_schedules,
     ),
     Assumption(
         "when_idle",
         "A WHEN_IDLE result lets the model finish speaking.",
         trials.when_idle_result,
-        _schedules,
         _UNSCHEDULED,
         _NO_SCHEDULING,
+        applies=_schedules,
     ),
     Assumption(
         "interrupt",
         "An INTERRUPT result cuts the model off.",
         trials.interrupting_result,
-        _schedules,
         _UNSCHEDULED,
         _NO_SCHEDULING,
+        applies=_schedules,
     ),
     Assumption(
         "results",
         "The model speaks a tool's result without being asked.",
         trials.result_is_spoken,
-        _always,
         "After 10 s without speech, meantime sends the result again as a notice.",
     ),
     Assumption(
         "audio_during_call",
         "Caller audio may flow while a call is open.",
         trials.audio_during_call,
-        _always,
         "meantime reconnects and sends the outcome as a notice, but the caller hears each gap. "
         "Prefer another model.",
     ),
@@ -112,37 +104,36 @@ ASSUMPTIONS = (
         "speech_cancels_blocking",
         "The caller's speech cancels a BLOCKING call.",
         trials.speech_cancels_blocking,
-        _speech_cancels,
         _ANSWERED_AS_USUAL,
+        applies=_speech_cancels,
     ),
     Assumption(
         "text_cancels_blocking",
         "Text cancels a BLOCKING call.",
         trials.text_cancels_blocking,
-        _blocks,
         _ANSWERED_AS_USUAL,
+        applies=_blocks,
     ),
     Assumption(
         "speech_spares_non_blocking",
         "The caller's speech leaves a NON_BLOCKING call open.",
         trials.speech_spares_non_blocking,
-        _runs_alongside,
         "meantime drops a cancelled read, which the model must ask for again. A write that has "
         "started finishes, and its outcome follows as a notice.",
+        applies=_runs_alongside,
     ),
     Assumption(
         "crossed_result",
         "A result that crosses its call's cancellation does no harm.",
         trials.crossed_result,
-        _speech_cancels,
         "meantime never answers a call that it knows is cancelled. When the two cross, it starts "
         "a new session from the transcript.",
+        applies=_speech_cancels,
     ),
     Assumption(
         "caller_transcript",
         "The caller's words arrive by 1.5 s into the model's response.",
         trials.caller_transcript,
-        _always,
         "A spoken yes whose transcript is late or missing does not count, so the caller is asked "
         "again. No write runs without it.",
         'confirm=Confirm(template, by=["keypad", "tap"])',
@@ -151,7 +142,6 @@ ASSUMPTIONS = (
         "agent_transcript",
         "The agent's words arrive by 0.2 s after generation ends.",
         trials.agent_transcript,
-        _always,
         "The claim guard cannot check words that it has not seen, so a held turn may be played "
         "unchecked or dropped. A blocking tool keeps the model from speaking before its result.",
         "@tool(..., blocking=True)",
@@ -160,25 +150,25 @@ ASSUMPTIONS = (
         "resume",
         "A resumed session answers, and remembers.",
         trials.session_resumes,
-        _resumes,
         "If a resume is refused or the session is mute, meantime starts a new one from the "
         "transcript, after a longer gap. It cannot tell that a session has forgotten.",
         _NO_RESUMPTION,
+        applies=_resumes,
     ),
     Assumption(
         "call_ids",
         "A result for a call from before a resume is not spoken.",
         trials.old_call_id,
-        _resumes,
         "meantime answers the old id `pending` and sends the outcome as a notice, so the caller "
         "may hear one more waiting line.",
+        applies=_resumes,
     ),
     Assumption(
         "lost_call",
         "After a resume and `pending` for the old id, an outcome sent as a notice is spoken.",
         trials.lost_call,
-        _resumes,
         "After 10 s without speech, meantime prompts the model again or starts a new session.",
         _NO_RESUMPTION,
+        applies=_resumes,
     ),
 )

@@ -28,21 +28,21 @@ class Budget:
         self.priced_as = _FALLBACK_MODEL if cost.dollars(model, Usage()) is None else model
         self.per_input = self._rate(Usage(input_by_modality={"audio": 1_000}))
         self.per_output = self._rate(Usage(output_by_modality={"audio": 1_000}))
-        self._tabs: list[Tab] = []
+        self._sessions: list[SessionCost] = []
 
     @property
     def spent(self) -> float:
-        return sum(tab.dollars for tab in self._tabs)
+        return sum(session.dollars for session in self._sessions)
 
-    def open_tab(self) -> "Tab":
-        self._tabs.append(tab := Tab(self))
-        return tab
+    def new_session(self) -> "SessionCost":
+        self._sessions.append(session := SessionCost(self))
+        return session
 
     def _rate(self, thousand: Usage) -> float:
         return (cost.dollars(self.priced_as, thousand) or 0.0) / 1_000
 
 
-class Tab:
+class SessionCost:
     """One session's share, across its connections."""
 
     def __init__(self, budget: Budget) -> None:

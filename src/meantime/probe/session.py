@@ -16,7 +16,7 @@ from meantime.engine.instructions import policy_text
 from meantime.models.gemini import incoming, outgoing
 from meantime.models.gemini.dialler import Dialler
 from meantime.models.gemini.socket import LiveSocket
-from meantime.probe.budget import Tab
+from meantime.probe.budget import SessionCost
 from meantime.tools.toolbox import Toolbox
 
 T = TypeVar("T")
@@ -59,12 +59,12 @@ class Reply:
 class ProbeSession:
     """Waiting raises what ended the connection: Closed, or OverBudget."""
 
-    def __init__(self, dialler: Dialler, tab: Tab, *, blocking: bool) -> None:
+    def __init__(self, dialler: Dialler, cost: SessionCost, *, blocking: bool) -> None:
         self.dialler = dialler
         self.heard: list[Heard] = []
         self.handle: str | None = None
         self.scripted = False
-        self._tab = tab
+        self._cost = cost
         description = "Find where the caller's parcel is."
         self._tools = [Declaration("find_parcel", description, _PARAMETERS, blocking)]
         self._blocking = blocking
@@ -75,7 +75,7 @@ class ProbeSession:
         self._reader: asyncio.Task[None] | None = None
 
     async def dial(self, history: list[Json], *, handle: str | None = None) -> None:
-        self._tab.add_context(size=len(_INSTRUCTIONS) + len(str(history)))
+        self._cost.add_context(size=len(_INSTRUCTIONS) + len(str(history)))
         connection = await self.dialler.dial(_INSTRUCTIONS, self._tools, history, handle=handle)
         self._connection, self._error, self.scripted = connection, None, connection.scripted
         self._taken = len(self.heard)
@@ -98,7 +98,7 @@ class ProbeSession:
         await self._prompt(outgoing.answers([ready], self.dialler.profile))
 
     async def speak(self, pcm: bytes) -> None:
-        self._tab.prompt(seconds=len(pcm + _TRAILING_SILENCE) / INPUT_BYTES_PER_SECOND)
+        self._cost.prompt(seconds=len(pcm + _TRAILING_SILENCE) / INPUT_BYTES_PER_SECOND)
         self._taken = len(self.heard)
         if self.dialler.manual_activity:
             await self._send(outgoing.SPEECH_START)
@@ -167,7 +167,7 @@ class ProbeSession:
         return next((each for each in self.heard[since:] if isinstance(each.signal, kinds)), None)
 
     async def _prompt(self, message: bytes) -> None:
-        self._tab.prompt(size=len(message))
+        self._cost.prompt(size=len(message))
         self._taken = len(self.heard)
         await self._send(message)
 
@@ -194,18 +194,20 @@ class ProbeSession:
             raise Unclear(f"The service sent more than {_MOST_SIGNALS:,} messages.")
         self.heard.append(Heard(asyncio.get_running_loop().time(), signal))
         for event in incoming.events_in([signal]):
-            self._tab.reported.observe(event)
+            self._cost.reported.observe(event)
         match signal:
             case incoming.Handle(handle):
                 self.handle = handle
             case model_events.Speech(pcm, words):
-                self._tab.output(size=len(words), seconds=len(pcm) / OUTPUT_BYTES_PER_SECOND)
+                self._cost.output(size=len(words), seconds=len(pcm) / OUTPUT_BYTES_PER_SECOND)
             case model_events.Calls(calls):
-                self._tab.output(size=len(str(calls)))
-                self._tab.pass_ended()
-            case model_events.GenerationComplete() | model_events.Interrupted():
-                self._tab.pass_ended()
-            case model_events.TurnComplete():
-                self._tab.pass_ended()
+                self._cost.output(size=len(str(calls)))
+                self._cost.pass_ended()
+            case (
+                model_events.GenerationComplete()
+                | model_events.Interrupted()
+                | model_events.TurnComplete()
+            ):
+                self._cost.pass_ended()
             case Usage():
-                self._tab.report(signal)
+                self._cost.report(signal)

@@ -35,7 +35,7 @@ class SharedState:
         return model
 
     @asynccontextmanager
-    async def line(
+    async def session(
         self,
         *,
         blocking: bool | None = None,
@@ -46,19 +46,19 @@ class SharedState:
         dialler = Dialler(model or self.model)
         if blocking is None:
             blocking = dialler.profile.blocking != "never"
-        line = ProbeSession(dialler, self._budget.open_tab(), blocking=blocking)
+        session = ProbeSession(dialler, self._budget.new_session(), blocking=blocking)
         try:
-            await line.dial(history or [])
-            self.has_connected, self.scripted = True, line.scripted
-            yield line
+            await session.dial(history or [])
+            self.has_connected, self.scripted = True, session.scripted
+            yield session
         finally:
-            await line.hang_up()
+            await session.hang_up()
 
     async def voice(self) -> bytes:
         """A question to speak as the caller. The model records it."""
         if self._voice is None:
-            async with self.line() as line:
-                pcm = (await line.repeat(_QUESTION)).pcm
+            async with self.session() as session:
+                pcm = (await session.repeat(_QUESTION)).pcm
             least, most = _VOICE_SECONDS
             if not least <= len(pcm) / OUTPUT_BYTES_PER_SECOND <= most:
                 raise Unclear("The model did not record a usable question for the caller to ask.")

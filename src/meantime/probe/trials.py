@@ -64,17 +64,17 @@ async def _either_way(
 
 async def notice_is_spoken(shared: SharedState) -> str:
     async def trial(model: Gemini) -> str:
-        async with shared.line(model=model) as line:
+        async with shared.session(model=model) as session:
             with _refusal_fails():
                 try:
-                    await line.repeat("Good morning.")
+                    await session.repeat("Good morning.")
                 except Unclear as error:
                     raise Fails(str(error)) from None
                 # Some models are reported to refuse text only once there has been audio.
-                if not line.dialler.manual_activity:
-                    await line.stream(_SILENCE)
-                await line.write(notices.waiting("find_parcel", "I am asking the depot."))
-                if reply := await line.reply():
+                if not session.dialler.manual_activity:
+                    await session.stream(_SILENCE)
+                await session.write(notices.waiting("find_parcel", "I am asking the depot."))
+                if reply := await session.reply():
                     if "notice" in reply.words.casefold():
                         raise Fails(f"The model read the notice out: {reply.words!r}")
                     return f"The model said {reply.words!r}"
@@ -90,18 +90,18 @@ async def history_is_seeded(shared: SharedState) -> str:
             given_history.turns([("user", _TELL), ("model", "I will remember it.")])
         )
         with _refusal_fails():
-            async with shared.line(model=model, history=earlier) as line:
-                if await line.reply(within=_QUIET_SECONDS):
+            async with shared.session(model=model, history=earlier) as session:
+                if await session.reply(within=_QUIET_SECONDS):
                     raise Fails("The model replied to the history itself.")
-                return await _recalls(line)
+                return await _recalls(session)
 
     other = "client_content" if shared.dialler.history_in_instructions else "instructions"
     return await _either_way(shared, trial, "history_channel", other)
 
 
-async def _recalls(line: ProbeSession) -> str:
-    await line.write(_ASK)
-    reply = await line.reply()
+async def _recalls(session: ProbeSession) -> str:
+    await session.write(_ASK)
+    reply = await session.reply()
     if reply is None:
         raise Fails("The model did not answer the next turn.")
     if not reply.has(_PASSWORD):
@@ -110,23 +110,23 @@ async def _recalls(line: ProbeSession) -> str:
 
 
 async def result_is_spoken(shared: SharedState) -> str:
-    async with shared.line() as line:
-        call = await line.open_call()
+    async with shared.session() as session:
+        call = await session.open_call()
         with _refusal_fails():
-            await line.answer(call, _FOUND)
-            if await line.says(_PLACE):
+            await session.answer(call, _FOUND)
+            if await session.says(_PLACE):
                 return "The model gave the result."
     raise Fails("The model did not give the result.")
 
 
 async def silent_result(shared: SharedState) -> str:
-    async with shared.line(blocking=False) as line:
-        call = await line.open_call()
+    async with shared.session(blocking=False) as session:
+        call = await session.open_call()
         # Some models give their filler after the call.
-        await line.reply(within=_QUIET_SECONDS / 2)
+        await session.reply(within=_QUIET_SECONDS / 2)
         with _refusal_fails():
-            await line.answer(call, _FOUND, Scheduling.SILENT)
-            if reply := await line.reply(within=_QUIET_SECONDS):
+            await session.answer(call, _FOUND, Scheduling.SILENT)
+            if reply := await session.reply(within=_QUIET_SECONDS):
                 raise Fails(f"The model said {reply.words!r}")
     return f"No speech in {_QUIET_SECONDS:g} s."
 
@@ -144,97 +144,95 @@ async def interrupting_result(shared: SharedState) -> str:
 
 
 async def _result_cuts_in(shared: SharedState, scheduling: Scheduling) -> bool:
-    async with shared.line(blocking=False) as line:
-        call = await line.open_call()
-        await line.write("While we wait, please count aloud from one to fifteen.")
+    async with shared.session(blocking=False) as session:
+        call = await session.open_call()
+        await session.write("While we wait, please count aloud from one to fifteen.")
         seconds = 0.0
         while seconds < 2:
-            signal = await line.next(model_events.Speech)
+            signal = await session.next(model_events.Speech)
             if signal is None:
                 raise Unclear("The model did not keep talking while its call was open.")
             seconds += len(signal.pcm) / OUTPUT_BYTES_PER_SECOND
         with _refusal_fails():
-            await line.answer(call, _FOUND, scheduling)
-            end = await line.next(model_events.Interrupted, model_events.TurnComplete, within=30)
+            await session.answer(call, _FOUND, scheduling)
+            end = await session.next(model_events.Interrupted, model_events.TurnComplete, within=30)
     if end is None:
         raise Unclear("The model's turn never ended.")
     return isinstance(end, model_events.Interrupted)
 
 
 async def audio_during_call(shared: SharedState) -> str:
-    async with shared.line() as line:
-        await line.open_call()
+    async with shared.session() as session:
+        await session.open_call()
         with _refusal_fails():
-            await line.stream(_SILENCE)
-            await line.pause(1)
+            await session.stream(_SILENCE)
+            await session.pause(1)
     return "The connection stayed open."
 
 
 async def speech_cancels_blocking(shared: SharedState) -> str:
-    voice = await shared.voice()
-    async with shared.line(blocking=True) as line:
-        call, since = await line.open_call(), len(line.heard)
-        await line.speak(voice)
-        if await _is_cancelled(line, call):
-            return "The call was cancelled."
-        _check_was_heard(line, since)
+    if await _speech_cancels(shared, blocking=True):
+        return "The call was cancelled."
     raise Fails("The caller was heard, and no cancellation came.")
 
 
 async def speech_spares_non_blocking(shared: SharedState) -> str:
-    voice = await shared.voice()
-    async with shared.line(blocking=False) as line:
-        call, since = await line.open_call(), len(line.heard)
-        await line.speak(voice)
-        if await _is_cancelled(line, call):
-            raise Fails("The call was cancelled.")
-        _check_was_heard(line, since)
+    if await _speech_cancels(shared, blocking=False):
+        raise Fails("The call was cancelled.")
     return "The caller was heard, and the call stayed open."
 
 
+async def _speech_cancels(shared: SharedState, *, blocking: bool) -> bool:
+    voice = await shared.voice()
+    async with shared.session(blocking=blocking) as session:
+        call, since = await session.open_call(), len(session.heard)
+        await session.speak(voice)
+        if await _is_cancelled(session, call):
+            return True
+        signs = model_events.CallerActivity, model_events.CallerWords, model_events.Speech
+        if not session.first(*signs, since=since):
+            raise Unclear("The service gave no sign of having heard the caller.")
+    return False
+
+
 async def text_cancels_blocking(shared: SharedState) -> str:
-    async with shared.line(blocking=True) as line:
-        call = await line.open_call()
-        await line.write("Are you still there?")
-        if await _is_cancelled(line, call):
+    async with shared.session(blocking=True) as session:
+        call = await session.open_call()
+        await session.write("Are you still there?")
+        if await _is_cancelled(session, call):
             return "The call was cancelled."
     raise Fails("No cancellation came.")
 
 
 async def crossed_result(shared: SharedState) -> str:
     voice = await shared.voice()
-    async with shared.line(blocking=True) as line:
-        call = await line.open_call()
-        await line.speak(voice)
-        if not await _is_cancelled(line, call):
+    async with shared.session(blocking=True) as session:
+        call = await session.open_call()
+        await session.speak(voice)
+        if not await _is_cancelled(session, call):
             raise Unclear("Speech did not cancel the call.")
         with _refusal_fails():
-            await line.answer(call, _FOUND)
-            await line.pause(2)
+            await session.answer(call, _FOUND)
+            await session.pause(2)
     return "The connection stayed open."
 
 
-async def _is_cancelled(line: ProbeSession, call: ToolCall) -> bool:
-    cancellation = await line.next(model_events.Cancellation, within=_QUIET_SECONDS)
+async def _is_cancelled(session: ProbeSession, call: ToolCall) -> bool:
+    cancellation = await session.next(model_events.Cancellation, within=_QUIET_SECONDS)
     return cancellation is not None and call.id in cancellation.ids
-
-
-def _check_was_heard(line: ProbeSession, since: int) -> None:
-    if not line.first(
-        model_events.CallerActivity, model_events.CallerWords, model_events.Speech, since=since
-    ):
-        raise Unclear("The service gave no sign of having heard the caller.")
 
 
 async def caller_transcript(shared: SharedState) -> str:
     voice = await shared.voice()
-    async with shared.line() as line:
-        await line.speak(voice)
-        if not await line.reply():
+    async with shared.session() as session:
+        await session.speak(voice)
+        if not await session.reply():
             raise Unclear("The model did not answer the caller's speech.")
-        await line.pause(_QUIET_SECONDS)
-    words = [heard.at for heard in line.heard if isinstance(heard.signal, model_events.CallerWords)]
-    reply = line.first(model_events.Speech, since=0)
+        await session.pause(_QUIET_SECONDS)
+    words = [
+        heard.at for heard in session.heard if isinstance(heard.signal, model_events.CallerWords)
+    ]
+    reply = session.first(model_events.Speech, since=0)
     if not (words and reply):
         raise Fails("The model answered, and no transcript of the caller came.")
     lag = words[-1] - reply.at
@@ -245,13 +243,13 @@ async def caller_transcript(shared: SharedState) -> str:
 
 
 async def agent_transcript(shared: SharedState) -> str:
-    async with shared.line() as line:
-        await line.repeat("Your parcel left this morning, and should reach you on Friday.")
-        await line.pause(2)
+    async with shared.session() as session:
+        await session.repeat("Your parcel left this morning, and should reach you on Friday.")
+        await session.pause(2)
     words = [
-        h.at for h in line.heard if isinstance(h.signal, model_events.Speech) and h.signal.words
+        h.at for h in session.heard if isinstance(h.signal, model_events.Speech) and h.signal.words
     ]
-    generated = line.first(model_events.GenerationComplete, model_events.TurnComplete, since=0)
+    generated = session.first(model_events.GenerationComplete, model_events.TurnComplete, since=0)
     if not words:
         raise Fails("The model spoke, and no transcript came.")
     if generated is None:
@@ -262,47 +260,47 @@ async def agent_transcript(shared: SharedState) -> str:
 
 
 async def session_resumes(shared: SharedState) -> str:
-    async with shared.line() as line:
-        await line.write(_TELL)
-        if not await line.reply():
+    async with shared.session() as session:
+        await session.write(_TELL)
+        if not await session.reply():
             raise Unclear("The model did not answer a typed turn.")
-        await line.pause(2)
-        if line.handle is None:
+        await session.pause(2)
+        if session.handle is None:
             raise Fails("No resumption handle came.")
-        await line.hang_up()
+        await session.hang_up()
         with _refusal_fails():
-            await line.dial([], handle=line.handle)
-            return await _recalls(line)
+            await session.dial([], handle=session.handle)
+            return await _recalls(session)
 
 
 async def old_call_id(shared: SharedState) -> str:
-    async with shared.line() as line:
-        call = await _lose_call(line)
-        await line.answer(call, _FOUND)
-        if await line.says(_PLACE):
+    async with shared.session() as session:
+        call = await _lose_call(session)
+        await session.answer(call, _FOUND)
+        if await session.says(_PLACE):
             raise Fails("The model gave the result, so the id survived.")
         # A mute session would have been as silent.
-        await line.repeat("Good morning.")
+        await session.repeat("Good morning.")
     return "The model did not give the result, and answered the next turn."
 
 
 async def lost_call(shared: SharedState) -> str:
-    async with shared.line() as line:
-        call = await _lose_call(line)
+    async with shared.session() as session:
+        call = await _lose_call(session)
         with _refusal_fails():
-            await line.answer(call, STILL_RUNNING)
-            await line.reply(within=_QUIET_SECONDS)
-            await line.write(notices.result(Answer(call, _FOUND, None, None)))
-            if await line.says(_PLACE):
+            await session.answer(call, STILL_RUNNING)
+            await session.reply(within=_QUIET_SECONDS)
+            await session.write(notices.result(Answer(call, _FOUND, None, None)))
+            if await session.says(_PLACE):
                 return "The model gave the outcome."
     raise Fails("The model did not give the outcome.")
 
 
-async def _lose_call(line: ProbeSession) -> ToolCall:
-    call = await line.open_call()
-    await line.pause(1)
-    if line.handle is None:
+async def _lose_call(session: ProbeSession) -> ToolCall:
+    call = await session.open_call()
+    await session.pause(1)
+    if session.handle is None:
         raise Unclear("There was no resumption handle while the call was open.")
-    await line.hang_up()
-    await line.dial([], handle=line.handle)
+    await session.hang_up()
+    await session.dial([], handle=session.handle)
     return call
