@@ -22,18 +22,6 @@ _REACH = 16
 _HALFWAY = np.sinc(np.arange(-_REACH, _REACH) + 0.5) * np.kaiser(2 * _REACH, 7)
 
 
-class _Resampler:
-    def __init__(self, source: int, target: int) -> None:
-        # Higher qualities hold back more audio, and filter no better for a telephone's band.
-        self._stream = soxr.ResampleStream(source, target, 1, dtype="int16", quality="LQ")
-
-    def convert(self, pcm: bytes, *, last: bool = False) -> bytes:
-        samples = self._stream.resample_chunk(np.frombuffer(pcm, np.int16), last=last)
-        if last:
-            self._stream.clear()
-        return bytes(samples.tobytes())
-
-
 class CallerAudioDecoder:
     """The caller's mu-law as 16 kHz PCM16, 2 ms behind. soxr would hold back up to 80 ms."""
 
@@ -57,7 +45,8 @@ class AgentAudioEncoder:
     """The agent's 24 kHz PCM16 as whole 20 ms frames of mu-law."""
 
     def __init__(self) -> None:
-        self._resampler = _Resampler(24_000, RATE)
+        # Higher qualities hold back more audio, and filter no better for a telephone's band.
+        self._resampler = soxr.ResampleStream(24_000, RATE, 1, dtype="int16", quality="LQ")
         self._unsent = bytearray()
         self._mark: int | None = None
         self._gather_until = 0.0
@@ -76,7 +65,7 @@ class AgentAudioEncoder:
     def add(self, pcm: bytes, mark: int, *, now: float) -> None:
         if not self._sounding:
             self._sounding, self._gather_until = True, now + _GATHER_SECONDS
-        self._unsent += audioop.lin2ulaw(self._resampler.convert(pcm), 2)
+        self._encode(pcm)
         self._mark = mark
 
     def release(self, *, now: float) -> tuple[list[bytes], int | None]:
@@ -91,7 +80,8 @@ class AgentAudioEncoder:
         self._gather_until = 0.0
         frames = self._whole_frames(now)
         if now >= self._tail_due:
-            self._unsent += audioop.lin2ulaw(self._resampler.convert(b"", last=True), 2)
+            self._encode(b"", last=True)
+            self._resampler.clear()
             self._unsent += _SILENCE * (-len(self._unsent) % FRAME_BYTES)
             frames += self._whole_frames(now)
             self._sounding = False
@@ -101,6 +91,10 @@ class AgentAudioEncoder:
     def rest(self) -> list[bytes]:
         """All that is still held, at the end of a call."""
         return self.release(now=math.inf)[0]
+
+    def _encode(self, pcm: bytes, *, last: bool = False) -> None:
+        samples = self._resampler.resample_chunk(np.frombuffer(pcm, np.int16), last=last)
+        self._unsent += audioop.lin2ulaw(samples.tobytes(), 2)
 
     def _whole_frames(self, now: float) -> list[bytes]:
         size = len(self._unsent) // FRAME_BYTES * FRAME_BYTES

@@ -7,6 +7,7 @@ import logging
 import math
 import typing
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from meantime.core.context import Context
@@ -93,14 +94,11 @@ def workflow_tool(
     return decorate
 
 
+@dataclass(eq=False, repr=False)
 class _Workflow(Durable):
-    def __init__(
-        self,
-        workflow: Callable[..., Awaitable[Any]] | str,
-        client: Client | Callable[[Context], Client] | None,
-        start_options: dict[str, Any],
-    ) -> None:
-        self._workflow, self._given_client, self._start_options = workflow, client, start_options
+    workflow: Callable[..., Awaitable[Any]] | str
+    given_client: Client | Callable[[Context], Client] | None
+    start_options: dict[str, Any]
 
     async def run(self, ctx: Context, prepare: Callable[[], Any]) -> Any:
         await self._start(ctx, await self._arguments(ctx, prepare))
@@ -158,11 +156,11 @@ class _Workflow(Durable):
     async def _start(self, ctx: Context, arguments: list[Any]) -> None:
         try:
             await self._client(ctx).start_workflow(
-                self._workflow,
+                self.workflow,
                 args=arguments,
                 id=ctx.idempotency_key,
                 id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
-                **self._start_options,
+                **self.start_options,
             )
         except WorkflowAlreadyStartedError:
             pass
@@ -173,7 +171,7 @@ class _Workflow(Durable):
             raise ToolError(_NOT_STARTED) from error
 
     def _client(self, ctx: Context) -> Client:
-        given = self._given_client
+        given = self.given_client
         client = given(ctx) if callable(given) else given or ctx.deps
         if not isinstance(client, Client):
             raise ConfigError(
