@@ -120,10 +120,8 @@ class Dispatcher:
 
     def current_writes(self) -> list[Operation]:
         """Those that are open, or ended too lately for the talk to have moved on."""
-        writes, turn = (
-            self.writes.outbox.writes.values() if self.writes else (),
-            self.scope.turns.turn,
-        )
+        writes = self.writes.outbox.writes.values() if self.writes else ()
+        turn = self.scope.turns.turn
         return [w.op for w in writes if not w.op.is_settled or turn - w.changed_in_turn <= 1]
 
     def standing(self) -> list[dict[str, Any]]:

@@ -74,7 +74,7 @@ class NoticeSender:
 
     def after_reconnect(self, *, cut_off: bool, queued: Collection[str]) -> None:
         """`queued` is the text that has yet to be sent."""
-        was_telling = self._replies.has_untold or self._replies.is_telling
+        was_telling = self._replies.is_telling
         self._repeats += self._turns.take_untold(queued)
         self._must_greet = self._greeting is not None and self._greeting not in queued
         unanswered = self._replies.caller_said is not None and not queued

@@ -64,7 +64,7 @@ class OwedReplies:
 
     @property
     def is_telling(self) -> bool:
-        return bool(self._being_told)
+        return bool(self._being_told) or self.has_untold
 
     @property
     def owes_outcome(self) -> bool:
@@ -117,12 +117,12 @@ class OwedReplies:
         if not self._mid_speech:
             self._take_up()
         self._mid_speech, self.result_awaited = True, False
-        self._satisfied()
+        self.owed, self._strikes, self._ignored_turns = None, 0, 0
 
     def model_called(self) -> None:
         self._take_up()
         self.reply_ended()
-        self._satisfied()
+        self.owed, self._strikes, self._ignored_turns = None, 0, 0
 
     def reply_ended(self) -> None:
         self._being_told.clear()
@@ -212,6 +212,3 @@ class OwedReplies:
         self._being_told.extend(self._untold)
         self._untold, self._next_in_line = self._next_in_line, deque(maxlen=_MOST_UNTOLD)
         self._answering, self.waiting_line_is_due = True, False
-
-    def _satisfied(self) -> None:
-        self.owed, self._strikes, self._ignored_turns = None, 0, 0

@@ -81,10 +81,8 @@ class TurnTracker:
     def agent_only_speaks(self) -> bool:
         """More speech is coming or queued, and neither the guard nor the caller is in its way."""
         more = (self.model.generating and self._spoke_last) or self.playback.has_queued_speech
-        checked = self.guard.unheard is None and not (
-            self.guard.is_holding or self.guard.is_judging
-        )
-        return more and checked and not (self.caller_is_speaking or self.playback.has_filler)
+        guarded = self.guard.unheard is not None or self.guard.is_holding or self.guard.is_judging
+        return more and not (guarded or self.caller_is_speaking or self.playback.has_filler)
 
     @property
     def caller_is_speaking(self) -> bool:
@@ -121,11 +119,8 @@ class TurnTracker:
                 self.stop_speaking(now)
             self._follow_caller(self.caller.started(now=now), now)
             prompted = self._we_interrupted or self.replies.waiting_line_is_due
-            if (
-                prompted
-                and self.capabilities.speech_interrupts
-                and not self.capabilities.is_marked_manually
-            ):
+            is_detected = not self.capabilities.is_marked_manually
+            if prompted and is_detected and self.capabilities.speech_interrupts:
                 self._crossed_turn = self.caller.turn
         elif self.caller.speaking:
             self._follow_caller(self.caller.stopped(now=now), now)
