@@ -22,6 +22,7 @@ agent = Agent("Help.", tools=[stock])
 '''
 
 
+@pytest.mark.slow
 async def test_with_no_key_a_call_goes_through_the_emulator_and_says_so(run):
     done = await run("call", "--say", "Where is order 1001?")
     assert (done.code, done.err.count("\n")) == (0, 1)
@@ -30,6 +31,7 @@ async def test_with_no_key_a_call_goes_through_the_emulator_and_says_so(run):
     assert re.search(r"agent .*shipped", done.out)
 
 
+@pytest.mark.slow
 async def test_with_a_key_the_same_command_dials_the_base_url(run):
     async with Emulator(Script.load(demo._SCRIPT), api_key="dummy-key", speed=20) as emulator:
         environment = {"GOOGLE_GEMINI_BASE_URL": emulator.base_url}
@@ -43,6 +45,7 @@ async def test_with_a_key_the_same_command_dials_the_base_url(run):
         assert "GEMINI_API_KEY" in wrong.err and "wrong-key" not in wrong.err
 
 
+@pytest.mark.slow
 async def test_any_agents_tools_can_be_tried_from_standard_input(run, tmp_path):
     (tmp_path / "shop.py").write_text(SHOP)
     async with Emulator(Script(), speed=20) as emulator:
@@ -80,6 +83,7 @@ async def test_check_prints_the_policy_table_and_warns_of_unfiltered_results(run
     ],
     ids=range(5),
 )
+@pytest.mark.slow
 async def test_a_wrong_agent_is_one_line(run, tmp_path, source, spec, complaint):
     (tmp_path / "shop.py").write_text(source)
     done = await run("check", spec)

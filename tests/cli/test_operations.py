@@ -68,6 +68,7 @@ async def test_a_mistyped_ledger_is_not_created(run, tmp_path):
     assert not (tmp_path / "typo.db").exists()
 
 
+@pytest.mark.slow
 async def test_call_lets_you_confirm(run):
     async with Emulator(Script.load(demo._SCRIPT), speed=20) as emulator:
         environment = {"GOOGLE_GEMINI_BASE_URL": emulator.base_url, "GEMINI_API_KEY": "dummy"}

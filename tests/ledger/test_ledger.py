@@ -35,6 +35,7 @@ def test_the_migrations_build_the_tables_that_the_code_uses(admin):
     )
 
 
+@pytest.mark.slow
 async def test_processes_that_start_at_once_all_open_a_new_ledger(ledger, run):
     script = (
         "import pathlib, time, os, alembic.command\n"

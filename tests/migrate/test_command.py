@@ -135,6 +135,7 @@ def test_a_large_tree_shows_progress(tree):
     assert {row["path"] for row in json.loads(result.stdout)} == {"app.py"}
 
 
+@pytest.mark.slow
 def test_without_the_extra_one_line_says_what_to_install(tmp_path):
     code = "import sys; sys.modules['libcst'] = None; from meantime.cli import main; main()"
     command = [sys.executable, "-c", code, "migrate"]

@@ -54,6 +54,7 @@ async def test_json_is_alone_on_standard_output(probe):
     assert "dummy-key" not in result.out + result.err
 
 
+@pytest.mark.slow
 async def test_it_uses_the_agents_settings_and_names_the_one_to_change(probe, emulator, tmp_path):
     emulator.quirks = Quirks(client_content="refused")
     (tmp_path / "shop.py").write_text(

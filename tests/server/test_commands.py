@@ -36,6 +36,7 @@ async def test_serve_lists_every_reason_not_to_start(run):
         assert reason in result.err
 
 
+@pytest.mark.slow
 async def test_sigterm_stops_new_calls_and_lets_the_rest_finish():
     write_shop()
     async with command("serve", "shop.py", **SIGN_IN) as site:

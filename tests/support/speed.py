@@ -1,6 +1,7 @@
 """A pytest plugin that spares each test the work that is the same for all of them."""
 
 import gc
+import re
 from functools import cache
 
 import pytest
@@ -10,6 +11,7 @@ from meantime.ledger import migrations
 
 # Turns that an idle loop takes before virtual time jumps. Loopback needs none of looptime's 42.
 IDLE_TURNS = 2
+_ALL_SLOW = re.compile(r"^pytestmark = \[?pytest\.mark\.slow\b", re.MULTILINE)
 _upgrade = migrations.upgrade
 
 
@@ -22,6 +24,14 @@ def pytest_collection():
     finally:
         gc.freeze()
         gc.enable()
+
+
+def pytest_ignore_collect(collection_path, config):
+    """A file of slow tests alone may import a browser driver or a workflow engine."""
+    is_test = collection_path.name.startswith("test_") and collection_path.suffix == ".py"
+    if is_test and config.getoption("markexpr") == "not slow":
+        return bool(_ALL_SLOW.search(collection_path.read_text(encoding="utf-8"))) or None
+    return None
 
 
 def pytest_itemcollected(item):

@@ -39,7 +39,8 @@ async def test_a_waiting_line_is_not_taken_for_the_result_that_overtook_it():
 
 @pytest.mark.parametrize(("replies", "repeated"), [(1, [1.2]), (2, [])])
 async def test_the_reply_to_one_result_is_not_taken_for_the_next(replies, repeated):
-    @tool(Risk.READ_SLOW)
+    # A waiting line would be a third thing to reply to.
+    @tool(Risk.READ_SLOW, waiting=False)
     async def find(seconds: float):
         await asyncio.sleep(seconds)
         return seconds

@@ -28,6 +28,7 @@ def shop(tmp_path):
     (tmp_path / "shop.py").write_text(SHOP)
 
 
+@pytest.mark.slow
 async def test_every_line_is_recorded_once_and_loads_as_a_clip(run, tmp_path):
     own = tmp_path / "my clips" / clips.file_name(LINE)
     async with Emulator(Script(), speed=20) as emulator:

@@ -19,6 +19,7 @@ async def test_without_the_extra_it_says_why_and_works_by_typing(monkeypatch):
         await stand_in(demo.agent, speech=True).__aenter__()
 
 
+@pytest.mark.slow
 async def test_typed_calls_load_nothing_of_speech_or_chat(run):
     heavy = {"numpy", "onnxruntime", "httpx", "huggingface_hub"}
     script = f"import sys, meantime.cli.commands.call; print(set(sys.modules) & {heavy})"

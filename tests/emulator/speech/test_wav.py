@@ -75,6 +75,7 @@ async def test_call_refuses_a_missing_file_before_it_dials(run):
 
 
 @pytest.mark.parametrize("detection", ["server", "manual"])
+@pytest.mark.slow
 async def test_call_plays_a_file_waits_for_the_reply_and_then_types(run, tmp_path, detection):
     (tmp_path / "a.wav").write_bytes(wav_bytes([note(48000)] * 2, 48000, "f32", extensible=True))
     (tmp_path / "shop.py").write_text(

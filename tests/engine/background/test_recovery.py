@@ -38,7 +38,7 @@ async def test_an_idempotent_write_is_retried_under_the_same_key(bank):
     bank.faults = ["lose the reply", "hang"]
     async with call(bank.tool(confirm=False, idempotent=True, timeout=2)) as line:
         assert (await line.ask("refund", **TWENTY))["status"] == "unknown"
-        await say(line, "Checking.")
+        await say(line, "The refund is being checked.")
         assert (await notice(line))["outcome"]["result"] == {"receipt": 1}
         assert (len(bank.refunds), len(bank.keys), len(set(bank.keys))) == (1, 3, 1)
         assert statuses(line) == ["pending", "unknown", "ok"]
@@ -171,7 +171,7 @@ async def test_only_an_outcome_that_was_not_heard_out_goes_to_the_callback(bank,
     async with call(bank.tool(confirm=False), **options) as line:
         await line.ask("refund", **TWENTY)
         await line.model.say("That has all gone through now.", seconds=4)
-        await asyncio.sleep(5 if heard else 1)
+        await asyncio.sleep(5 if heard else 3)
         await line.model.caller_says("Bye.")
         await asyncio.sleep(15)
         assert handed == []

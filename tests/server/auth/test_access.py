@@ -240,6 +240,7 @@ def test_settings_that_cannot_work_say_why(build, complaint):
         build()
 
 
+@pytest.mark.slow
 def test_the_package_and_its_command_load_without_the_web_framework():
     heavy = "{'fastapi', 'starlette', 'uvicorn', 'jwt', 'twilio', 'numpy', 'watchfiles'}"
     code = f"import sys, meantime.cli; print({heavy} & sys.modules.keys())"

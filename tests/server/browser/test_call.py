@@ -147,6 +147,7 @@ BAD_INPUT = [
 ]
 
 
+@pytest.mark.slow
 async def test_bad_input_gets_a_clear_close_and_harms_no_other_call():
     async with served() as site:
         bystander = await talk(site)
@@ -248,6 +249,7 @@ async def test_a_model_s_refusal_is_logged_and_not_shown(caplog):
         assert "403" in caplog.text and "403" not in browser.messages[-1]["message"]
 
 
+@pytest.mark.slow
 async def test_a_drain_refuses_new_calls_and_ends_the_rest_at_its_deadline():
     async with served(drain_seconds=1.5) as site:
         browser, began = await talk(site), time.monotonic()

@@ -57,6 +57,7 @@ async def ask(model, name, **args):
     return (await model.next_result())["response"]
 
 
+@pytest.mark.slow
 async def test_a_caller_asks_interrupts_confirms_a_refund_by_keypad_and_is_bid_goodbye():
     tools = identify.sign_in, reads.get_order_status, writes.create_refund, leaving.end_call
     async with served(*tools, agent={"lifespan": open_shop}, telephone=line()) as site:
@@ -251,6 +252,7 @@ async def test_a_transfer_goes_only_where_the_application_said(settings, path, t
         assert (await twiml(site, await transferred(site))).findtext(path) == text
 
 
+@pytest.mark.slow
 async def test_webhook_stream_and_transfer_may_each_land_on_another_node():
     async with (
         served(telephone=line()) as one,

@@ -57,6 +57,7 @@ async def test_a_second_kill_at_every_step_of_recovery(new_ledger, declaration, 
 
 
 @pytest.mark.parametrize("declaration", DECLARATIONS)
+@pytest.mark.slow
 async def test_a_kill_between_the_banks_effect_and_its_reply(tmp_path, declaration):
     await crash(f"sqlite:///{tmp_path / 'ledger.db'}", declaration, "tap", [NO_REPLY])
 

@@ -4,7 +4,6 @@ import pytest
 
 from meantime import Agent, Risk, testing, tool
 from meantime.core.errors import ConfigError
-from meantime.dialogue.consent.keypad import Entry, Keypad
 from meantime.language import LearnedInterpreter
 from meantime.testing.faults import storms
 from meantime.testing.scenarios import intent
@@ -87,6 +86,6 @@ def test_the_default_interpreter_comes_through_a_remark_and_a_zip_code():
 
 
 def test_a_runtime_that_takes_the_end_of_a_zip_code_for_consent_is_caught(monkeypatch):
-    monkeypatch.setattr(Keypad, "press", lambda _, key, *, now: Entry(key, now, True, True))
+    monkeypatch.setattr("meantime.dialogue.consent.keypad._APART_SECONDS", 0)
     monkeypatch.setattr("meantime.dialogue.consent.evidence.Consent._states", lambda *args: True)
     assert checks(testing.run(scenario(REFUND), faults=["zip_code@3"])) == ["consent"]
