@@ -3,7 +3,7 @@
 import pytest
 
 from meantime import ConfigError, InvalidArgument
-from meantime.engine.writes.proposals import _canonical
+from meantime.engine.writes.proposals import canonical_value
 from meantime.tools.foreign.signature import ForeignSignature
 
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}
@@ -125,7 +125,9 @@ def test_a_reserved_name_is_changed():
     ],
 )
 def test_spellings_of_one_value_are_one_request(member, spellings):
-    first, *rest = (_canonical(vars(signature(record(x=member)).validate(s))) for s in spellings)
+    first, *rest = (
+        canonical_value(vars(signature(record(x=member)).validate(s))) for s in spellings
+    )
     assert rest == [first] * len(rest)
 
 

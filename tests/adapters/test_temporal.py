@@ -20,7 +20,6 @@ from meantime import Agent, Caller, ConfigError, Context, Engine, InvalidArgumen
 from meantime.adapters.temporal import workflow_tool
 from meantime.core.writes import transitions
 from meantime.emulator import Emulator
-from meantime.engine.background import recovery
 from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
 from tests.adapters.temporal_support import LEASE_SECONDS, Refund, Server, refund_tool, refuse
@@ -213,7 +212,7 @@ async def test_a_workflow_that_times_out_is_left_to_an_operator(shop):
 async def test_a_start_that_gets_no_answer_is_looked_up_and_runs_once(
     server, shop, monkeypatch, lost
 ):
-    monkeypatch.setattr(recovery, "LANDING_TIMEOUTS", 0.25)
+    monkeypatch.setattr(transitions, "LANDING_TIMEOUTS", 0.25)
     starts = []
 
     class Lossy(OutboundInterceptor):

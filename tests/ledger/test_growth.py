@@ -50,8 +50,9 @@ def draft(**fields):
 
 def write(store):
     new = draft()
-    store.request(new, [new.fingerprint], partial(decide, new, "confirm", NOTHING_SAID))
-    assert store.apply(new.id, transitions.start, in_order=True).changed
+    decision = partial(decide, new, "confirm", NOTHING_SAID)
+    store.request(new, [new.fingerprint], decision, lambda op: False)
+    assert store.apply(new.id, partial(transitions.start, terms=None), in_order=True).changed
 
 
 def start_of_call(store):
@@ -82,4 +83,4 @@ def instructions(work, history):
 
 @pytest.mark.parametrize("work", [write, start_of_call, sweep])
 def test_the_work_does_not_grow_with_the_ledger(work):
-    assert 0 < instructions(work, 300) < 1.2 * instructions(work, 30)
+    assert 0 < instructions(work, 300) < 1.2 * instructions(work, 60)

@@ -69,7 +69,7 @@ class Admin:
             if undelivered:
                 query = query.where((_UNDELIVERED | lapsed) & (_c.held_until <= now))
             found = _listed(db, query, tenant, limit)
-        return [change.operation if (change := transitions.expire(op, now)) else op for op in found]
+        return [change.operation if (change := transitions.lapse(op, now)) else op for op in found]
 
     def get(self, operation_id: str) -> Operation | None:
         return next(iter(self._store.get([operation_id])), None)

@@ -103,8 +103,9 @@ class AsyncStore(ThreadedDatabase):
         draft: Operation,
         fingerprints: Collection[str],
         decide: Callable[[Precedents, float], Change],
+        is_same: Callable[[Operation], bool],
     ) -> Operation:
-        return await self.run(lambda: self._store.request(draft, fingerprints, decide))
+        return await self.run(lambda: self._store.request(draft, fingerprints, decide, is_same))
 
     async def apply(self, operation_id: str, transition: Transition) -> Applied:
         return await self.run(lambda: self._store.apply(operation_id, transition))

@@ -6,6 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from meantime.core.caller import Caller
+from meantime.core.writes.identity import subject_of
 from meantime.core.writes.ledger import Applied, Change, Entry, Precedents, Transition
 from meantime.core.writes.operation import NEXT, UNHEARD, Operation, State
 from meantime.ledger import audit
@@ -16,6 +18,8 @@ from meantime.ledger.schema import operations
 # What a caller's next conversation is told about.
 _RECENT_SECONDS = 7 * 86_400
 _MOST_OUTSTANDING = 5
+# How many of a caller's successes are searched for a request under another fingerprint.
+_MOST_COMPARED = 100
 
 _c = operations.c
 _ALL = sa.select(operations)
@@ -31,6 +35,8 @@ _OF_SUBJECT = (
     .order_by(_c.settled_at.desc())
     .limit(1)
 )
+_SUCCESSES = _OF_SUBJECT.limit(_MOST_COMPARED)
+_UNFINISHED = _ALL.where(_c.subject.in_(sa.bindparam("keys", expanding=True)), _c.state.in_(NEXT))
 _ON_RESOURCE = _OF_SUBJECT.where(_c.resource == sa.bindparam("resource"))
 _UNFINISHED_ON_RESOURCE = _ALL.where(
     _c.resource == sa.bindparam("key"), _c.state.in_([State.READY, State.RUNNING, State.UNKNOWN])
@@ -70,11 +76,14 @@ class Store:
         draft: Operation,
         fingerprints: Collection[str],
         decide: Callable[[Precedents, float], Change],
+        is_same: Callable[[Operation], bool],
     ) -> Operation:
         with self.database.writing() as db:
-            # UNIQUE (fingerprint, occurrence) would stop a race too, but with an error.
+            # Two versions of a tool give one request two fingerprints, but only one subject.
+            self.database.lock(db, draft.subject)
+            # A node of the first release takes only this lock.
             self.database.lock(db, draft.fingerprint)
-            precedents = _precedents(db, draft, fingerprints)
+            precedents = _precedents(db, draft, fingerprints, is_same)
             now = self.database.now(db)
             change = decide(precedents, now)
             if change.operation.id == draft.id:
@@ -142,13 +151,26 @@ def _many(db: sa.Connection, query: sa.Select[Any], **values: object) -> list[Op
     return [from_row(row) for row in db.execute(query, values)]
 
 
-def _precedents(db: sa.Connection, draft: Operation, fingerprints: Collection[str]) -> Precedents:
-    def newest(query: sa.Select[Any]) -> Operation | None:
-        found = filter(None, (_one(db, query, fingerprint) for fingerprint in fingerprints))
-        return max(found, key=lambda op: op.created_at, default=None)
-
-    latest = newest(_LATEST)
-    success = latest if not latest or latest.state is State.SUCCEEDED else newest(_LATEST_SUCCESS)
+def _precedents(
+    db: sa.Connection,
+    draft: Operation,
+    fingerprints: Collection[str],
+    is_same: Callable[[Operation], bool],
+) -> Precedents:
+    exact = {key: op for key in sorted(fingerprints) if (op := _one(db, _LATEST, key))}
+    same = list(exact.values())
+    for key, op in exact.items():
+        if op.state is not State.SUCCEEDED and (earlier := _one(db, _LATEST_SUCCESS, key)):
+            same.append(earlier)
+    subjects = {draft.subject, subject_of(Caller(None), draft.conversation_id)}
+    # Unfinished ones first, so that one that succeeds between the two queries is still seen.
+    theirs = _many(db, _UNFINISHED, keys=list(subjects))
+    theirs += [op for key in subjects for op in _many(db, _SUCCESSES, key=key)]
+    others = {op.id for op in theirs if op.fingerprint not in fingerprints and is_same(op)}
+    same += filter(None, (_one(db, _LOCKED, key) for key in sorted(others)))
+    latest = max(same, key=_precedence, default=None)
+    successes = (op for op in same if op.state is State.SUCCEEDED)
+    success = max(successes, key=_precedence, default=None)
     resource = draft.resource
     return Precedents(
         latest=latest,
@@ -157,7 +179,13 @@ def _precedents(db: sa.Connection, draft: Operation, fingerprints: Collection[st
         latest_on_resource=(
             _one(db, _ON_RESOURCE, draft.subject, resource=resource) if resource else None
         ),
+        occurrences=exact[draft.fingerprint].occurrence if draft.fingerprint in exact else 0,
     )
+
+
+def _precedence(op: Operation) -> tuple[bool, bool, float, int]:
+    under_way = not (op.is_settled or op.awaits_confirmation)
+    return under_way, not op.is_settled, op.created_at, op.occurrence
 
 
 def _must_wait(db: sa.Connection, op: Operation) -> bool:

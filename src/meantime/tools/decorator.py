@@ -71,6 +71,7 @@ def tool(
     confirm: str | Confirm | bool | None = None,
     approval: Approval | Literal[False] | None = None,
     identity: Iterable[str] | None = None,
+    formerly: Iterable[str] | None = None,
     resource: str | Callback | None = None,
     repeat: Literal["confirm", "never", "allow"] | None = None,
     idempotent: bool | None = None,
@@ -100,6 +101,7 @@ def tool(
         confirm: A read-back template, a `Confirm`, or False for a write without consent.
         approval: Who must approve the write, or False for nobody.
         identity: The arguments that make two requests the same write. By default all.
+        formerly: Earlier names of this write, whose stored operations are its own.
         resource: An argument's name, a template, or `resource(ctx, args)`. Writes that share
             the value run in order.
         repeat: For a repeat of a finished write: `confirm` it as another, `never`, or `allow`.

@@ -36,6 +36,7 @@ class Policy:
     read_back: Template | None = None
     approval: Approval | None = None
     identity: tuple[str, ...] | None = None
+    formerly: tuple[str, ...] = ()
     resource: Template | Callback | None = None
     repeat: str = "confirm"
     idempotent: bool = False
@@ -57,7 +58,7 @@ _DEFAULTS: dict[Risk, Mapping[str, Any]] = {
     Risk.FINANCIAL: _RISKY | {"confirm_by": frozenset({"keypad", "tap"})},
     Risk.PRODUCTION: _RISKY | {"timeout": 30.0, "approval": Approval(2)},
 }
-_WRITES_ONLY = ("confirm", "approval", "identity", "resource", "repeat", "reconcile")
+_WRITES_ONLY = ("confirm", "approval", "identity", "formerly", "resource", "repeat", "reconcile")
 
 
 def make_policy(options: Mapping[str, Any], parameters: Collection[str]) -> Policy:
@@ -118,7 +119,7 @@ def _checked(name: str, value: Any, parameters: Collection[str]) -> object:
             return value
         case "waiting":
             return () if value is False else checks.strings(name, value)
-        case "claims":
+        case "claims" | "formerly":
             return checks.strings(name, value)
         case "guard":
             return "off" if value is False else checks.choice(name, value, ("cut", "hold", "off"))

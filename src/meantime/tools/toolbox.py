@@ -29,6 +29,15 @@ class Toolbox:
         for tool in tools:
             if self._tools.setdefault(tool.name, tool) is not tool:
                 raise ConfigError(f"Two tools are named {tool.name}. Give one another name=.")
+        # Each write, under its name and its former ones.
+        self.writes: dict[str, Tool] = {}
+        for tool in self:
+            for name in (tool.name, *tool.policy.formerly) if tool.policy.is_write else ():
+                if (other := self.writes.setdefault(name, tool)) is not tool:
+                    raise ConfigError(
+                        f"Both {other.name} and {tool.name} claim the stored writes of {name}. "
+                        "Take it out of formerly=."
+                    )
 
     @classmethod
     def of(cls, functions: "Iterable[Callable[..., Any]] | Toolbox") -> "Toolbox":

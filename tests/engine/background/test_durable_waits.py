@@ -116,7 +116,7 @@ async def test_missing_work_is_started_again_unless_it_may_have_been_forgotten(
     system.finished.set()
     clock.skip(hours * 3600)
     async with Engine([system.tool()]):
-        await asyncio.sleep(recovery.LANDING_TIMEOUTS * 3 + transitions.LEASE_SECONDS)
+        await asyncio.sleep(transitions.LANDING_TIMEOUTS * 3 + transitions.LEASE_SECONDS)
     assert [(op.state, op.attempt, op.due_at) for op in stored(admin)] == [(state, runs, None)]
 
 

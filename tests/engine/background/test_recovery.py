@@ -120,7 +120,7 @@ async def test_a_thread_that_overruns_is_unknown_is_not_retried_and_settles_when
 ):
     released, runs = threading.Event(), []
 
-    @tool(Risk.WRITE_LOW_RISK, confirm=False, idempotent=True, timeout=0.05)
+    @tool(Risk.WRITE_LOW_RISK, confirm=False, idempotent=True, timeout=0.3)
     def legacy():
         runs.append(1)
         released.wait(30)

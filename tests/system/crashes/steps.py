@@ -52,8 +52,8 @@ class Steps:
                 if name:
                     self.reach(f"after {name}")
 
-        Store.request = lambda store, draft, prints, decide: request(
-            store, draft, prints, self._naming(decide)
+        Store.request = lambda store, draft, prints, decide, is_same: request(
+            store, draft, prints, self._naming(decide), is_same
         )
         Store.apply = lambda store, key, transition, **options: apply(
             store, key, self._naming(transition), **options

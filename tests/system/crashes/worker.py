@@ -15,7 +15,7 @@ import sqlalchemy.dialects.sqlite  # noqa: F401
 from meantime import Agent, Approval, Context, Gemini, NoResults, Risk, tool
 from meantime.core.writes import transitions
 from meantime.core.writes.ledger import Refused
-from meantime.engine.background import recovery
+from meantime.engine.background import leases, recovery
 from meantime.engine.writes import admission, unheard_outcomes
 from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
@@ -50,6 +50,9 @@ def main(plan, pipe):
     trace = steps.Steps(lambda step: pipe.send(("step", step)), plan.kill_at)
     trace.watch_the_ledger()
     steps.skip_ahead(plan.seconds_later)
+    if plan.seconds_later:
+        # The ledger was up for the time that is skipped.
+        _retime(leases.Leases, "could_be_renewed", lambda self: True)
     if plan.barrier:
         steps.race(plan.barrier)
     asyncio.run(_obey(_agent(plan, pipe, trace), plan, pipe))

@@ -56,11 +56,14 @@ class Applied(NamedTuple):
 class Precedents:
     """What the ledger holds that bears on a new request."""
 
+    # The same request: one that is unfinished, or else the newest.
     latest: Operation | None
     latest_success: Operation | None
     # The subject's latest success with any tool, and on the same resource.
     latest_of_subject: Operation | None
     latest_on_resource: Operation | None
+    # How many operations have the draft's own fingerprint.
+    occurrences: int
 
 
 class Ledger(Protocol):
@@ -71,8 +74,13 @@ class Ledger(Protocol):
         draft: Operation,
         fingerprints: Collection[str],
         decide: Callable[[Precedents, float], Change],
+        is_same: Callable[[Operation], bool],
     ) -> Operation:
-        """Store what `decide` makes of the draft: a new operation, or a change to an old one."""
+        """Store what `decide` makes of the draft: a new operation, or a change to an old one.
+
+        `is_same` picks, from the caller's unfinished and recent writes, any that are this request
+        under another fingerprint.
+        """
 
     async def apply(self, operation_id: str, transition: Transition) -> Applied: ...
 

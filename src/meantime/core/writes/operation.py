@@ -2,7 +2,7 @@
 
 import enum
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 from meantime.core.caller import Caller
 from meantime.core.outcome import Status
@@ -55,6 +55,21 @@ class Reason(enum.StrEnum):
     CHANGED = "changed"
 
 
+class Terms(TypedDict):
+    """What a tool declares that bears on trying a write again."""
+
+    idempotent: bool
+    reconciles: bool
+    durable: bool
+    timeout: float
+
+
+class RanUnder(Terms):
+    """The weakest terms of the attempts that may have taken effect, up to this one."""
+
+    attempt: int
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Operation:
     """Times are seconds since the epoch, by the database's clock."""
@@ -69,6 +84,10 @@ class Operation:
     conversation_id: str
     call_id: str
     tool: str
+    # The tool's earlier names, and the arguments that the fingerprint covers. These and
+    # `ran_under` are None where the first release wrote the record.
+    formerly: list[str] | None = None
+    identity: list[str] | None = None
     # As the model gave them, to be validated again; and as the tool receives them, for people.
     given: dict[str, Any]
     arguments: dict[str, Any]
@@ -91,6 +110,7 @@ class Operation:
 
     attempt: int = 0
     attempted_at: float | None = None
+    ran_under: RanUnder | None = None
     # Whether an attempt that is over may have taken effect.
     in_doubt: bool = False
     # The filtered result, or the tool's own account of its failure.

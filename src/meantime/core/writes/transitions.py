@@ -6,11 +6,20 @@ The ledger runs them under the operation's lock, so of two that race, one finds 
 import unicodedata
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from meantime.core.outcome import Status
 from meantime.core.writes.ledger import Change, Refused
-from meantime.core.writes.operation import NEXT, UNHEARD, Delivery, Operation, Reason, State
+from meantime.core.writes.operation import (
+    NEXT,
+    UNHEARD,
+    Delivery,
+    Operation,
+    RanUnder,
+    Reason,
+    State,
+    Terms,
+)
 
 LEASE_SECONDS = 10.0
 # How long a write may wait to be confirmed, and then to be started.
@@ -18,6 +27,8 @@ WAIT_SECONDS = 600.0
 # Retries stop this long after the first attempt, well inside the day that remotes keep a key.
 RECOVERY_SECONDS = 6 * 3600.0
 MOST_RECOVERY_ATTEMPTS = 5
+# A request is taken to be unable to land once this many of its timeouts have passed.
+LANDING_TIMEOUTS = 3
 # A ready write is left to the process that has the call, before any may take it.
 _HEAD_START_SECONDS = 2.0
 # The caller was there, and knows that these did not happen.
@@ -74,19 +85,36 @@ def reject(
     return replace(_cancel(op, now, Reason.REJECTED, note=note), operator=approver)
 
 
-def start(op: Operation, now: float) -> Change | None:
+def start(op: Operation, now: float, *, terms: Terms) -> Change | None:
     """The commit point."""
     if op.state is not State.READY or now >= op.expires_at:
         return expire(op, now)
+    if op.in_doubt:
+        terms = judged_by(op, terms)
+        if not terms["idempotent"]:
+            # The retry was decided by a release that honours the key, and this one may not.
+            return _stop(op, now, Reason.CHANGED)
     expires_at = op.expires_at if op.attempt else now + RECOVERY_SECONDS
-    return _attempt(_move(op, State.RUNNING, now, expires_at=expires_at), now)
+    return _attempt(_move(op, State.RUNNING, now, expires_at=expires_at), now, terms)
+
+
+def judged_by(op: Operation, today: Terms) -> Terms:
+    """What both the attempts so far and today's tool declare. A release may have come between."""
+    then = op.ran_under
+    if then is None or then["attempt"] != op.attempt or then["durable"] != today["durable"]:
+        return today | {"idempotent": False, "reconciles": False}
+    return today | {
+        "idempotent": then["idempotent"] and today["idempotent"],
+        "reconciles": then["reconciles"] and today["reconciles"],
+        "timeout": max(then["timeout"], today["timeout"]),
+    }
 
 
 def try_again(op: Operation, now: float, *, attempt: int, error: str) -> Change | None:
     """A further attempt within the same call, for a remote that honours the key."""
     if op.state is not State.RUNNING or op.attempt != attempt:
         return None
-    return _attempt(replace(op, in_doubt=True), now, after=error)
+    return _attempt(replace(op, in_doubt=True), now, op.ran_under, after=error)
 
 
 def refuse_start(op: Operation, now: float, *, reason: Reason) -> Change | None:
@@ -125,12 +153,17 @@ def overrun(op: Operation, now: float, *, attempt: int) -> Change | None:
 
 
 def expire(op: Operation, now: float) -> Change | None:
-    """What time alone does: a wait that ran out, or a lease that nobody renewed."""
+    """A wait that ran out."""
     if op.state in (State.PROPOSED, State.READY) and now >= op.expires_at:
         return _stop(op, now, Reason.EXPIRED)
+    return None
+
+
+def lapse(op: Operation, now: float) -> Change | None:
+    """What time alone does: a wait that ran out, or a lease that nobody renewed."""
     if op.state is State.RUNNING and op.due_at is not None and now >= op.due_at:
         return lose(op, now, attempt=op.attempt, cause="the worker was lost")
-    return None
+    return expire(op, now)
 
 
 def take_for_recovery(op: Operation, now: float, *, seconds: float) -> Change | None:
@@ -146,10 +179,8 @@ def recover(
     *,
     attempt: int,
     retries: int,
-    idempotent: bool,
-    reconciles: bool,
+    today: Terms,
     absent_since: float | None,
-    lands_within: float,
 ) -> Change | None:
     """The next step for an unknown write that has not been found to have happened.
 
@@ -157,15 +188,18 @@ def recover(
     """
     if op.state is not State.UNKNOWN or op.attempt != attempt:
         return None
-    last_landing = (op.attempted_at or now) + lands_within
+    terms = judged_by(op, today)
+    last_landing = (op.attempted_at or now) + LANDING_TIMEOUTS * terms["timeout"]
+    # A lookup that the attempt knew nothing of may be unable to find it.
+    absent_since = absent_since if terms["reconciles"] else None
     never_landed = absent_since is not None and absent_since >= last_landing
     may_retry = now < op.expires_at and attempt <= retries + MOST_RECOVERY_ATTEMPTS
-    if may_retry and (idempotent or never_landed):
+    if may_retry and (terms["idempotent"] or never_landed):
         ready = _move(op, State.READY, now, due_at=now, in_doubt=not never_landed)
         return Change(ready, "retrying", {"basis": "absent" if never_landed else "idempotent"})
     if never_landed:
         return Change(_move(op, State.FAILED, now), "failed", {"basis": "absent"})
-    if reconciles and now < op.expires_at:
+    if today["reconciles"] and now < op.expires_at:
         # Ask again after as long as it has been unknown, but not past the last possible landing.
         again = now + min(max(now - (op.attempted_at or now), 1.0), 600.0)
         return Change(
@@ -177,7 +211,7 @@ def recover(
 def resolve(
     op: Operation, now: float, *, happened: bool, operator: str, note: str | None
 ) -> Change:
-    op = lapsed.operation if (lapsed := expire(op, now)) else op
+    op = lapsed.operation if (lapsed := lapse(op, now)) else op
     if op.state is not State.UNKNOWN:
         raise Refused(f"This write is {op.state}. Only an unknown one can be resolved.")
     state = State.SUCCEEDED if happened else State.FAILED
@@ -246,8 +280,9 @@ def _ready(op: Operation, now: float, *, due_at: float) -> Operation:
     return _move(op, State.READY, now, ready_at=now, due_at=due_at, expires_at=expires_at)
 
 
-def _attempt(op: Operation, now: float, **details: Any) -> Change:
+def _attempt(op: Operation, now: float, terms: Terms | None, **details: Any) -> Change:
     op = replace(op, attempt=op.attempt + 1, attempted_at=now, due_at=now + LEASE_SECONDS)
+    op = replace(op, ran_under=terms and cast(RanUnder, {**terms, "attempt": op.attempt}))
     return Change(op, "started", {"attempt": op.attempt, **details})
 
 

@@ -34,12 +34,12 @@ BETWEEN_GLANCES_SECONDS = 60.0
 _RELEASE_SECONDS = 2.0
 
 
-def durable_of(tool: Tool) -> Durable | None:
-    system = getattr(tool.policy.reconcile, "__self__", None)
+def durable_of(tool: Tool | None) -> Durable | None:
+    system = tool and getattr(tool.policy.reconcile, "__self__", None)
     return system if isinstance(system, Durable) else None
 
 
-def is_handed_off(tool: Tool, op: Operation) -> bool:
+def is_handed_off(tool: Tool | None, op: Operation) -> bool:
     """Whether the tool's own run is over, and the work is known to be going on."""
     running = op.state is State.RUNNING and op.status == "pending"
     return running and op.in_doubt and durable_of(tool) is not None
@@ -53,14 +53,14 @@ class DurableWaits:
 
     def before(self, job: Job, op: Operation) -> Job:
         """`job`, after a step that takes up the wait for this write if nobody has it."""
-        system = durable_of(self._executor.toolbox[op.tool])
+        system = durable_of(self._executor.tools.get(op.tool))
         in_flight = op.state in (State.RUNNING, State.UNKNOWN)
         return partial(self._take_up, system, job) if system and in_flight else job
 
     def follow(self, op: Operation) -> None:
         """For a write whose lease this process has just taken."""
         executor = self._executor
-        system = durable_of(executor.toolbox[op.tool])
+        system = durable_of(executor.tools[op.tool])
         if system is None or op.id in self._tasks:
             return
         if self._stopping:
@@ -99,7 +99,7 @@ class DurableWaits:
         if op.due_at is not None:
             # Recovery asks next, and logs why there was no answer.
             with suppress(Exception):
-                async with asyncio.timeout(executor.toolbox[op.tool].policy.timeout):
+                async with asyncio.timeout(executor.tools[op.tool].policy.timeout):
                     return await system.exists(executor.context(op))
         return False
 
@@ -132,7 +132,7 @@ class DurableWaits:
                 return partial(_lease, attempt=op.attempt, seconds=BETWEEN_GLANCES_SECONDS)
             log.exception("Write %s to %s ended badly, and needs an operator.", op.id, op.tool)
             return partial(_leave_to_operator, attempt=op.attempt, cause=type(error).__name__)
-        return executor.success(executor.toolbox[op.tool], op, value)
+        return executor.success(executor.tools[op.tool], op, value)
 
     async def _let_go(self, key: str, attempt: int) -> None:
         await self._executor.apply(key, partial(_lease, attempt=attempt, seconds=0.0))

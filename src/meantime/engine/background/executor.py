@@ -18,9 +18,9 @@ from meantime.core.outcome import Status
 from meantime.core.writes import transitions
 from meantime.core.writes.durable import StillRunning
 from meantime.core.writes.ledger import Applied, Change, Ledger, LedgerDown, Transition
-from meantime.core.writes.operation import Operation, Reason, State
+from meantime.core.writes.operation import Operation, Reason, State, Terms
 from meantime.engine import outcomes
-from meantime.engine.background.durable_waits import DurableWaits, Job, hand_off
+from meantime.engine.background.durable_waits import DurableWaits, Job, durable_of, hand_off
 from meantime.engine.concurrency import Busy, Slots, enter
 from meantime.engine.runner import Runner, backoff
 from meantime.engine.scope import Scope, is_allowed, role_denial
@@ -51,7 +51,8 @@ class Executor:
         self.ledger = ledger
         self.toolbox = toolbox
         self.runner = runner
-        self.write_tools = [tool.name for tool in toolbox if tool.policy.is_write]
+        self.tools = toolbox.writes
+        self.write_tools = list(self.tools)
         self.watchers: dict[str, set[Watcher]] = {}
         # The attempt that this process is running, by operation.
         self.running: dict[str, int] = {}
@@ -112,7 +113,7 @@ class Executor:
             task.add_done_callback(partial(self._job_ended, op.id))
 
     def execute(self, op: Operation) -> None:
-        if op.state is State.READY:
+        if op.state is State.READY and op.tool in self.tools:
             if op.id in self.jobs:
                 self._wanted_again[op.id] = op
             self.take_on(op, self._execute)
@@ -164,7 +165,7 @@ class Executor:
         return next((s for s in scopes if s.task_table.conversation_id == op.conversation_id), None)
 
     async def _execute(self, op: Operation) -> None:
-        tool = self.toolbox[op.tool]
+        tool = self.tools[op.tool]
         args = proposals.stored_arguments(tool, op)
         if args is None:
             await self.apply(op.id, partial(transitions.refuse_start, reason=Reason.CHANGED))
@@ -195,11 +196,13 @@ class Executor:
             if role_denial(tool, ctx.caller) or not await is_allowed(self.runner, tool, ctx, args):
                 await self.apply(op.id, partial(transitions.refuse_start, reason=Reason.DENIED))
                 return True
-            op, changed = await self.ledger.claim(op.id, transitions.start)
+            before_claim = asyncio.get_running_loop().time()
+            start = partial(transitions.start, terms=terms_of(tool))
+            op, changed = await self.ledger.claim(op.id, start)
             self.publish(op)
             if not (changed and op.state is State.RUNNING):
                 return op.state is not State.READY
-            run = _Run(self, tool, op, ctx, args)
+            run = _Run(self, tool, op, ctx, args, before_claim)
             started = True
         finally:
             if not started:
@@ -207,7 +210,7 @@ class Executor:
         try:
             with self.runner.monitor.running(op) as verdict:
                 work = self.runner.start(
-                    run.attempts(), tool.name, slots=slots, timeout=run.timeout
+                    run.attempts(), tool.name, slots=slots, timeout=ctx.time_left
                 )
                 ending = await run.ending(work, verdict)
             op, _ = await self.settle(run.op, ending)
@@ -218,17 +221,44 @@ class Executor:
         return True
 
 
+def terms_of(tool: Tool) -> Terms:
+    policy = tool.policy
+    return Terms(
+        idempotent=policy.idempotent,
+        reconciles=policy.reconcile is not None,
+        durable=durable_of(tool) is not None,
+        timeout=policy.timeout,
+    )
+
+
+def deadlines(before_claim: float, timeout: float) -> tuple[float, float]:
+    """When an attempt must have started, and ended.
+
+    Other processes count from the claim's commit, and this one may have been paused since.
+    """
+    return before_claim + min(timeout, transitions.LEASE_SECONDS), before_claim + timeout
+
+
+class _TooLate(Exception):
+    """The tool was not called."""
+
+
 class _Run:
     """One dispatch of a write: its attempts, and the transition that their end calls for."""
 
     def __init__(
-        self, executor: Executor, tool: Tool, op: Operation, ctx: Context, args: SimpleNamespace
+        self,
+        executor: Executor,
+        tool: Tool,
+        op: Operation,
+        ctx: Context,
+        args: SimpleNamespace,
+        before_claim: float,
     ) -> None:
         self.op = op
-        self.timeout = tool.policy.timeout
         self._executor, self._tool, self._ctx, self._args = executor, tool, ctx, args
-        clock = asyncio.get_running_loop().time
-        deadline = clock() + self.timeout
+        self._clock = clock = asyncio.get_running_loop().time
+        self._start_by, deadline = deadlines(before_claim, tool.policy.timeout)
         ctx._time_left = lambda: deadline - clock()
         executor.running[op.id] = op.attempt
 
@@ -237,6 +267,8 @@ class _Run:
         attempt = 0
         while True:
             attempt += 1
+            if self._clock() >= self._start_by:
+                raise _TooLate
             try:
                 keywords = tool.signature.keywords(ctx, self._args)
                 return await self._executor.runner.invoke(tool.function, **keywords)
@@ -252,6 +284,7 @@ class _Run:
                 again = partial(
                     transitions.try_again, attempt=self.op.attempt, error=type(error).__name__
                 )
+                self._start_by, _ = deadlines(self._clock(), ctx.time_left)
                 op, changed = await self._executor.apply(self.op.id, again)
                 if not changed:
                     raise
@@ -260,7 +293,7 @@ class _Run:
 
     async def ending(self, work: asyncio.Task[Any], verdict: Verdict) -> Transition:
         first_attempt = self.op.attempt
-        await asyncio.wait([work], timeout=self.timeout)
+        await asyncio.wait([work], timeout=self._ctx.time_left)
         if work.cancel():
             self._ctx.cancelled = True
             await asyncio.wait([work], timeout=_CANCEL_SECONDS)
@@ -281,6 +314,11 @@ class _Run:
         if isinstance(error, StillRunning):
             verdict.status, verdict.error = "pending", None
             return partial(hand_off, attempt=op.attempt)
+        if isinstance(error, _TooLate):
+            log.warning("Write %s to %s was claimed too long ago to start.", op.id, op.tool)
+            outcome = write_outcomes.LEDGER_DOWN.to_dict()
+            verdict.status, verdict.error, verdict.outcome = "failed", "timeout", outcome
+            return partial(transitions.fail, attempt=op.attempt, outcome=outcome)
         verdict.error = type(error).__name__
         if isinstance(error, ToolError):
             with suppress(Exception):

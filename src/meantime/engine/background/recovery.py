@@ -8,18 +8,17 @@ from functools import partial
 
 from meantime.core.errors import NoResults
 from meantime.core.writes import transitions
-from meantime.core.writes.ledger import LedgerDown
+from meantime.core.writes.ledger import Change, LedgerDown
 from meantime.core.writes.operation import Delivery, Operation, State
 from meantime.engine.background.durable_waits import durable_of
-from meantime.engine.background.executor import Executor
+from meantime.engine.background.executor import Executor, terms_of
+from meantime.engine.background.leases import Leases
 from meantime.engine.writes import proposals, write_outcomes
 from meantime.tools.policy import Callback
 
 log = logging.getLogger("meantime")
 
 POLL_SECONDS = 0.5
-# A request is taken to be unable to land once this many of its timeouts have passed.
-LANDING_TIMEOUTS = 3
 _MOST_JOBS = 64
 _CALLBACK_SECONDS = 30.0
 _FIRST_SECONDS = 2 * POLL_SECONDS
@@ -29,9 +28,10 @@ class Recovery:
     def __init__(self, executor: Executor, on_undelivered: Callback | None) -> None:
         self._executor = executor
         self._on_undelivered = on_undelivered
+        self._leases = Leases(executor)
         self._loops = [
             executor.runner.spawn(self._sweep_for_ever(), "ledger sweep"),
-            executor.runner.spawn(self._renew_for_ever(), "lease renewal"),
+            executor.runner.spawn(self._leases.renew_for_ever(), "lease renewal"),
         ]
         self._draining = False
         self._left_since: dict[str, float] = {}
@@ -71,15 +71,6 @@ class Recovery:
                 log.exception("The sweep of the ledger failed.")
             await asyncio.sleep(POLL_SECONDS)
 
-    async def _renew_for_ever(self) -> None:
-        executor = self._executor
-        while True:
-            await asyncio.sleep(transitions.LEASE_SECONDS / 3)
-            if executor.running or executor.watchers:
-                with suppress(LedgerDown):
-                    running, held = dict(executor.running), set(executor.watchers)
-                    await executor.ledger.renew(running, held, transitions.LEASE_SECONDS)
-
     async def _sweep(self) -> None:
         executor = self._executor
         # Approvals and resolutions come from other processes.
@@ -111,7 +102,12 @@ class Recovery:
     async def _attend(self, op: Operation) -> None:
         executor = self._executor
         if not op.is_settled:
-            op, _ = await executor.apply(op.id, transitions.expire)
+            try:
+                op, _ = await executor.apply(op.id, self._lapse)
+            except LedgerDown:
+                # A full disk fails only the transactions that change something.
+                self._leases.note_outage()
+                raise
         if op.state is State.UNKNOWN and op.due_at is not None and not self._draining:
             op = await self._recover(op)
         if op.hand_at is not None and self._on_undelivered:
@@ -119,8 +115,13 @@ class Recovery:
         if not self._draining:
             executor.execute(op)
 
+    def _lapse(self, op: Operation, now: float) -> Change | None:
+        # Asked under the operation's lock, since the wait for that may have been the outage.
+        may_lapse = self._leases.could_be_renewed()
+        return transitions.lapse(op, now) if may_lapse else transitions.expire(op, now)
+
     async def _recover(self, op: Operation) -> Operation:
-        executor, tool = self._executor, self._executor.toolbox[op.tool]
+        executor, tool = self._executor, self._executor.tools[op.tool]
         policy = tool.policy
         patience = 2 * policy.timeout + transitions.LEASE_SECONDS
         take = partial(transitions.take_for_recovery, seconds=patience)
@@ -149,14 +150,15 @@ class Recovery:
                         await executor.apply(op.id, executor.success(tool, op, value))
                     ).operation
                 log.warning("reconcile of %s returned None, not a result or NoResults.", op.tool)
+        today = terms_of(tool)
+        if args is None:
+            today |= {"idempotent": False, "reconciles": False}
         step = partial(
             transitions.recover,
             attempt=op.attempt,
             retries=policy.retries,
-            idempotent=policy.idempotent and args is not None,
-            reconciles=policy.reconcile is not None and args is not None,
+            today=today,
             absent_since=absent_since,
-            lands_within=LANDING_TIMEOUTS * policy.timeout,
         )
         return (await executor.apply(op.id, step)).operation
 

@@ -22,7 +22,7 @@ from meantime.engine import outcomes
 from meantime.engine.background.executor import Executor
 from meantime.engine.scope import Scope, is_allowed
 from meantime.engine.task_table import Task
-from meantime.engine.writes import proposals, repeats, write_outcomes
+from meantime.engine.writes import matching, proposals, repeats, write_outcomes
 from meantime.engine.writes.confirmations import Confirmations, Proposal
 from meantime.engine.writes.delivery import Outbox, Write
 from meantime.engine.writes.unheard_outcomes import UnheardOutcomes
@@ -200,7 +200,11 @@ class Writes:
         language = self._scope.interpreting.language
         draft = await proposals.draft(runner, tool, ctx, task.arguments, args, language)
         fingerprints = proposals.fingerprints(tool, draft, args)
-        known = self.outbox.latest(fingerprints)
+        is_same = partial(matching.is_same_request, tool, draft, args)
+        subjects = draft.subject, subject_of(Caller(None), draft.conversation_id)
+        known = self.outbox.latest(
+            lambda op: op.fingerprint in fingerprints or (op.subject in subjects and is_same(op))
+        )
         asked = self.confirmations.current
         if known and asked and asked.write is known:
             await self._judge(request, asked, draft)
@@ -216,7 +220,7 @@ class Writes:
         request.reached_ledger = True
         decide = partial(repeats.decide, draft, tool.policy.repeat, self.outbox.memory())
         try:
-            op = await self._executor.ledger.request(draft, fingerprints, decide)
+            op = await self._executor.ledger.request(draft, fingerprints, decide, is_same)
         except LedgerDown:
             if not (known and known.op.state is State.SUCCEEDED):
                 raise

@@ -1,7 +1,7 @@
 """Gets each write's outcome to the caller by one route: an open call, or else a notice."""
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -87,8 +87,8 @@ class Outbox:
             del self.writes[key]
         return write
 
-    def latest(self, fingerprints: Collection[str]) -> Write | None:
-        matches = (w for w in reversed(self.writes.values()) if w.op.fingerprint in fingerprints)
+    def latest(self, is_same: Callable[[Operation], bool]) -> Write | None:
+        matches = (w for w in reversed(self.writes.values()) if is_same(w.op))
         return max(matches, key=lambda write: write.op.created_at, default=None)
 
     def memory(self) -> Memory:
@@ -258,7 +258,7 @@ class Outbox:
 
     def _is_handed_off(self, write: Write) -> bool:
         """The model is told `pending` once, and the call goes on with no waiting lines or tone."""
-        return is_handed_off(self._executor.toolbox[write.op.tool], write.op)
+        return is_handed_off(self._executor.tools.get(write.op.tool), write.op)
 
     def _is_awaited(self, write: Write) -> bool:
         return write.op.status == "pending" and not self._is_handed_off(write)

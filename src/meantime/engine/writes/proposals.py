@@ -54,9 +54,11 @@ async def draft(
         conversation_id=ctx.conversation_id,
         call_id=sendable(ctx.call_id),
         tool=tool.name,
+        formerly=list(tool.policy.formerly),
+        identity=list(_identifying(tool)),
         given=given,
         arguments=arguments,
-        binding=_binding(tool, given, arguments),
+        binding=_binding(tool, tool.name, given, arguments),
         resource=await _resource(runner, tool, ctx, args),
         read_back=sendable(_question(tool, args, language)[0]),
         needs_confirmation=bool(tool.policy.confirm_by),
@@ -67,9 +69,15 @@ async def draft(
 
 
 def fingerprint(tool: Tool, subject: str, args: SimpleNamespace) -> str:
-    """Stored fingerprints depend on this function and on `_canonical`: change neither."""
-    names = tool.signature.names if tool.policy.identity is None else tool.policy.identity
-    return digest(subject, tool.name, {name: _canonical(getattr(args, name)) for name in names})
+    """Stored fingerprints depend on this function and on `canonical_value`: change neither."""
+    names = _identifying(tool)
+    return digest(
+        subject, tool.name, {name: canonical_value(getattr(args, name)) for name in names}
+    )
+
+
+def _identifying(tool: Tool) -> tuple[str, ...]:
+    return tool.signature.names if tool.policy.identity is None else tool.policy.identity
 
 
 def fingerprints(tool: Tool, op: Operation, args: SimpleNamespace) -> set[str]:
@@ -79,7 +87,7 @@ def fingerprints(tool: Tool, op: Operation, args: SimpleNamespace) -> set[str]:
 
 def stored_arguments(tool: Tool, op: Operation) -> SimpleNamespace | None:
     """What was consented to, or None if the tool or the record has changed since."""
-    if _binding(tool, op.given, op.arguments) != op.binding:
+    if _binding(tool, op.tool, op.given, op.arguments) != op.binding:
         return None
     try:
         return tool.signature.validate(op.given)
@@ -131,11 +139,11 @@ async def _resource(runner: Runner, tool: Tool, ctx: Context, args: SimpleNamesp
         key = rule.key(vars(args))
     else:
         key = await runner.call(rule, ctx, args, timeout=tool.policy.timeout)
-    return None if key is None else digest(ctx.caller.tenant, _canonical(key))
+    return None if key is None else digest(ctx.caller.tenant, canonical_value(key))
 
 
-def _binding(tool: Tool, given: dict[str, Any], arguments: dict[str, Any]) -> str:
-    return digest(tool.name, given, arguments, _undescribed(tool.signature.parameters))
+def _binding(tool: Tool, name: str, given: dict[str, Any], arguments: dict[str, Any]) -> str:
+    return digest(name, given, arguments, _undescribed(tool.signature.parameters))
 
 
 def _undescribed(schema: Any) -> Any:
@@ -148,14 +156,14 @@ def _undescribed(schema: Any) -> Any:
     return [_undescribed(item) for item in schema] if isinstance(schema, list) else schema
 
 
-def _canonical(value: Any) -> Any:
+def canonical_value(value: Any) -> Any:
     match value:
         case None | bool():
             return value
         case enum.Enum():
-            return _canonical(value.value)
+            return canonical_value(value.value)
         case SecretStr():
-            return _canonical(value.get_secret_value())
+            return canonical_value(value.get_secret_value())
         case str():
             return " ".join(unicodedata.normalize("NFKC", value).split())
         case int() | float() | Decimal():
@@ -163,13 +171,13 @@ def _canonical(value: Any) -> Any:
         case datetime() if value.tzinfo:
             return value.astimezone(UTC).isoformat()
         case BaseModel() | Mapping():
-            return {str(key): _canonical(member) for key, member in dict(value).items()}
+            return {str(key): canonical_value(member) for key, member in dict(value).items()}
         case set() | frozenset():
-            return sorted(map(_canonical, value), key=json.dumps)
+            return sorted(map(canonical_value, value), key=json.dumps)
         case list() | tuple():
-            return [_canonical(item) for item in value]
+            return [canonical_value(item) for item in value]
     if is_dataclass(value) and not isinstance(value, type):
-        return _canonical(asdict(value))
+        return canonical_value(asdict(value))
     return to_jsonable_python(value)
 
 

@@ -46,7 +46,7 @@ def decide(draft: Operation, repeat: str, memory: Memory, found: Precedents, now
     if latest and refused and not corrected and latest.id in memory.not_spoken_since:
         return _repeated(latest, draft)
 
-    draft = replace(draft, occurrence=latest.occurrence + 1 if latest else 1)
+    draft = replace(draft, occurrence=found.occurrences + 1)
     if not (success and _is_recent(success, now)):
         return transitions.create(_mentioning(found.latest_on_resource, draft, now), now)
     if repeat == "allow" and _spoken_since(success, memory):
