@@ -220,3 +220,21 @@ async def test_events_with_no_audio_give_spans_and_claim_no_silence(rise, traces
     assert traces.path(traces.all[-1]) == ["invoke_agent", "generate_content", "execute_tool look"]
     assert rise("meantime_conversation_duration_seconds_count") == 1
     assert rise("meantime_conversation_longest_dead_air_seconds_count") == 0
+
+
+@pytest.mark.looptime
+@pytest.mark.parametrize("risk", [Risk.READ_SLOW, Risk.WRITE_LOW_RISK])
+@pytest.mark.parametrize("mode", ["blocking", "non_blocking"])
+async def test_spans_and_metrics_have_the_tools_mode(rise, traces, risk, mode):
+    unasked = {} if risk is Risk.READ_SLOW else {"confirm": False}
+
+    @tool(risk, blocking=mode == "blocking", **unasked)
+    async def act():
+        return 1
+
+    async with call(act) as line:
+        await line.ask("act")
+    for metric in ("meantime_tool_calls_total", "gen_ai_execute_tool_duration_seconds_count"):
+        assert rise(metric, gen_ai_tool_name="act", meantime_tool_mode=mode) == 1
+    spans = traces.named("execute_tool") + traces.named("request_write")
+    assert {span.attributes["meantime.tool.mode"] for span in spans} == {mode}

@@ -114,7 +114,7 @@ class Engine:
         from meantime.telemetry.monitor import Telemetry
 
         writes = {tool.name for tool in self._toolbox if tool.policy.is_write}
-        telemetry = Telemetry(self._toolbox.declarations("per_tool").keys(), writes)
+        telemetry = Telemetry(self._toolbox.declarations("per_tool"), writes)
         self._observers.append(telemetry.watch)
         stack.callback(self._observers.remove, telemetry.watch)
         return telemetry

@@ -23,18 +23,22 @@ def tokens_of(usage: Usage) -> tuple[int, int]:
     return usage.input_tokens + usage.tool_use_tokens, usage.output_tokens + usage.thought_tokens
 
 
-def tool_ran(tool: str, seconds: float, error: str | None, retries: int) -> None:
-    labels = {names.TOOL: tool}
+def tool_ran(labels: dict[str, str], seconds: float, error: str | None, retries: int) -> None:
     if retries > 0:
         instruments.TOOL_RETRIES.record(retries, labels)
     instruments.TOOL_DURATION.record(seconds, labels | {names.ERROR: error} if error else labels)
 
 
 class Measures:
-    """`declared` gives a tool's name if the agent has that tool, and otherwise a stand-in."""
+    """`declared` gives a tool's name if the agent has that tool, and otherwise a stand-in.
 
-    def __init__(self, declared: Callable[[str | None], str]) -> None:
-        self._declared = declared
+    `labels` gives that name and the tool's mode.
+    """
+
+    def __init__(
+        self, declared: Callable[[str | None], str], labels: Callable[[str], dict[str, str]]
+    ) -> None:
+        self._declared, self._labels = declared, labels
         self._model: dict[str, str] = {}
         self._reads: dict[str, str] = {}
         instruments.ACTIVE_CONVERSATIONS.now[""] += 1
@@ -82,16 +86,16 @@ class Measures:
             instruments.DEAD_AIR.record(stats.dead_air.total)
             instruments.WITHOUT_SPEECH.record(stats.without_speech.total)
             for name, share in stats.tools.items():
-                labels = {names.TOOL: self._declared(name)}
+                labels = self._labels(name)
                 instruments.TOOL_DEAD_AIR.record(share.dead_air.total, labels)
 
     def _finished(self, event: events.ToolFinished) -> None:
         tool = self._declared(event.tool)
-        instruments.TOOL_CALLS.record(1, {names.TOOL: tool, names.STATUS: status_of(event)})
+        instruments.TOOL_CALLS.record(1, self._labels(tool) | {names.STATUS: status_of(event)})
         if self._reads.pop(event.call_id, None):
             instruments.ACTIVE_TOOLS.now[tool] -= 1
             if event.state not in (TaskState.CANCELLED, TaskState.STALE):
-                tool_ran(tool, event.seconds, error_of(event), event.attempts - 1)
+                tool_ran(self._labels(tool), event.seconds, error_of(event), event.attempts - 1)
 
 
 def _flag(value: bool) -> str:

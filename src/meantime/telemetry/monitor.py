@@ -1,13 +1,14 @@
 """One engine's telemetry: it observes conversations, and surrounds the application's code."""
 
 import asyncio
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 
 from opentelemetry import trace
 from opentelemetry.trace import INVALID_SPAN, Link, Span, SpanContext
 
 from meantime.core import events
+from meantime.core.calls import Declaration
 from meantime.core.context import Context
 from meantime.core.errors import NoResults
 from meantime.core.observers import Monitor, Verdict, Watched
@@ -60,7 +61,7 @@ class _Call:
 
 
 class Telemetry(Monitor):
-    def __init__(self, tools: Collection[str], writes: Collection[str]) -> None:
+    def __init__(self, tools: Mapping[str, Declaration], writes: Collection[str]) -> None:
         self._tools, self._writes = tools, writes
         self._live: dict[str, Spans] = {}
         # Recent conversations, for a write that runs after its own has ended.
@@ -72,13 +73,16 @@ class Telemetry(Monitor):
 
     def watch(self, watched: Watched) -> _Call:
         key = watched.id
-        self._live[key] = its_spans = Spans(key, self._declared, self._writes)
+        self._live[key] = its_spans = Spans(key, self._declared, self._labels, self._writes)
         if self._writes and (origin := its_spans.innermost().get_span_context()).is_valid:
             self._origins[key] = origin
             if len(self._origins) > _MOST_ORIGINS:
                 del self._origins[next(iter(self._origins))]
         return _Call(
-            watched, its_spans, Measures(self._declared), lambda: self._live.pop(key, None)
+            watched,
+            its_spans,
+            Measures(self._declared, self._labels),
+            lambda: self._live.pop(key, None),
         )
 
     def serving(self, ctx: Context) -> AbstractContextManager[object]:
@@ -111,11 +115,11 @@ class Telemetry(Monitor):
 
     @contextmanager
     def running(self, op: Operation) -> Iterator[Verdict]:
-        about, verdict = _subject_of(op), Verdict()
+        about, verdict, labels = _subject_of(op), Verdict(), self._labels(op.tool)
         attributes = {names.OPERATION: names.EXECUTE_TOOL, names.TOOL_TYPE: "function"}
         if spans.wants_content():
             attributes[names.ARGUMENTS] = spans.as_json(op.arguments)
-        span = self._start(f"{names.EXECUTE_TOOL} {op.tool}", about, attributes)
+        span = self._start(f"{names.EXECUTE_TOOL} {op.tool}", about, attributes | labels)
         clock = asyncio.get_running_loop().time
         began = clock()
         instruments.ACTIVE_TOOLS.now[op.tool] += 1
@@ -125,7 +129,7 @@ class Telemetry(Monitor):
         finally:
             instruments.ACTIVE_TOOLS.now[op.tool] -= 1
             error = verdict.error and instruments.bounded(f"errors of {op.tool}", verdict.error)
-            measures.tool_ran(op.tool, clock() - began, error, verdict.retries + (op.attempt > 1))
+            measures.tool_ran(labels, clock() - began, error, verdict.retries + (op.attempt > 1))
             attempts = op.attempt + verdict.retries
             span.set_attributes({names.STATUS: verdict.status, names.ATTEMPTS: attempts})
             if verdict.outcome and spans.wants_content():
@@ -140,6 +144,12 @@ class Telemetry(Monitor):
     def _declared(self, tool: str | None) -> str:
         # A model can invent any name, and put the caller's words in it.
         return tool if tool and tool in self._tools else names.OTHER
+
+    def _labels(self, tool: str) -> dict[str, str]:
+        if tool not in self._tools:
+            return {names.TOOL: names.OTHER}
+        mode = "blocking" if self._tools[tool].blocking else "non_blocking"
+        return {names.TOOL: tool, names.MODE: mode}
 
     def _tool_of(self, ctx: Context) -> str:
         live = self._live.get(ctx.conversation_id)

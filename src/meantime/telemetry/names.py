@@ -26,6 +26,7 @@ ERROR = "error.type"
 OTHER = "_OTHER"
 
 STATUS = "meantime.status"
+MODE = "meantime.tool.mode"
 ATTEMPTS = "meantime.attempts"
 OPERATION_ID = "meantime.operation.id"
 TURN = "meantime.turn"

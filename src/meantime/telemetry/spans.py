@@ -83,9 +83,13 @@ class Spans:
     """A turn runs from when the caller begins until all is idle, or they speak after a reply."""
 
     def __init__(
-        self, conversation_id: str, declared: Callable[[str | None], str], writes: Collection[str]
+        self,
+        conversation_id: str,
+        declared: Callable[[str | None], str],
+        labels: Callable[[str], dict[str, str]],
+        writes: Collection[str],
     ) -> None:
-        self._declared, self._writes = declared, writes
+        self._declared, self._labels, self._writes = declared, labels, writes
         self._content = wants_content()
         self._id = {names.CONVERSATION_ID: conversation_id}
         self._model: dict[str, str] = {}
@@ -200,7 +204,7 @@ class Spans:
     def _called(self, event: events.ToolCalled) -> None:
         turn, tool = self._open_turn(), self._declared(event.tool)
         turn.answered, self._tools[event.call_id] = True, tool
-        attributes = self._id | {names.TOOL: tool, names.CALL_ID: as_id(event.call_id)}
+        attributes = self._id | self._labels(tool) | {names.CALL_ID: as_id(event.call_id)}
         if self._content:
             attributes[names.ARGUMENTS] = as_json(event.arguments)
         # A call only asks for a write, which may run days later, and then has a span of its own.
