@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
-from meantime import demo
+from meantime import Agent, Gemini, demo
+from meantime.cli.commands import check
+from meantime.cli.options import Format
 from meantime.emulator import Emulator, Script
 
 SHOP = '''
@@ -59,6 +61,22 @@ async def test_any_agents_tools_can_be_tried_from_standard_input(run, tmp_path):
         )
         happened = [json.loads(line) for line in as_json.out.splitlines()]
         assert [e["outcome"]["status"] for e in happened if "outcome" in e] == ["denied"]
+
+
+@pytest.mark.parametrize(
+    ("instructions", "warnings"),
+    [
+        ("Think step by step.", ["The prompt prescribes how to reason ('Think step by step')"]),
+        ("Answer in under 50 tokens.", ["The prompt sets a token limit ('under 50 tokens')"]),
+        ("Never speak your chain of thought.", []),
+    ],
+)
+def test_check_warns_of_thinking_hacks(instructions, warnings, monkeypatch, capsys):
+    agent = Agent(instructions, model=Gemini(api_key="dummy", base_url="http://127.0.0.1:9"))
+    monkeypatch.setattr(check, "load_agent", lambda _: agent)
+    check.check(output=Format.JSON)
+    given = json.loads(capsys.readouterr().out)["warnings"]
+    assert [warning.partition(", which")[0] for warning in given] == warnings
 
 
 async def test_check_prints_the_policy_table_and_warns_of_unfiltered_results(run, tmp_path):

@@ -8,6 +8,7 @@ import typer
 from meantime.cli.options import AgentArgument, Format, FormatOption, load_agent
 from meantime.cli.tables import print_table
 from meantime.core.calls import Declaration
+from meantime.migrate.thinking_hacks import describe_hack, find_hack
 from meantime.models.gemini.dialler import Dialler
 from meantime.models.gemini.profiles import is_known
 from meantime.tools.decorator import Tool
@@ -28,6 +29,11 @@ def check(agent: AgentArgument = None, output: FormatOption = Format.TEXT) -> No
     warnings = [warning for tool in tools for warning in _warnings(tool, declared[tool.name])]
     if len(tools) >= _MANY_TOOLS:
         warnings.append(f"There are {len(tools)} tools. Live models work best with fewer than 20.")
+    if isinstance(loaded._instructions, str) and (hack := find_hack(loaded._instructions)):
+        warnings.append(
+            f"{describe_hack(hack)} ({hack[0]!r}), which can make 3.8 drop audio. "
+            "Remove that text from the instructions."
+        )
     if not is_known(dialler.model):
         warnings.append(f"{dialler.model} is unknown, and is treated as {dialler.profile.name}.")
     rows = [_row(tool, declared[tool.name]) for tool in tools]

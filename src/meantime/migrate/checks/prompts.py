@@ -9,30 +9,17 @@ from meantime.migrate.analysis.strings import pieces, prompt_files
 from meantime.migrate.analysis.values import Field
 from meantime.migrate.checks.declarations import function_tools
 from meantime.migrate.source import Finding, finding_at
+from meantime.migrate.thinking_hacks import NEVER, describe_hack, find_hack
 
 _HACK_RULE = "prompt-thinking-hack"
-_NEVER = r"\b(?:never|do not|don\\?'t|must not|avoid|no)\b"
 _FEW = r"(?:\d+|one|two|three|once|twice)"
 _RETRY_LIMIT = re.compile(
-    rf"{_NEVER}[^.]{{0,60}}\b(?:retry|retries|retrying|re-?run|repeated searches)"
+    rf"{NEVER}[^.]{{0,60}}\b(?:retry|retries|retrying|re-?run|repeated searches)"
     rf"|\b(?:more than|at most|maximum of|up to) {_FEW}\b[^.]{{0,30}}(?:tool|function) calls"
     rf"|\bretr(?:y|ies)\b[^.]{{0,30}}\b(?:at most|only|more than|up to) {_FEW}\b"
     rf"|\bconsecutive (?:tool|function) calls",
     re.IGNORECASE,
 )
-_THOUGHT = r"(?:think(?:ing)?|thoughts?|reason(?:ing)?|scratchpad)"
-_HACK = re.compile(
-    rf"<(?:{_THOUGHT}|inner_monologue)>"
-    r"|\b(?:think|reason)(?: \w+){0,3} step[- ]by[- ]step"
-    r"|\bstep[- ]by[- ]step (?:reasoning|thinking)"
-    r"|\bchain[- ]of[- ]thought"
-    rf"|\b(?:{_THOUGHT}) (?:format|schema|template|budget|block|tags?)\b"
-    r"|\b(?:format|structure|write out) your (?:\w+ )?(?:reasoning|thinking|thoughts?)\b"
-    r"|\b(?:thought|reasoning): [^\n]{0,120}(?:\n|\\n)\W*(?:action|answer|response):"
-    r"|\b(?:under|within|to|than|most|max(?:imum)?(?: of)?|exceed) \d[\d,]* (?:\w+ )?tokens\b",
-    re.IGNORECASE,
-)
-_FORBIDDEN = re.compile(rf"{_NEVER}[^.\n]*$", re.IGNORECASE)
 
 
 def check(program: Program) -> Iterator[Finding]:
@@ -42,13 +29,15 @@ def check(program: Program) -> Iterator[Finding]:
         sources = prompt_files(program.flow, found)
         for piece in found:
             opening = piece.node.value.index(piece.text) if hasattr(piece.node, "value") else 0
-            if match := _hack(piece.text):
+            if match := find_hack(piece.text):
                 inside = opening + match.start()
-                yield from program.finding(piece.node, _HACK_RULE, _message(match), inside=inside)
+                yield from program.finding(
+                    piece.node, _HACK_RULE, describe_hack(match), inside=inside
+                )
         for source in sources:
-            match = _hack(source.text)
+            match = find_hack(source.text)
             if match and not source.lines.ignores(match.start(), _HACK_RULE):
-                yield finding_at(source, match.start(), _HACK_RULE, _message(match))
+                yield finding_at(source, match.start(), _HACK_RULE, describe_hack(match))
         if not (tools := function_tools(program, session)):
             continue
         found.sort(key=lambda piece: program.file(piece.node).order[piece.node])
@@ -64,21 +53,6 @@ def check(program: Program) -> Iterator[Finding]:
         yield from program.finding(
             given[0].holder if given else tools[0], "no-retry-policy", message
         )
-
-
-def _hack(text: str) -> re.Match[str] | None:
-    """The first only: a prompt is rewritten as a whole."""
-    for match in _HACK.finditer(text):
-        # "Never speak your chain of thought" imposes no format, but "never exceed" is a limit.
-        forbidden = _FORBIDDEN.search(text[max(0, match.start() - 120) : match.start()])
-        if not forbidden or "token" in match[0].lower():
-            return match
-    return None
-
-
-def _message(match: re.Match[str]) -> str:
-    limit = "token" in match[0].lower()
-    return "The prompt " + ("sets a token limit" if limit else "prescribes how to reason")
 
 
 def _instructions(program: Program, session: Session) -> list[Field]:
