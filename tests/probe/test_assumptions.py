@@ -46,6 +46,8 @@ FAULTS = [
     ("when_idle", {"up": replacing("WHEN_IDLE", "INTERRUPT")}, NO_SCHEDULING),
     ("interrupt", {"up": replacing("INTERRUPT", "WHEN_IDLE")}, NO_SCHEDULING),
     ("results", {"speaks_after_result": False}, None),
+    ("schemas", {"up": replacing('"anyOf"', '"nullable": true, "anyOf"')}, None),
+    ("schemas", {"up": replacing('"description": "One of', '"enum": [""], "title": "')}, None),
     ("audio_during_call", {"audio_during_call_closes": True}, None),
     ("speech_cancels_blocking", {"down": without("toolCallCancellation")}, None),
     ("text_cancels_blocking", {"text_cancels_blocking_call": False}, None),

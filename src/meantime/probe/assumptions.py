@@ -94,6 +94,12 @@ ASSUMPTIONS = (
         "After 10 s without speech, meantime sends the result again as a notice.",
     ),
     Assumption(
+        "schemas",
+        "A tool may take a union, or a choice that can be empty, as meantime spells them.",
+        trials.unions_are_accepted,
+        "No call can begin while a tool has such a parameter. Give each parameter one type.",
+    ),
+    Assumption(
         "audio_during_call",
         "Caller audio may flow while a call is open.",
         trials.audio_during_call,

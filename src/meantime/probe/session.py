@@ -28,7 +28,6 @@ asked to look up a parcel, call find_parcel at once: it needs no details. When i
 tell the caller where the parcel is.
 
 {policy_text(Toolbox(()))}"""
-_PARAMETERS: Json = {"type": "OBJECT", "properties": {}}
 _CHUNK_SECONDS = 0.04
 _CHUNK_BYTES = round(_CHUNK_SECONDS * INPUT_BYTES_PER_SECOND)
 _TRAILING_SILENCE = bytes(2 * INPUT_BYTES_PER_SECOND)
@@ -59,14 +58,17 @@ class Reply:
 class ProbeSession:
     """Waiting raises what ended the connection: Closed, or OverBudget."""
 
-    def __init__(self, dialler: Dialler, cost: SessionCost, *, blocking: bool) -> None:
+    def __init__(
+        self, dialler: Dialler, cost: SessionCost, *, blocking: bool, parameters: Json
+    ) -> None:
         self.dialler = dialler
         self.heard: list[Heard] = []
         self.handle: str | None = None
         self.scripted = False
         self._cost = cost
         description = "Find where the caller's parcel is."
-        self._tools = [Declaration("find_parcel", description, _PARAMETERS, blocking)]
+        schema = {"type": "OBJECT", "properties": parameters}
+        self._tools = [Declaration("find_parcel", description, schema, blocking)]
         self._blocking = blocking
         self._taken = 0
         self._arrived = asyncio.Event()

@@ -41,12 +41,15 @@ class SharedState:
         blocking: bool | None = None,
         history: list[Json] | None = None,
         model: Gemini | None = None,
+        parameters: Json | None = None,
     ) -> AsyncIterator[ProbeSession]:
         """By default its tool blocks if the model allows."""
         dialler = Dialler(model or self.model)
         if blocking is None:
             blocking = dialler.profile.blocking != "never"
-        session = ProbeSession(dialler, self._budget.new_session(), blocking=blocking)
+        session = ProbeSession(
+            dialler, self._budget.new_session(), blocking=blocking, parameters=parameters or {}
+        )
         try:
             await session.dial(history or [])
             self.has_connected, self.scripted = True, session.scripted

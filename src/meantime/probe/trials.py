@@ -119,6 +119,22 @@ async def result_is_spoken(shared: SharedState) -> str:
     raise Fails("The model did not give the result.")
 
 
+async def unions_are_accepted(shared: SharedState) -> str:
+    either = [{"type": "INTEGER"}, {"type": "STRING"}]
+    parameters = {
+        "number": {"anyOf": either, "nullable": True, "default": 1, "description": "If known."},
+        "size": {"type": "STRING", "enum": ["", "large"]},
+    }
+    if not shared.has_connected:
+        # A setup that is refused for another reason says nothing about schemas.
+        async with shared.session():
+            pass
+    with _refusal_fails():
+        async with shared.session(parameters=parameters) as session:
+            await session.open_call()
+    return "The model called the tool."
+
+
 async def silent_result(shared: SharedState) -> str:
     async with shared.session(blocking=False) as session:
         call = await session.open_call()

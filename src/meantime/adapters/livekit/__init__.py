@@ -18,6 +18,7 @@ from meantime.core.caller import Caller
 from meantime.core.calls import Blocking, Declaration, Scheduling
 from meantime.core.errors import ConfigError
 from meantime.models.gemini.model import DEFAULT_MODEL
+from meantime.models.gemini.parameters import respelled
 from meantime.models.gemini.profiles import Profile
 from meantime.runtime.engine import Engine
 
@@ -113,7 +114,7 @@ def _declare(declaration: Declaration) -> llm.Tool:
         )
 
     # The plugin takes upper-case types only as members of the SDK's enum.
-    parameters = types.Schema.model_validate(declaration.parameters)
+    parameters = types.Schema.model_validate(respelled(declaration.parameters))
     schema = {
         "name": declaration.name,
         "description": declaration.description,

@@ -14,6 +14,7 @@ from pipecat.adapters.llm.schemas.function_schema import FunctionSchema
 from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.core.calls import Answer, Declaration, Scheduling
 from meantime.dialogue import notices
+from meantime.models.gemini.parameters import respelled
 
 # About how long a new connection takes to open.
 RECONNECT_SECONDS = 1.0
@@ -24,7 +25,7 @@ _LOOK_SECONDS = 0.25
 
 class Schema(FunctionSchema):
     def __init__(self, declared: Declaration, on_read: Callable[[], None]) -> None:
-        properties = declared.parameters.get("properties", {})
+        properties = respelled(declared.parameters).get("properties", {})
         required = declared.parameters.get("required", [])
         super().__init__(declared.name, declared.description, properties, required)
         self.on_read = on_read

@@ -118,8 +118,20 @@ def check_tools(tools: list[Message], profile: Profile, endpoint: Endpoint) -> N
         for parameter in function.get("parameters", {}).get("properties", ()):
             if not _PARAMETER_NAME.fullmatch(parameter):
                 raise invalid_argument(f"invalid parameter name {parameter!r} in {name}")
+        _check_schema(function.get("parameters", {}), f"{name}.parameters")
         if function.get("behavior") == "BLOCKING" and profile.blocks == "never":
             raise Refusal("BLOCKING function calls are not supported for this model.")
+
+
+def _check_schema(schema: Message, path: str) -> None:
+    if "anyOf" in schema and len(schema) > 1:
+        raise Refusal(f"Schema specified other fields alongside any_of, at {path}.")
+    if "" in schema.get("enum", ()):
+        raise Refusal(f"enum[{schema['enum'].index('')}]: cannot be empty, at {path}.")
+    for name, member in schema.get("properties", {}).items():
+        _check_schema(member, f"{path}.{name}")
+    for member in filter(None, [schema.get("items"), *schema.get("anyOf", ())]):
+        _check_schema(member, path)
 
 
 def check_text(text: str) -> None:

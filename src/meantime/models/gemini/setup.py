@@ -12,6 +12,7 @@ from meantime.core import checks
 from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError
 from meantime.core.text import Json, lookup, sendable
+from meantime.models.gemini.parameters import respelled
 from meantime.models.gemini.profiles import Profile
 
 log = logging.getLogger("meantime")
@@ -182,7 +183,7 @@ def declared(declaration: Declaration, profile: Profile) -> Json:
     function: Json = {
         "name": declaration.name,
         "description": sendable(declaration.description),
-        "parameters": declaration.parameters,
+        "parameters": respelled(declaration.parameters),
     }
     # Left out, it means blocking on 2.5 and non-blocking on 3.8.
     behavior = "BLOCKING" if declaration.blocking else "NON_BLOCKING"
