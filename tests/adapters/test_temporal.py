@@ -14,6 +14,7 @@ from types import SimpleNamespace
 
 import pytest
 from temporalio.client import Client, Interceptor, OutboundInterceptor
+from temporalio.common import RetryPolicy
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from meantime import Agent, Caller, ConfigError, Context, Engine, InvalidArgument, Risk, events
@@ -191,6 +192,51 @@ async def test_a_failure_is_unknown_unless_the_workflow_says_nothing_happened(
     assert outcome["status"] == status and "4111" not in str(outcome)
     assert ("That order is closed." in outcome["message"]) == (status == "failed")
     assert [(op.state, op.attempt) for op in stored(shop.admin)] == [(status, 1)]
+
+
+@slow
+@pytest.mark.parametrize(
+    ("ending", "more", "end"),
+    [("break", {}, "FAILED"), ("wait", {"run_timeout": timedelta(seconds=1)}, "TIMED_OUT")],
+)
+async def test_a_retry_policy_does_not_run_a_workflow_again(shop, caplog, ending, more, end):
+    policy = RetryPolicy(timedelta(milliseconds=10), maximum_attempts=2)
+    refund = shop.tool(start_options={"retry_policy": policy} | more)
+    async with shop.worker(), call(refund) as line:
+        await line.ask("refund", order_id="A17", ending=ending)
+        await until(lambda: stored(shop.admin)[0].state == "unknown")
+
+    handle = await shop.handle()
+    first, *_ = (await handle.fetch_history()).events
+    assert first.workflow_execution_started_event_attributes.attempt == 1
+    assert (await handle.describe()).status.name == end
+    assert "retry_policy of workflow Refund.run is ignored" in caplog.text
+
+
+def test_a_retry_policy_that_never_retries_draws_no_warning(caplog):
+    for policy in (None, RetryPolicy(maximum_attempts=1)):
+        refund_tool(None, "q", start_options={"retry_policy": policy})
+    assert not caplog.records
+
+
+@slow
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"start_signal": "end", "start_signal_args": ["pay"]},
+        {"start_delay": timedelta(milliseconds=10)},
+        {"request_eager_start": True},
+    ],
+)
+async def test_no_other_way_of_starting_runs_a_finished_workflow_again(shop, options):
+    refund = shop.tool(start_options=options)
+    ctx = Context(Caller("c"), idempotency_key=uuid.uuid4().hex)
+    runs = set()
+    async with shop.worker():
+        for _ in range(2):
+            await refund(ctx, "A17", "pay")
+            runs.add((await shop.client.get_workflow_handle(ctx.idempotency_key).describe()).run_id)
+    assert len(runs) == 1
 
 
 @slow

@@ -64,10 +64,18 @@ def workflow_tool(
         task_queue: Where your workers poll.
         client: A `Client`, or a function of the `Context` that returns one. By default `ctx.deps`.
         start_options: More arguments for `Client.start_workflow`, such as `execution_timeout`.
+            A `retry_policy` is ignored, since it would repeat the steps that had finished.
         **options: Those of `@tool`. `timeout` is how long the caller is kept waiting.
     """
     start_options = dict(start_options or {})
     _check(risk, workflow, task_queue, client, start_options, options)
+    retry_policy = start_options.pop("retry_policy", None)
+    if retry_policy and getattr(retry_policy, "maximum_attempts", None) != 1:
+        log.warning(
+            "The retry_policy of workflow %s is ignored: a retry would run its finished steps "
+            "again. Give the policy to its activities.",
+            getattr(workflow, "__qualname__", workflow),
+        )
     system = _Workflow(workflow, client, start_options | {"task_queue": task_queue})
     as_tool = tool(risk, reconcile=system.reconcile, **options)
 
@@ -212,6 +220,5 @@ def _check(
         raise ConfigError(f"workflow_tool takes no {name}: Temporal does the retrying.")
     allowed = inspect.signature(Client.start_workflow).parameters.keys() - _NOT_FOR_START - _OURS
     for name in sorted(start_options.keys() - allowed):
-        raise ConfigError(
-            f"start_options cannot set {name}. It takes {', '.join(sorted(allowed))}."
-        )
+        useful = ", ".join(sorted(allowed - {"retry_policy"}))
+        raise ConfigError(f"start_options cannot set {name}. It takes {useful}.")
