@@ -15,6 +15,7 @@ import uvicorn
 from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
+from starlette.responses import Response
 
 
 def takes(**properties):
@@ -38,11 +39,18 @@ def tools():
 
 async def list_tools(ctx, params):
     while Path("wedged").exists():
+        Path("asked").touch()
         await anyio.sleep(0.02)
-    start = int(params.cursor) if params and params.cursor else 0
-    more = start + 2 < len(tools()) or Path("endless").exists()
-    page = tools()[start : start + 2]
-    return types.ListToolsResult(tools=page, next_cursor=str(start + 2) if more else None)
+    cursor = params.cursor if params else None
+    empty = Path("empty cursor").read_text() if Path("empty cursor").exists() else None
+    if cursor == "" and empty == "refused":
+        raise MCPError(types.INVALID_PARAMS, "Invalid cursor")
+    start = int(cursor or 0) if cursor != "" else {"page two": 2, "no tools": 9}.get(empty, 0)
+    if start + 2 >= len(tools()) and not Path("endless").exists():
+        following = None if empty in (None, "page two") else ""
+    else:
+        following = "" if empty == "page two" and not start else str(start + 2)
+    return types.ListToolsResult(tools=tools()[start : start + 2], next_cursor=following)
 
 
 def says(value, *, is_error=False):
@@ -68,6 +76,8 @@ async def call_tool(ctx, params):
     fault = args.get("fault")
     if fault == "decline":
         return says("Declined: no funds", is_error=True)
+    if fault == "bad params":
+        raise MCPError(types.INVALID_PARAMS, "Declined: no such order")
     if fault == "slow":
         await anyio.sleep(5)
         fault = None
@@ -75,9 +85,26 @@ async def call_tool(ctx, params):
         print(json.dumps(args), file=file)
     if fault == "die":
         os._exit(1)
+    if fault == "invalid model":
+        types.Tool.model_validate({})
+    if fault == "second round":
+        Path("status").write_text("429")
+        return types.InputRequiredResult(request_state="paid")
     if fault == "protocol error":
         raise MCPError(types.INVALID_PARAMS, "The output does not match its schema")
     return says("card 4111 could not be mailed", is_error=True) if fault else says({"receipt": 1})
+
+
+def behind_gateway(app):
+    """While the file `status` exists, tool calls are answered with it."""
+
+    async def gateway(scope, receive, send):
+        is_call = (b"mcp-method", b"tools/call") in scope.get("headers", ())
+        refuses = is_call and Path("status").exists()
+        answer = Response(status_code=int(Path("status").read_text())) if refuses else app
+        await answer(scope, receive, send)
+
+    return gateway
 
 
 async def over_stdio(server):
@@ -91,6 +118,8 @@ if __name__ == "__main__":
     Path("pid").write_text(str(os.getpid()))
     server = Server("shop", on_list_tools=list_tools, on_call_tool=call_tool)
     if sys.argv[1:]:
-        uvicorn.run(server.streamable_http_app(), port=int(sys.argv[1]), log_level="error")
+        uvicorn.run(
+            behind_gateway(server.streamable_http_app()), port=int(sys.argv[1]), log_level="error"
+        )
     else:
         anyio.run(over_stdio, server)

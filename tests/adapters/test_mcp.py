@@ -14,7 +14,7 @@ import pytest
 
 from meantime import Agent, Caller, ConfigError, Context, Engine, NoResults, Risk, ToolError, events
 from meantime.adapters.mcp import Server
-from tests.adapters.mcp_server import refunds
+from tests.adapters.mcp_server import refunds, tools
 from tests.harness import call
 from tests.server.support import SIGN_IN, command, talk
 
@@ -172,10 +172,61 @@ async def test_an_error_proves_nothing_unless_the_application_says_so(shop):
     async with call(shop.refund(refused=lambda text: "Declined" in text)) as line:
         declined = await line.ask("refund", **TWENTY, fault="decline")
         assert declined["status"] == "failed" and "no funds" in declined["message"]
-        for fault in ("error after paying", "protocol error"):
+        declined = await line.ask("refund", **TWENTY, fault="bad params")
+        assert declined["status"] == "failed" and "no such order" in declined["message"]
+        # The SDK answers the last two with -32602, after the refund has been paid.
+        for fault in ("error after paying", "protocol error", "invalid model"):
             outcome = await line.ask("refund", **TWENTY, fault=fault)
             assert outcome["status"] == "unknown" and "4111" not in json.dumps(outcome)
-    assert len(refunds()) == 2
+    assert len(refunds()) == 3
+
+
+@slow
+@pytest.mark.parametrize("shop", ["http"], indirect=True)
+async def test_a_write_fails_only_if_http_turned_away_every_request_of_it(shop):
+    async with call(shop.refund()) as line:
+        for status in (401, 403, 413, 429, 400, 404, 502):
+            Path("status").write_text(str(status))
+            await line.model.caller_says("Refund another.")
+            outcome = await settled(line, order_id=str(status), amount=1)
+            if status in (400, 404, 502):
+                assert outcome["status"] == "unknown", status
+            else:
+                assert (outcome["status"], outcome["retryable"]) == ("failed", status == 429)
+        assert refunds() == []
+
+        Path("status").unlink()
+        await line.model.caller_says("And one more.")
+        assert (await settled(line, **TWENTY, fault="second round"))["status"] == "unknown"
+    assert len(refunds()) == 1
+
+
+@slow
+@stdio_only
+async def test_an_empty_cursor_is_followed_even_if_the_server_meant_it_as_the_end(shop):
+    link = shop.server._link
+    for meaning in ("page two", "page one", "no tools", "refused"):
+        Path("empty cursor").write_text(meaning)
+        listed = await asyncio.wrap_future(link.submit(link.listing()))
+        assert list(listed) == [tool.name for tool in tools()], meaning
+
+
+@slow
+@pytest.mark.parametrize("build", [Engine, lambda tools: Agent("Help.", tools=tools)])
+async def test_the_loop_runs_while_tools_are_listed_at_start(build):
+    async def let_the_server_answer():
+        await until(Path("asked").exists)
+        Path("wedged").unlink()
+
+    Path("wedged").touch()
+    server = Server(PROGRAM)
+    answering = asyncio.create_task(let_the_server_answer())
+    try:
+        async with build([server.tool("find", Risk.READ_FAST)]):
+            assert answering.done()
+    finally:
+        answering.cancel()
+        await server.__aexit__()
 
 
 @slow

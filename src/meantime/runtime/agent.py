@@ -120,6 +120,7 @@ class Agent:
         if self._stack:
             raise RuntimeError("This agent is already running.")
         async with AsyncExitStack() as stack:
+            await self._engine._load_tools()
             self._checked(self._model)
             await asyncio.to_thread(self._load_files)
             await self._engine._start(await _enter(stack, self._lifespan), ledger, monitor)

@@ -88,15 +88,16 @@ class Engine:
         """A ledger or monitor that is not given is opened here, and closed with the engine."""
         if self._runner:
             raise RuntimeError("This engine is already running.")
-        self._deps, self._loaded = deps, self._as_written.with_policy(self._policy)
+        self._deps = deps
+        await self._load_tools()
         await asyncio.to_thread(classifier.load_all)
         async with AsyncExitStack() as stack:
             runner = Runner(monitor or self._open_telemetry(stack))
-            has_writes = any(tool.policy.is_write for tool in self._loaded)
+            has_writes = any(tool.policy.is_write for tool in self._toolbox)
             ledger = (ledger or await self._open_ledger(stack)) if has_writes else None
             stack.push_async_callback(runner.close)
             if ledger:
-                self._executor = Executor(ledger, self._loaded, runner, self._limits, deps)
+                self._executor = Executor(ledger, self._toolbox, runner, self._limits, deps)
                 recovery = Recovery(self._executor, self._on_undelivered)
                 stack.push_async_callback(recovery.drain, self._limits.max_drain_seconds)
                 stack.push_async_callback(self._executor.durable_waits.stop)
@@ -108,6 +109,10 @@ class Engine:
         finally:
             self._runner = self._executor = None
             await self._stack.aclose()
+
+    async def _load_tools(self) -> None:
+        """On a thread, since it may wait for an MCP server to list its tools."""
+        self._loaded = await asyncio.to_thread(self._as_written.with_policy, self._policy)
 
     def _open_telemetry(self, stack: AsyncExitStack) -> Monitor:
         # Imported here to keep OpenTelemetry out of `import meantime`.

@@ -27,6 +27,7 @@ except ImportError as error:
     raise ConfigError("MCP needs its extra: pip install 'meantime[mcp]'.") from error
 
 from meantime.adapters.mcp._client import ANSWER_SECONDS, Link, Listing, Transport, Unreachable
+from meantime.adapters.mcp._http_refusals import HOOKS
 from meantime.adapters.mcp._tool import RemoteTool
 from meantime.tools.foreign.signature import CONTEXT, ForeignSignature
 
@@ -201,7 +202,9 @@ def _http(url: str, headers: dict[str, str], auth: httpx2.Auth | None) -> tuple[
         # Each tool's own timeout bounds the wait for its answer.
         timeout = httpx2.Timeout(ANSWER_SECONDS, read=None)
         async with (
-            httpx2.AsyncClient(headers=headers, auth=auth, timeout=timeout) as http,
+            httpx2.AsyncClient(
+                headers=headers, auth=auth, timeout=timeout, event_hooks=HOOKS
+            ) as http,
             streamable_http_client(url, http_client=http, **_KEEP_OPEN) as streams,
         ):
             yield streams

@@ -13,7 +13,9 @@ from contextlib import AbstractAsyncContextManager
 from typing import Any, TypeVar
 
 from mcp import Client, MCPError
-from mcp.types import CallToolResult, Tool
+from mcp.types import CONNECTION_CLOSED, CallToolResult, ListToolsResult, Tool
+
+from meantime.adapters.mcp import _http_refusals
 
 T = TypeVar("T")
 Listing = dict[str, Tool]
@@ -74,7 +76,8 @@ class Link:
         """Sent at most once."""
         if not (self._connection and self._connection.is_open):
             raise Unreachable("the connection was lost")
-        return await self._connection.call(name, arguments)
+        with _http_refusals.watching():
+            return await self._connection.call(name, arguments)
 
     async def read(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
         connection = await self._connected()
@@ -176,13 +179,30 @@ class _Connection:
         tools: Listing = {}
         cursor = None
         for _ in range(_MOST_PAGES):
-            page = await self._client.list_tools(cursor=cursor)
+            if cursor != "":
+                page = await self._client.list_tools(cursor=cursor)
+            elif following := await self._page_after_empty_cursor(tools):
+                page = following
+            else:
+                return tools
             tools |= {tool.name: tool for tool in page.tools}
             if len(tools) > _MOST_TOOLS:
                 break
-            if not (cursor := page.next_cursor):
+            if (cursor := page.next_cursor) is None:
                 return tools
         raise Unreachable(f"it lists over {_MOST_TOOLS} tools or {_MOST_PAGES} pages")
+
+    async def _page_after_empty_cursor(self, known: Listing) -> ListToolsResult | None:
+        """It is a valid cursor, but some servers end with it, and then refuse it or start over."""
+        try:
+            page = await self._client.list_tools(cursor="")
+        except MCPError as error:
+            if error.code == CONNECTION_CLOSED:
+                raise
+            return None
+        if page.tools:
+            return page if any(tool.name not in known for tool in page.tools) else None
+        return page if page.next_cursor else None
 
 
 def _run(loop: asyncio.AbstractEventLoop) -> None:

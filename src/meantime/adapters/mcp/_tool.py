@@ -8,9 +8,11 @@ from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mcp.types import CallToolResult, Tool
+from mcp import MCPError
+from mcp.types import INVALID_PARAMS, CallToolResult, TextContent, Tool
 
 from meantime.adapters.mcp._client import Link, Unreachable
+from meantime.adapters.mcp._http_refusals import TurnedAway
 from meantime.adapters.mcp._results import error_of, value_of
 from meantime.core.context import Context
 from meantime.core.errors import ToolError
@@ -57,6 +59,15 @@ class RemoteTool:
         except Unreachable as error:
             log.warning("%s was not sent to its MCP server: %s.", self.listed.name, error)
             raise ToolError(_NOT_SENT, retryable=True) from None
+        except TurnedAway as error:
+            log.warning("%s was turned away by its MCP server: %s.", self.listed.name, error)
+            raise ToolError(_NOT_SENT, retryable=error.may_pass) from None
+        except MCPError as error:
+            if error.code != INVALID_PARAMS:
+                raise
+            # Servers also give this code to a fault after the effect, so `refused` must judge.
+            words = TextContent(type="text", text=error.message)
+            result = CallToolResult(content=[words], is_error=True)
         return self._value(result, otherwise=lambda text: ServerError(repr(text)))
 
     def _arguments(self, ctx: Context, args: Mapping[str, Any]) -> dict[str, Any]:
