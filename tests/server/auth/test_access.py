@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
-from fastapi import FastAPI, HTTPException
+from fastapi import FastAPI, HTTPException, Request
 from jwt.algorithms import ECAlgorithm
 from websockets.asyncio.client import connect
 
@@ -110,6 +110,36 @@ async def test_published_keys_follow_rotation_and_are_fetched_rarely(monkeypatch
         assert await verdict(new) == "customer-7"
         monkeypatch.setattr("meantime.server.auth.tokens._KEYS_USABLE_SECONDS", -1)
         assert await verdict(new) == "unavailable"
+
+
+async def test_an_issuer_that_refuses_urllib_and_names_no_key_is_believed(monkeypatch):
+    monkeypatch.setattr("meantime.server.auth.tokens._SECONDS_BETWEEN_FETCHES", 0)
+    one, other = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
+    published, issuer = [], FastAPI()
+
+    @issuer.get("/keys")
+    async def key_set(request: Request):
+        if request.headers["user-agent"].startswith("Python-urllib"):
+            raise HTTPException(403)
+        return {"keys": [ECAlgorithm.to_jwk(k.public_key(), True) | more for k, more in published]}
+
+    async with hosted(issuer) as address:
+        verifier = JWT(audience="shop", jwks_url=f"http://{address}/keys")
+        for keys, signer, header, verdict in [
+            ([(one, {})], one, {}, "customer-7"),
+            ([(one, {})], one, {"kid": "a"}, "customer-7"),
+            ([(one, {})], other, {}, "not valid"),
+            ([(other, {})], other, {}, "customer-7"),
+            ([(one, {"kid": "a"}), (other, {"use": "enc"})], one, {}, "customer-7"),
+            ([(one, {"kid": "a"})], one, {"kid": "b"}, "unknown key"),
+            ([(one, {"kid": "a"}), (other, {"kid": "b"})], one, {}, "needs a kid"),
+        ]:
+            published[:] = keys
+            try:
+                answer = (await verifier._caller(token(signer, "ES256", header))).id
+            except Refusal as refusal:
+                answer = refusal.message
+            assert verdict in answer
 
 
 async def test_the_application_s_hook_decides_and_fails_closed():

@@ -5,7 +5,7 @@ import logging
 import math
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from meantime.core import checks
@@ -14,12 +14,17 @@ from meantime.core.errors import ConfigError
 from meantime.core.threads import DAEMON_THREADS
 from meantime.server.refusals import Refusal
 
+if TYPE_CHECKING:
+    from jwt import PyJWK
+
 log = logging.getLogger("meantime")
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _SECRET_BYTES = {"HS256": 32, "HS384": 48, "HS512": 64}
 _PUBLIC = (*(f"{kind}{bits}" for kind in ("RS", "PS", "ES") for bits in (256, 384, 512)), "EdDSA")
 _CLOCK_SKEW = 5
+# Cloudflare, which is in front of many issuers, refuses urllib's own User-Agent.
+_HEADERS = {"User-Agent": "meantime", "Accept": "application/json, application/jwk-set+json, */*"}
 _FETCH_SECONDS = 3.0
 _SECONDS_BETWEEN_FETCHES = 10.0
 _KEYS_FRESH_SECONDS = 300.0
@@ -146,32 +151,44 @@ class _PublishedKeys:
             raise ConfigError("The JWKS URL must begin with https://.")
         self._url = url
         self._keys: dict[str | None, Any] = {}
+        self._only_key: PyJWK | None = None
         self._fetched_at = self._tried_at = -math.inf
         self._fetching = asyncio.Lock()
 
     async def key(self, key_id: str | None) -> Any:
         clock = asyncio.get_running_loop().time
+        # With no id to go by, only fetching can show that the key has been replaced.
         if key_id not in self._keys or clock() - self._fetched_at > _KEYS_FRESH_SECONDS:
             async with self._fetching:
                 if clock() - self._tried_at >= _SECONDS_BETWEEN_FETCHES:
                     await self._fetch()
         if clock() - self._fetched_at > _KEYS_USABLE_SECONDS:
             raise Refusal("unavailable", "Tokens cannot be checked just now. Try again shortly.")
-        if key_id not in self._keys:
-            raise Refusal("unauthorized", "The token is signed with an unknown key.")
-        return self._keys[key_id]
+        if key_id in self._keys:
+            return self._keys[key_id]
+        if self._only_key and not (key_id and self._only_key.key_id):
+            return self._only_key.key
+        if not key_id:
+            raise Refusal("unauthorized", "The token needs a kid, to say which key signed it.")
+        raise Refusal("unauthorized", "The token is signed with an unknown key.")
 
     async def _fetch(self) -> None:
         import jwt
 
         loop = asyncio.get_running_loop()
-        client = jwt.PyJWKClient(self._url, cache_jwk_set=False, timeout=_FETCH_SECONDS)
+        client = jwt.PyJWKClient(
+            self._url, cache_jwk_set=False, headers=_HEADERS, timeout=_FETCH_SECONDS
+        )
         self._tried_at = loop.time()
         try:
             async with asyncio.timeout(_FETCH_SECONDS):
-                keys = await loop.run_in_executor(DAEMON_THREADS, client.get_signing_keys)
+                published = await loop.run_in_executor(DAEMON_THREADS, client.get_jwk_set)
+            if not (keys := [key for key in published.keys if key.public_key_use in ("sig", None)]):
+                raise ValueError("None of the published keys is for signing.")
         except (jwt.PyJWTError, OSError, ValueError) as error:
             log.error("Cannot fetch the keys that verify tokens: %r", error)
         else:
             # The bare key, since a PyJWK that names no algorithm is tied to a guessed one.
-            self._keys, self._fetched_at = {key.key_id: key.key for key in keys}, loop.time()
+            self._keys = {key.key_id: key.key for key in keys if key.key_id}
+            self._only_key = keys[0] if len(keys) == 1 else None
+            self._fetched_at = loop.time()
