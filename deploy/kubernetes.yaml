@@ -51,8 +51,10 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
+          # A full pod stays in the Service. Otherwise a full cluster would have no pod left for
+          # transfers, the telephone's fallback or the console.
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: "/readyz?exclude=busy", port: http}
             periodSeconds: 2
             timeoutSeconds: 2
             failureThreshold: 2
@@ -97,6 +99,9 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
   name: meantime
+  annotations:
+    # A full pod answers a telephone stream with 503. This has ingress-nginx try another pod.
+    nginx.ingress.kubernetes.io/proxy-next-upstream: error timeout http_503
 spec:
   tls:
     - {hosts: [voice.example], secretName: voice-example-tls}

@@ -81,7 +81,7 @@ class App(FastAPI):
             raise ConfigError(
                 f"Telephone calls need {error.name}: install meantime[phone]."
             ) from None
-        carrier = TwilioCarrier(settings._auth_token)
+        carrier = TwilioCarrier(settings._auth_token, settings._shared_keys)
         TelephoneRoutes(self._service, carrier, settings).add_routes(self.router)
 
     async def _health(self, request: Request) -> Response:
@@ -91,5 +91,7 @@ class App(FastAPI):
         try:
             await self._service.check_ready()
         except Refusal as refusal:
-            return JSONResponse({"status": refusal.code}, 503)
+            # A full node still serves the console, and tells Twilio where to send a call.
+            excused = refusal.code == "busy" and request.query_params.get("exclude") == "busy"
+            return JSONResponse({"status": refusal.code}, 200 if excused else 503)
         return JSONResponse({"status": "ok"})

@@ -5,9 +5,11 @@ import sqlite3
 import time
 from contextlib import closing
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from twilio.request_validator import RequestValidator
 from websockets.exceptions import InvalidStatus
 
@@ -346,6 +348,51 @@ async def test_only_requests_that_twilio_signed_are_answered():
         await still_works(bystander)
 
 
+async def test_a_webhook_may_be_signed_with_any_shared_key(monkeypatch):
+    monkeypatch.setenv("TWILIO_SHARED_KEYS", "old-secret, new-secret,")
+    async with served(telephone=line()) as site:
+        for secret, used, named, status in [
+            ("old-secret", "HMAC_SHA256", "HMAC_SHA256", 200),
+            ("new-secret", "HMAC_SHA256", "HMAC_SHA256", 200),
+            ("new-secret", "HMAC_SHA1", "HMAC_SHA1", 200),
+            (AUTH_TOKEN, "HMAC_SHA1", "HMAC_SHA1", 200),
+            ("another", "HMAC_SHA256", "HMAC_SHA256", 403),
+            ("", "HMAC_SHA256", "HMAC_SHA256", 403),
+            ("new-secret", "HMAC_SHA1", "HMAC_SHA256", 403),
+            ("new-secret", "HMAC_SHA1", "NONE", 403),
+        ]:
+            for path in ("/twilio/voice", "/twilio/calls/CA1"):
+                form, signer = {"CallSid": "CA1"}, RequestValidator(secret)
+                headers = {
+                    "X-Twilio-Signature": signer.compute_signature(PUBLIC + path, form, used),
+                    "X-Twilio-Webhooks-Signature-Settings": f"key=k1,algorithm={named}",
+                }
+                response = await site.http.post(path, data=form, headers=headers)
+                assert response.status_code == status, (secret, used, named)
+        await twiml(site)
+
+
+async def test_kubernetes_keeps_a_full_node_for_its_fallback_and_drops_a_draining_one():
+    manifest = (Path(__file__).parents[3] / "deploy/kubernetes.yaml").read_text()
+    [container] = next(yaml.safe_load_all(manifest))["spec"]["template"]["spec"]["containers"]
+    probe = container["readinessProbe"]["httpGet"]["path"]
+    async with served(telephone=line(fallback="support-desk"), max_calls=1) as site:
+
+        async def asked(path):
+            response = await site.http.get(path)
+            return response.status_code, response.json()["status"]
+
+        assert await asked(probe) == (200, "ok")
+        await talk(site)
+        assert [await asked(probe), await asked("/readyz")] == [(200, "busy"), (503, "busy")]
+        document = await twiml(site)
+        for _ in range(routes.MAX_RING_HOPS):
+            document = await twiml(site, document.findtext("Redirect"))
+        assert document.findtext("Dial/Number") == DESK
+        site.app._service.admission.draining = True
+        assert await asked(probe) == (503, "draining")
+
+
 async def test_a_webhook_of_thousands_of_fields_is_refused_before_its_signature_is_worked_out():
     async with served(telephone=line()) as site:
         await twiml(site, **{f"Field{n}": "1" for n in range(150)})
@@ -404,6 +451,8 @@ async def test_a_malformed_stream_is_closed_and_an_unknown_message_is_not():
         ("voice.example", {}, "https://"),
         ("http://voice.example", {}, "https://"),
         (PUBLIC, {"auth_token": None}, "TWILIO_AUTH_TOKEN"),
+        (PUBLIC, {"shared_keys": ["secret", " "]}, "none of them empty"),
+        (PUBLIC, {"shared_keys": {"id": "secret"}}, "list of the keys' secrets"),
         (PUBLIC, {"transfers": {"desk": "555 0100"}}, "country code"),
         (PUBLIC, {"transfers": {"desk": DESK}, "fallback": "dsk"}, "Did you mean desk"),
     ],

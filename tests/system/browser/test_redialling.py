@@ -30,6 +30,14 @@ async def story(page, last):
     return await page.evaluate("seen.map((event) => event.reason ?? event.type).join(' ')")
 
 
+async def test_a_full_node_is_passed_over_three_times_and_then_reported(page, dials):
+    await page.evaluate(CALL)
+    for _ in range(4):
+        await refuse(await dials.get(), "busy")
+    await until(lambda: page.evaluate("seen.some((event) => event.reason === 'refused')"))
+    assert await page.evaluate("seen.flatMap((event) => event.code ?? [])") == ["busy"]
+
+
 async def test_it_redials_with_a_fresh_token_and_carries_over_only_what_is_safe(page, dials):
     await page.evaluate(CALL)
     await refuse(await dials.get(), "draining")

@@ -230,7 +230,8 @@ export class Call {
     if (this.#state === "redialling" && PASSING_ERRORS.includes(error.code)) return this.#drop();
     // The network stalled for a while, and has come back.
     if (this.#state === "live" && this.#resume && error.code === "too_slow") return this.#drop();
-    const mayFindAnother = error.code === "draining" && this.#attempts < FIRST_ATTEMPTS;
+    const mayFindAnother =
+      ["draining", "busy"].includes(error.code) && this.#attempts < FIRST_ATTEMPTS;
     if (this.#state === "connecting" && mayFindAnother) return this.#dialAgain(READY_MS);
     this.#refused = true;
     this.#emit(error);

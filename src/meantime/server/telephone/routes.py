@@ -166,7 +166,10 @@ class TelephoneRoutes:
         signed_url = f"{url}?{query}" if query else url
         if call := self._carrier.verified(signed_url, request.headers, await _body(request)):
             return call
-        log.warning("Refused a webhook not signed for %r. Check that URL and the auth token.", url)
+        log.warning(
+            "Refused a webhook not signed for %r. Check that URL, auth_token and shared_keys.",
+            url,
+        )
         raise HTTPException(403, "The signature is not valid.")
 
     def _reply(self, document: str) -> Response:

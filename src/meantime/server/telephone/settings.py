@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from urllib.parse import urlsplit
 
 from meantime.core import checks
@@ -20,6 +20,8 @@ class Twilio:
             `+15555550100`, a `sip:` address or `queue:NAME`. Nothing else is ever dialled.
         fallback: The one of those names that takes a call which the agent cannot.
         apology: What Twilio says to a caller whom nobody can take.
+        shared_keys: The secrets of the shared keys that sign webhooks in place of the auth token.
+            By default those in `TWILIO_SHARED_KEYS`, separated by commas.
     """
 
     def __init__(
@@ -30,11 +32,13 @@ class Twilio:
         transfers: Mapping[str, str] | None = None,
         fallback: str | None = None,
         apology: str = "Sorry, we cannot take your call just now. Please call again later.",
+        shared_keys: Iterable[str] | None = None,
     ) -> None:
         self._url = _public_url(url)
         self._auth_token = (auth_token or os.environ.get("TWILIO_AUTH_TOKEN", "")).strip()
         if not self._auth_token:
             raise ConfigError("Set TWILIO_AUTH_TOKEN, so that Twilio's requests can be verified.")
+        self._shared_keys = _shared_keys(shared_keys)
         if not isinstance(transfers, Mapping | None):
             raise ConfigError('transfers maps names to numbers: {"desk": "+15555550100"}.')
         self._transfers = {name: _destination(to) for name, to in (transfers or {}).items()}
@@ -43,6 +47,16 @@ class Twilio:
             raise ConfigError(f"fallback names one of the transfers, not {fallback!r}. {hint}")
         self._fallback = self._transfers[fallback] if fallback else None
         self._apology = apology
+
+
+def _shared_keys(given: Iterable[str] | None) -> list[str]:
+    if given is None:
+        given = os.environ.get("TWILIO_SHARED_KEYS", "").replace(",", " ").split()
+    keys = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    # Anybody could sign with an empty one. The error quotes none, since they are secrets.
+    if isinstance(given, Mapping) or not all(isinstance(key, str) and key.strip() for key in keys):
+        raise ConfigError("shared_keys is a list of the keys' secrets, none of them empty.")
+    return [key.strip() for key in keys]
 
 
 def _public_url(url: str) -> str:

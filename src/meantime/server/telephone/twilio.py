@@ -1,10 +1,11 @@
 """Twilio's formats: signed webhooks, TwiML and the messages of Media Streams."""
 
 import re
+from collections.abc import Iterable
 
 import msgspec
 from starlette.datastructures import Headers, QueryParams
-from twilio.request_validator import RequestValidator  # type: ignore[import-untyped]
+from twilio import request_validator  # type: ignore[import-untyped]
 from twilio.twiml.voice_response import VoiceResponse  # type: ignore[import-untyped]
 
 from meantime.server.refusals import Refusal
@@ -57,20 +58,30 @@ class TwilioCarrier:
     name = "twilio"
     media_type = "text/xml"
 
-    def __init__(self, auth_token: str) -> None:
-        self._validator = RequestValidator(auth_token)
+    def __init__(self, auth_token: str, shared_keys: Iterable[str] = ()) -> None:
+        self._by_token = request_validator.RequestValidator(auth_token)
+        self._by_shared_key = [request_validator.RequestValidator(key) for key in shared_keys]
 
     def verified(self, url: str, headers: Headers, body: bytes) -> Incoming | None:
         if body.count(b"&") >= _MAX_FIELDS:
             return None
         form = QueryParams(body)
-        if not self._validator.validate(url, form, headers.get("x-twilio-signature", "")):
+        if not self._is_signed(url, form, headers):
             return None
         # A webhook that is set to GET has its fields in the URL.
         fields = form or QueryParams(url.partition("?")[2])
         if not re.fullmatch(r"\w{1,64}", sid := fields.get("CallSid", ""), re.ASCII):
             return None
         return Incoming(sid, fields.get("From", ""), fields.get("To", ""))
+
+    def _is_signed(self, url: str, form: QueryParams, headers: Headers) -> bool:
+        signature = headers.get("x-twilio-signature", "")
+        if not (settings := headers.get("x-twilio-webhooks-signature-settings")):
+            return bool(self._by_token.validate(url, form, signature))
+        algorithm = request_validator.get_signature_algorithm(settings)
+        # A shared key's secret may have been given as the auth token.
+        validators = (*self._by_shared_key, self._by_token)
+        return any(each.validate(url, form, signature, algorithm) for each in validators)
 
     def connect(self, call: Incoming, ticket: str, *, stream_url: str, then_url: str) -> str:
         response = VoiceResponse()
