@@ -29,9 +29,12 @@ _FORMATS = {
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
 
 
-def compile_schema(schema: Schema) -> Schema:
-    """Raises ConfigError naming the parameter that cannot be expressed."""
-    return _Compiler(schema.get("$defs", {})).record(schema, (), ())
+def compile_schema(schema: Schema, *, require_tags: bool = False) -> Schema:
+    """Raises ConfigError naming the parameter that cannot be expressed.
+
+    Pydantic needs a discriminator even where it has a default, which `require_tags` declares.
+    """
+    return _Compiler(schema.get("$defs", {}), require_tags).record(schema, (), ())
 
 
 def fixed_choices(schema: Schema, path: tuple[str | int, ...]) -> list[Any]:
@@ -60,7 +63,8 @@ def _values(schema: Schema) -> list[Any]:
 
 
 class _Compiler:
-    def __init__(self, definitions: Schema) -> None:
+    def __init__(self, definitions: Schema, require_tags: bool) -> None:
+        self._require_tags = require_tags
         self._definitions = definitions
 
     def record(self, schema: Schema, path: tuple[str, ...], within: tuple[str, ...]) -> Schema:
@@ -94,7 +98,9 @@ class _Compiler:
 
     def _shape(self, schema: Schema, path: tuple[str, ...], within: tuple[str, ...]) -> Schema:
         if members := schema.get("anyOf") or schema.get("oneOf"):
-            return self._union(members, path, within)
+            union = self._union(members, path, within)
+            tag = self._require_tags and schema.get("discriminator", {}).get("propertyName")
+            return _requiring(tag, union) if tag else union
         if values := _values(schema):
             return _enumeration(values, path)
         match schema.get("type"):
@@ -125,6 +131,19 @@ class _Compiler:
                 distinct.append(compiled)
         union = distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
         return union | ({"nullable": True} if len(present) < len(members) else {})
+
+
+def _requiring(tag: str, compiled: Schema) -> Schema:
+    if "anyOf" in compiled:
+        return compiled | {"anyOf": [_requiring(tag, member) for member in compiled["anyOf"]]}
+    properties, required = compiled.get("properties", {}), compiled.get("required", [])
+    if tag not in properties or tag in required:
+        return compiled
+    without_default = {key: value for key, value in properties[tag].items() if key != "default"}
+    return compiled | {
+        "properties": properties | {tag: without_default},
+        "required": [tag, *required],
+    }
 
 
 def _enumeration(values: list[Any], path: tuple[str, ...]) -> Schema:

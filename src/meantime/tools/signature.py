@@ -17,9 +17,13 @@ from pydantic_core import ErrorDetails, SchemaError, core_schema
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError, InvalidArgument
 from meantime.core.text import shortened
-from meantime.tools.schema import Schema, compile_schema, fixed_choices
+from meantime.tools.arguments import doubtful, replaced, tidied
+from meantime.tools.schema import compile_schema, fixed_choices
 
-_CONFIG = ConfigDict(allow_inf_nan=False)
+_CONFIG = ConfigDict(allow_inf_nan=False, protected_namespaces=())
+# Each costs one more validation.
+_MOST_DOUBTS = 64
+_NONSENSE = [[["?"]]]
 # In Google's, Sphinx's and NumPy's styles. All else in a docstring may matter to the model.
 _PARAMETER_SECTION = re.compile(
     r"^(Args|Arguments|Parameters|Params):\n(\n*[ \t]+.*\n)+"
@@ -68,16 +72,61 @@ class Signature:
             member = self._json_schema["properties"].get(described.arg_name)
             if member is not None and described.description:
                 member.setdefault("description", " ".join(described.description.split()))
+        # Stored writes are bound to `parameters`, so only `declared` may be corrected.
         self.parameters = compile_schema(self._json_schema)
+        self.declared = compile_schema(self._json_schema, require_tags=True)
         self.has_varying_default = _has_factory(self._model.__pydantic_core_schema__)
 
-    def validate(self, arguments: Mapping[str, Any]) -> SimpleNamespace:
-        """Raises InvalidArgument, worded for the model."""
+    def validate(self, arguments: Mapping[str, Any], *, stored: bool = False) -> SimpleNamespace:
+        """Raises InvalidArgument, worded for the model.
+
+        A `stored` write was agreed to as it validated then, so nothing in it counts as lost.
+        """
+        # What validates as it stands keeps its meaning, and so its fingerprint.
+        given = tidied(arguments, self.parameters, in_unions=False)
         try:
-            model = self._model.model_validate_json(json.dumps(_tidied(arguments, self.parameters)))
+            model = self._parse(given)
         except ValidationError as error:
-            raise self._explain(error.errors()) from None
+            as_it_stood, given = given, tidied(arguments, self.parameters, in_unions=True)
+            if given == as_it_stood:
+                raise self._explain(error.errors()) from None
+            try:
+                model = self._parse(given)
+            except ValidationError as error:
+                raise self._explain(error.errors()) from None
+        if not stored:
+            self._refuse_ignored(given, model)
         return SimpleNamespace(**dict(zip(self.names, vars(model).values(), strict=True)))
+
+    def _parse(self, given: Any) -> BaseModel:
+        return self._model.model_validate_json(json.dumps(given))
+
+    def _refuse_ignored(self, given: Any, model: BaseModel) -> None:
+        """Aliases, extras and validators can all use an undeclared key, so each one is tried."""
+        doubts = {
+            (".".join(step for step in place if isinstance(step, str)), *names): place
+            for place, names in doubtful(given, self.parameters)
+        }
+        # Those that no member declares come first.
+        likeliest = sorted(doubts.items(), key=lambda doubt: doubt[1][-1] in doubt[0][1:])
+        for (path, *names), place in likeliest[:_MOST_DOUBTS]:
+            if self._gives(replaced(given, place, _NONSENSE), model):
+                problem = (
+                    f"{path} is not valid, or does not go with the arguments beside it."
+                    if place[-1] in names
+                    else f"There is no argument {shortened(path, 80)}."
+                )
+                raise InvalidArgument(problem, reason_code="unknown_argument", valid_options=names)
+
+    def _gives(self, given: Any, model: BaseModel) -> bool:
+        try:
+            other = self._parse(given)
+            if self.has_varying_default:
+                as_given: dict[str, Any] = {"exclude_unset": True, "warnings": False}
+                return other.model_dump(**as_given) == model.model_dump(**as_given)
+            return other == model
+        except Exception:
+            return False
 
     def keywords(self, ctx: Context, args: SimpleNamespace) -> dict[str, Any]:
         # A copy, so that an attempt that changes its arguments does not change the next one's.
@@ -97,41 +146,6 @@ class Signature:
             reason_code="missing_argument" if errors[0]["type"] == "missing" else "invalid_value",
             valid_options=next(filter(None, choices), []),
         )
-
-
-def refuse_unknown(given: Mapping[str, Any], members: Schema, path: str) -> None:
-    """A misspelt optional argument must not be dropped in silence."""
-    if unknown := sorted(given.keys() - members.keys()):
-        raise InvalidArgument(
-            f"There is no argument {shortened(path + unknown[0], 80)}.",
-            reason_code="unknown_argument",
-            valid_options=members,
-        )
-
-
-def _tidied(value: Any, schema: Schema, path: str = "") -> Any:
-    """Forgives, at any depth, what models do by habit, and refuses what would be lost."""
-    match value, schema.get("type"):
-        case dict(), "OBJECT":
-            members = schema["properties"]
-            refuse_unknown(value, members, path)
-            # Null often stands for "left out".
-            return {
-                name: _tidied(member, members[name], f"{path}{name}.")
-                for name, member in value.items()
-                if member is not None
-                or members[name].get("nullable")
-                or name in schema.get("required", ())
-            }
-        case list(), "ARRAY":
-            return [_tidied(item, schema["items"], path) for item in value]
-        case int() | float() | str(), "STRING" if not isinstance(value, bool):
-            # Ids come as numbers.
-            text = value if isinstance(value, str) else str(value).removesuffix(".0")
-            if schema.get("format") == "date-time" and re.fullmatch(r"[-+\d.]\d*\.?\d*", text):
-                raise InvalidArgument(f"{path[:-1]} must be a date and time in ISO 8601 form.")
-            return text
-    return value
 
 
 def _has_factory(schema: Any) -> bool:
@@ -168,11 +182,16 @@ def _is_context(hint: Any) -> bool:
     return hint is Context or (wraps and Context in typing.get_args(hint))
 
 
+def _field_name(parameter: str) -> str:
+    """Its own, for validators that read `info.data`, unless a model's field cannot have it."""
+    reserved = parameter.startswith("_") or parameter == "Config" or hasattr(BaseModel, parameter)
+    return f"field {parameter}" if reserved else parameter
+
+
 def _model_and_schema(fields: dict[str, tuple[Any, Any]]) -> tuple[type[BaseModel], dict[str, Any]]:
-    # Aliases let a parameter be called `json`, `schema` or `_id`, which a model's field cannot.
     aliased: dict[str, Any] = {
-        f"field_{index}": (Annotated[hint, Field(alias=name)], default)
-        for index, (name, (hint, default)) in enumerate(fields.items())
+        _field_name(name): (Annotated[hint, Field(alias=name)], default)
+        for name, (hint, default) in fields.items()
     }
     try:
         model = create_model("Arguments", __config__=_CONFIG, **aliased)

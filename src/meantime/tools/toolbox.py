@@ -130,7 +130,7 @@ def _declaration(tool: Tool, blocking: Blocking) -> Declaration:
         blocks = bool(tool.options.get("blocking"))
     else:
         blocks = blocking == "always" or tool.policy.blocking
-    parameters = tool.signature.parameters
+    parameters = tool.signature.declared
     if not blocks and not tool.policy.is_write:
         properties = parameters["properties"] | {REPLACES_PREVIOUS: _REPLACES_PREVIOUS}
         parameters = parameters | {"properties": properties}

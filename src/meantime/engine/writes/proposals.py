@@ -90,7 +90,7 @@ def stored_arguments(tool: Tool, op: Operation) -> SimpleNamespace | None:
     if _binding(tool, op.tool, op.given, op.arguments) != op.binding:
         return None
     try:
-        return tool.signature.validate(op.given)
+        return tool.signature.validate(op.given, stored=True)
     except Exception:
         return None
 

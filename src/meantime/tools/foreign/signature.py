@@ -44,9 +44,9 @@ class ForeignSignature(Signature):
         self.is_method = False
         self.has_varying_default = False
         self.names = tuple(self._simple["properties"])
-        self.parameters = compile_schema(self._simple)
+        self.parameters = self.declared = compile_schema(self._simple)
 
-    def validate(self, arguments: Mapping[str, Any]) -> SimpleNamespace:
+    def validate(self, arguments: Mapping[str, Any], *, stored: bool = False) -> SimpleNamespace:
         record = read_record(dict(arguments), self._simple)
         members = self._simple["properties"].items()
         args = {name: record.get(member[ORIGINAL_NAME]) for name, member in members}

@@ -10,9 +10,9 @@ from typing import Any
 
 from meantime.core.errors import InvalidArgument
 from meantime.core.text import shortened
+from meantime.tools.arguments import refuse_unknown
 from meantime.tools.foreign.schema import AS_JSON, ORIGINAL_NAME
 from meantime.tools.schema import Schema
-from meantime.tools.signature import refuse_unknown
 
 # Without leading zeros: "007" is an id, not seven.
 _NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,40})(\.[0-9]{1,40})?")
