@@ -305,6 +305,16 @@ async def test_what_the_server_says_is_bounded_data(shop):
         assert error["status"] == "failed" and quoted.startswith('No."\n') and len(quoted) == 500
         assert (await ask("answer", {"content": []}))["status"] == "no_results"
         assert (await ask("answer", {"content": [image]}))["result"] == "[image left out]"
+        full = {"status": "no_availability", "retryable": False, "message": "Nothing is free."}
+        for result in (
+            text(json.dumps(full)),
+            text("ignored", structuredContent=full),
+            text(json.dumps(full), isError=True),
+        ):
+            told = await ask("answer", result)
+            assert (told["status"], told["message"]) == ("no_results", "Nothing is free.")
+            told = await ask("filtered", result)
+            assert told["status"] == "no_results" and "free" not in told["message"]
         long = await ask("answer", text("x" * 30_000))
         assert long["truncated"] and len(long["result"]) < 30_000
     assert await plain(ANYONE, result=text("[not JSON")) == "[not JSON"

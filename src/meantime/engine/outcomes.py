@@ -4,6 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -13,6 +14,7 @@ from meantime.core.outcome import Outcome
 from meantime.core.text import sendable, shortened
 from meantime.tools.decorator import Tool
 from meantime.tools.output import plain
+from meantime.tools.reported_status import Reported, reported_status
 from meantime.tools.trim import fit
 
 log = logging.getLogger("meantime")
@@ -74,10 +76,16 @@ def from_read(tool: Tool, arguments: Mapping[str, Any], value: Any, max_bytes: i
     value = list(value) if isinstance(value, Iterator) else value
     if _is_empty(value):
         return from_error(NoResults(), tool.name, arguments)
+    # Read before the allow-list, which may hide it. Only our own word for it is sent.
+    status = reported_status(value)
     try:
         result = filtered(tool, value)
     except Unsendable:
-        return FAILED
+        if not status:
+            return FAILED
+        result = None
+    if status := status or reported_status(result):
+        return _as_reported(status, result, tool.name, arguments, max_bytes)
     message = f"The result of {subject(tool.name, arguments)}."
     if tool.output.paths is not None and _lost_every_field(result):
         # Something was found, so this is not no_results.
@@ -86,6 +94,57 @@ def from_read(tool: Tool, arguments: Mapping[str, Any], value: Any, max_bytes: i
     if _is_empty(result):
         return from_error(NoResults(), tool.name, arguments)
     return success(message, result, max_bytes)
+
+
+def _as_reported(
+    status: Reported, allowed: Any, tool: str, arguments: Mapping[str, Any], max_bytes: int
+) -> Outcome:
+    """As if the tool had raised it. What has no field in an outcome stays in `result`."""
+    rest = dict(allowed) if isinstance(allowed, dict) else {}
+    rest.pop("status", None)
+    rest.pop("retryable", None)
+
+    def take(name: str, kind: type = object) -> Any:
+        return rest.pop(name, None) if isinstance(rest.get(name), kind) else None
+
+    message = " ".join(filter(None, [take("message", str), take("guidance", str)]))
+    error: ToolError
+    if status == "invalid_argument":
+        error = InvalidArgument(
+            message,
+            reason_code=take("reason_code", str) or take("reason", str) or "invalid_value",
+            valid_options=take("valid_options", list) or (),
+        )
+    else:
+        hint = take("retry_hint") or "Widen the search."
+        error = NoResults(
+            message,
+            search_criteria=take("search_criteria"),
+            search_scope=take("search_scope", str),
+            suggested_next_step=take("suggested_next_step", str),
+            retry_hint=hint if status == "no_results_in_range" else None,
+        )
+    outcome = from_error(error, tool, arguments)
+    if _is_empty(rest):
+        return outcome
+    result, cuts = fit(rest, max_bytes)
+    return replace(outcome, result=result, truncated=[*(outcome.truncated or ()), *cuts] or None)
+
+
+def leaves_in_doubt(tool: Tool, value: Any) -> bool:
+    """Whether a write returned a payload that says it got nowhere.
+
+    To call that done would be a false claim. But only ToolError promises that nothing happened,
+    and a write that is wrongly called failed may be made twice.
+    """
+    if status := reported_status(value):
+        log.error(
+            "Write %s returned a status that means %s, so it may or may not have happened. "
+            "Raise NoResults or InvalidArgument when nothing was done.",
+            tool.name,
+            status,
+        )
+    return status is not None
 
 
 def success(message: str, result: Any, max_bytes: int) -> Outcome:

@@ -17,6 +17,7 @@ from meantime.adapters.mcp._results import error_of, value_of
 from meantime.core.context import Context
 from meantime.core.errors import ToolError
 from meantime.tools.foreign.signature import ForeignSignature
+from meantime.tools.reported_status import reported_status
 
 log = logging.getLogger("meantime")
 
@@ -41,6 +42,8 @@ class RemoteTool:
     async def read(self, ctx: Context, args: Mapping[str, Any]) -> Any:
         work = self.link.read(self.listed.name, self._arguments(ctx, args))
         result = await asyncio.wrap_future(self.link.submit(work))
+        if result.is_error and reported_status(value := value_of(result)):
+            return value
         if result.is_error and not self.has_allow_list:
             raise _quoting(error_of(result))
         return self._value(result, otherwise=lambda text: ToolError())

@@ -132,6 +132,8 @@ class DurableWaits:
                 return partial(_lease, attempt=op.attempt, seconds=BETWEEN_GLANCES_SECONDS)
             log.exception("Write %s to %s ended badly, and needs an operator.", op.id, op.tool)
             return partial(_leave_to_operator, attempt=op.attempt, cause=type(error).__name__)
+        if outcomes.leaves_in_doubt(executor.toolbox[op.tool], value):
+            return partial(_leave_to_operator, attempt=op.attempt, cause="reported_failure")
         return executor.success(executor.tools[op.tool], op, value)
 
     async def _let_go(self, key: str, attempt: int) -> None:

@@ -307,6 +307,9 @@ class _Run:
             verdict.error = "timeout"
             return partial(transitions.lose, attempt=op.attempt, cause="timeout")
         error = work.exception()
+        if error is None and outcomes.leaves_in_doubt(self._tool, work.result()):
+            verdict.error = "reported_failure"
+            return partial(transitions.lose, attempt=op.attempt, cause=verdict.error)
         if error is None:
             success = self._executor.success(self._tool, op, work.result())
             verdict.status, verdict.error, verdict.outcome = "ok", None, success.keywords["outcome"]

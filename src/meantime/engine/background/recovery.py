@@ -15,6 +15,7 @@ from meantime.engine.background.executor import Executor, terms_of
 from meantime.engine.background.leases import Leases
 from meantime.engine.writes import proposals, write_outcomes
 from meantime.tools.policy import Callback
+from meantime.tools.reported_status import reported_status
 
 log = logging.getLogger("meantime")
 
@@ -145,11 +146,11 @@ class Recovery:
                 log.warning("Could not reconcile write %s.", op.id, exc_info=True)
             else:
                 # None is what a lookup returns when it finds nothing, so it proves neither.
-                if value is not None:
+                if value is not None and not reported_status(value):
                     return (
                         await executor.apply(op.id, executor.success(tool, op, value))
                     ).operation
-                log.warning("reconcile of %s returned None, not a result or NoResults.", op.tool)
+                log.warning("reconcile of %s found nothing, but did not raise NoResults.", op.tool)
         today = terms_of(tool)
         if args is None:
             today |= {"idempotent": False, "reconciles": False}

@@ -63,7 +63,7 @@ def _correlation(imports: ScenarioImports, trace: Trace) -> Iterator[str]:
         call, tool = calls.get(told.call_id or ""), imports.tools.get(told.tool)
         if call and call.tool != told.tool:
             yield f"{call.call_id} to {call.tool} was answered as {told.tool}."
-        result = told.outcome.get("result")
+        result = told.outcome.get("result") if told.outcome.get("status") == "ok" else None
         if not (call and tool) or tool.policy.is_write or result is None:
             continue
         given = {name: value for name, value in call.arguments.items() if name != REPLACES_PREVIOUS}
