@@ -34,6 +34,8 @@ def answering_history(message):
 
 
 FAULTS = [
+    ("defaults", {"setup_field_refused": "languageCodes"}, None),
+    ("notices", {"audio_after_content_closes": True}, 'Gemini(text_channel="realtime")'),
     ("notices", {"client_content": "ignored"}, 'Gemini(text_channel="realtime")'),
     ("notices", {"client_content": "refused"}, 'Gemini(text_channel="realtime")'),
     ("notices", {"empty_replies": 9}, None),
@@ -124,6 +126,12 @@ async def test_a_difference_that_meantime_allows_for_is_no_failure(name, fault):
         assert verdicts(await findings(probe_of(url, name))) == {name: "holds"}
 
 
+async def test_the_checks_go_on_without_defaults_that_are_refused():
+    async with service(setup_field_refused="turnCoverage") as (_, url):
+        found = await findings(probe_of(url, "defaults", "history"))
+    assert verdicts(found) == {"defaults": "fails", "history": "holds"}
+
+
 async def test_the_named_settings_cure_the_failures():
     names = "notices", "history", "silent", "results"
     faults = {"client_content": "refused", "seeding_refused": True, "scheduling_refused": True}
@@ -166,7 +174,7 @@ async def test_one_bad_conversation_is_not_a_failure():
     assert "one of two attempts" in finding.seen
 
 
-@pytest.mark.parametrize("name", ["notices", "history"])
+@pytest.mark.parametrize("name", ["defaults", "notices", "history"])
 async def test_a_wrong_key_is_an_error_and_no_verdict(name):
     async with Emulator(Script.load(SCRIPT), api_key="another-key") as emulator:
         with pytest.raises(ModelError, match="API key"):

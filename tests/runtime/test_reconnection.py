@@ -8,6 +8,7 @@ import pytest
 
 from meantime import ModelError, Risk, events
 from meantime.emulator import Quirks, Script
+from meantime.emulator.live.refusals import AUDIO_REFUSED
 from tests import harness
 from tests.harness import V2_5, content, now, speech, tool_call
 from tests.support.continuity import lookup, notices, reconnected, texts
@@ -266,6 +267,8 @@ async def test_a_muted_call_is_kept_alive():
         (1007, "Voice x is not available.", "fatal"),
         (1008, "BidiGenerateContent session not found", "afresh"),
         (1007, "Precondition check failed.", "afresh"),
+        (1007, AUDIO_REFUSED, "resumed"),
+        (1007, "That is not supported.", "fatal"),
         (1007, "API key not valid.", "fatal"),
         (1007, 'Unknown name "x"', "fatal"),
         (1011, "You exceeded your current quota", "fatal"),
@@ -297,6 +300,35 @@ async def test_some_closes_are_forgiven_once(code, reason):
         assert reason.rstrip(".") in str(line.error)
 
 
+async def test_a_setup_that_has_worked_is_dialled_again_after_not_supported():
+    async with call(script=Script()) as line:
+        await line.turn("Hello.")
+        await line.model.close(1007, "That is not supported.")
+        await reconnected(line)
+        await line.turn("Still there?")
+        assert len(line.said("agent")) == 2 and line.model.history
+
+
+async def test_audio_that_is_refused_again_gets_a_new_session_and_realtime_text():
+    async with call(script=Script(), quirks=Quirks(audio_after_content_closes=True)) as line:
+        for _ in range(4):
+            line.conversation.send_text("Hello.")
+            line.conversation.send_audio(bytes(640))
+            await asyncio.sleep(3)
+        assert [event.resumed for event in line.of(events.Reconnected)] == [True, False]
+        assert line.said("agent") and not line.error
+
+
+async def test_audio_that_is_always_refused_ends_in_an_error():
+    async with call() as line:
+        for _ in range(8):
+            await line.model.close(1007, AUDIO_REFUSED)
+            await reconnected(line)
+        await line.model.close(1007, AUDIO_REFUSED)
+        await asyncio.sleep(1)
+        assert "Gave up" in str(line.error) and "CONTENT_TYPE_AUDIO" in str(line.error)
+
+
 async def test_retries_are_bounded_and_end_in_one_clear_error():
     async with call() as line:
         line.emulator.refuse_next(*[503] * 50)
@@ -316,12 +348,15 @@ async def test_refused_scheduling_is_left_out_from_then_on():
 
 
 @pytest.mark.parametrize("quirks", [Quirks(seeding_refused=True), Quirks(client_content="refused")])
-async def test_refused_client_content_falls_back_to_the_other_channels(quirks):
+async def test_history_goes_in_the_instructions_only_if_seeding_is_refused_twice(quirks):
     async with call(script=Script(), quirks=quirks, history=[("user", "I am Sam.")]) as line:
         await asyncio.sleep(1)
         await line.turn("Who am I?")
-        await reconnected(line)
-        assert "I am Sam." in line.model.setup["systemInstruction"]["parts"][0]["text"]
+        for _ in range(1 + quirks.seeding_refused):
+            line.model = await line.emulator.session()
+        in_instructions = "I am Sam." in str(line.model.setup["systemInstruction"])
+        assert in_instructions == quirks.seeding_refused
+        assert ("I am Sam." in str(line.model.history)) != in_instructions
         assert len(line.said("agent")) == 1 and texts(line.model)
 
 

@@ -148,6 +148,36 @@ class ClaimCaught(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class ReplyFailed(Event):
+    """The service blocked the model's reply, or could not complete it.
+
+    `reason` is the service's own in lower case, such as `malformed_function_call`.
+    """
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Source:
+    """A web page or a place that a reply drew on."""
+
+    title: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Grounded(Event):
+    """The reply draws on the service's own search.
+
+    `suggestions_html` is Google's markup, untouched, which its terms require you to show.
+    """
+
+    queries: tuple[str, ...]
+    sources: tuple[Source, ...]
+    suggestions_html: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Reconnected(Event):
     """The model is back after `seconds`: in its old session if `resumed`, else in a new one."""
 

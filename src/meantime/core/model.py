@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 
 from meantime.core.calls import Answer, Blocking, Declaration
 from meantime.core.model_events import ModelEvent
+from meantime.core.usage import Prices
 
 # Google advises against giving up on a reply sooner.
 REPLY_SECONDS = 10.0
@@ -28,6 +29,8 @@ class Capabilities:
     # How long to wait before a greeting is sent again, if the model may ignore the first.
     greeting_seconds: float | None = None
     language: str | None = None
+    # The application's own, which go before the listed ones.
+    prices: Prices | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from meantime.core.calls import ToolCall
 from meantime.core.errors import ModelError
+from meantime.core.events import Source
 from meantime.core.usage import Usage
 
 
@@ -47,6 +48,15 @@ class GenerationComplete:
 class TurnComplete:
     # None where the model does not say.
     in_progress: bool | None
+    # Why the service blocked the reply or could not complete it, if so.
+    failure: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Grounding:
+    queries: tuple[str, ...]
+    sources: tuple[Source, ...]
+    suggestions_html: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +82,7 @@ ModelEvent = (
     | Interrupted
     | GenerationComplete
     | TurnComplete
+    | Grounding
     | Usage
     | Expiring
     | Lost

@@ -1,6 +1,10 @@
+import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
+
+from meantime.core.errors import ConfigError
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,3 +36,27 @@ class Usage:
             by_modality = isinstance(mine, dict)
             sums[name] = dict(Counter(mine) + Counter(theirs)) if by_modality else mine + theirs
         return Usage(**sums)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Prices:
+    """Dollars for a million tokens."""
+
+    text_input: float
+    audio_input: float
+    image_input: float
+    text_output: float
+    audio_output: float
+
+    @classmethod
+    def given(cls, prices: Mapping[str, float]) -> "Prices":
+        try:
+            whole = {"image_input": prices["audio_input"], **prices}
+            if all(0 <= price < math.inf for price in whole.values()):
+                return cls(**{name: float(price) for name, price in whole.items()})
+        except (KeyError, TypeError):
+            pass
+        raise ConfigError(
+            "prices maps text_input, audio_input, text_output, audio_output and optionally "
+            f"image_input to dollars for a million tokens, and {prices!r:.200} does not."
+        )

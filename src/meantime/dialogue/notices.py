@@ -70,6 +70,15 @@ def nudge(caller_said: str | None) -> str:
     return notice("nudge", message, caller_said=caller_said)
 
 
+def nudge_after_failure(reason: str) -> str:
+    # The caller's words are left out, since they may be what was blocked.
+    message = (
+        "Your last reply did not get through. If you meant to call a tool, call it again with "
+        "valid arguments. Otherwise answer in other words, or say that you cannot help with that."
+    )
+    return notice("nudge", message, reason=reason)
+
+
 def resume(caller_said: str | None) -> str:
     message = (
         "The line broke for a moment. Without a greeting, answer what the caller said, or finish "

@@ -71,6 +71,15 @@ class Quirks:
     usage_snapshots: bool = False
     """Whether running totals of a turn's usage come ahead of the final one."""
 
+    empty_reply_reason: str | None = None
+    """The `turnCompleteReason` of each of the `empty_replies`, such as `RESPONSE_REJECTED`."""
+
+    setup_field_refused: str | None = None
+    """Close with 1007 on a setup that has this field, such as `turnCoverage`, in any section."""
+
+    audio_after_content_closes: bool = False
+    """Close with 1007 on realtime audio that follows a turn sent as `clientContent`."""
+
     def __post_init__(self) -> None:
         for name in ("idle_close_seconds", "connection_seconds"):
             seconds = getattr(self, name)

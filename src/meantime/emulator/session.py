@@ -176,7 +176,7 @@ class Session:
             raise refusals.invalid_argument("the first message must be setup")
         self.setup = message["setup"]
         profile = profile_for(self.setup, self._endpoint)
-        refusals.check_setup(self.setup, profile, self._endpoint)
+        refusals.check_setup(self.setup, profile, self._endpoint, settings.quirks)
         if handle := self.setup.get("sessionResumption", {}).get("handle"):
             conversation = settings.conversations.resume(handle, settings.quirks)
             self.resumed = True

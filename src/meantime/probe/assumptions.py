@@ -49,8 +49,14 @@ _ANSWERED_AS_USUAL = (
     "meantime acts only on a cancellation that comes, and answers every other call."
 )
 
-# The text channel comes first, because every later trial types on it.
+# The setup and the text channel come first, because every later trial relies on them.
 ASSUMPTIONS = (
+    Assumption(
+        "defaults",
+        "The setup may set turn coverage, a compression trigger and the transcriber's language.",
+        trials.defaults_are_accepted,
+        "Each conversation dials a second time, and does without all three.",
+    ),
     Assumption(
         "notices",
         "A notice in the middle of a conversation draws speech.",

@@ -4,7 +4,7 @@ The service reports a turn's tokens only at its end, and never if it is cut shor
 the model is also charged as it begins, at the dearest rate, and the larger of the two sums counts.
 """
 
-from meantime.core.usage import Usage
+from meantime.core.usage import Prices, Usage
 from meantime.telemetry import cost
 from meantime.telemetry.spending import Spending
 
@@ -23,9 +23,9 @@ class OverBudget(Exception):
 
 
 class Budget:
-    def __init__(self, model: str, bound: float) -> None:
-        self.bound = bound
-        self.priced_as = _FALLBACK_MODEL if cost.dollars(model, Usage()) is None else model
+    def __init__(self, model: str, bound: float, prices: Prices | None) -> None:
+        self.bound, self.prices = bound, prices
+        self.priced_as = _FALLBACK_MODEL if cost.dollars(model, Usage(), prices) is None else model
         self.per_input = self._rate(Usage(input_by_modality={"audio": 1_000}))
         self.per_output = self._rate(Usage(output_by_modality={"audio": 1_000}))
         self._sessions: list[SessionCost] = []
@@ -39,14 +39,14 @@ class Budget:
         return session
 
     def _rate(self, thousand: Usage) -> float:
-        return (cost.dollars(self.priced_as, thousand) or 0.0) / 1_000
+        return (cost.dollars(self.priced_as, thousand, self.prices) or 0.0) / 1_000
 
 
 class SessionCost:
     """One session's share, across its connections."""
 
     def __init__(self, budget: Budget) -> None:
-        self.reported = Spending(budget.priced_as)
+        self.reported = Spending(budget.priced_as, budget.prices)
         self._budget = budget
         self._context = float(_OVERHEAD_TOKENS)
         self._charged = 0.0

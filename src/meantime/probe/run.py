@@ -39,7 +39,7 @@ class Probe:
             if name not in names:
                 raise ConfigError(f"There is no check {name!r}. {checks.suggestion(name, names)}")
         bound = checks.amount("--max-dollars", max_dollars, unit="dollars")
-        self.budget = Budget(model.model, bound)
+        self.budget = Budget(model.model, bound, model._prices)
         self.shared = SharedState(model, self.budget)
         asked = [each for each in ASSUMPTIONS if each.name in (only or names)]
         self.assumptions = [each for each in asked if each.applies(self.shared.dialler)]

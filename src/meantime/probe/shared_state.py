@@ -80,5 +80,6 @@ def _bounded(model: Gemini) -> Gemini:
         settings.pop(name, None)
     generation = settings["generationConfig"]
     generation.get("speechConfig", {}).pop("languageCode", None)
+    settings["inputAudioTranscription"].pop("languageCodes", None)
     generation["maxOutputTokens"] = MAX_OUTPUT_TOKENS
     return twin

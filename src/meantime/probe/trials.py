@@ -14,6 +14,7 @@ from meantime.engine.writes.confirmations import _TRANSCRIPT_SECONDS
 from meantime.models.gemini import history
 from meantime.models.gemini.closes import Closed
 from meantime.models.gemini.model import Gemini
+from meantime.models.gemini.setup import merged
 from meantime.probe.session import ProbeSession, Unclear
 from meantime.probe.shared_state import SharedState
 from meantime.runtime import given_history
@@ -60,6 +61,22 @@ async def _either_way(
         except Fails:
             raise failure from None
         raise Fails(str(failure), works=(name, other)) from None
+
+
+async def defaults_are_accepted(shared: SharedState) -> str:
+    model = shared.model_with("adds_defaults", True)
+    english = {"generationConfig": {"speechConfig": {"languageCode": "en-US"}}}
+    model._settings = merged(model._settings, english)
+    try:
+        with _refusal_fails():
+            async with shared.session(model=model):
+                return "The setup was accepted."
+    except Fails:
+        # If this is refused too, the fault lies elsewhere. If not, later checks go on this way.
+        plain = shared.model_with("adds_defaults", False)
+        async with shared.session(model=plain):
+            shared.model = plain
+        raise
 
 
 async def notice_is_spoken(shared: SharedState) -> str:

@@ -197,8 +197,12 @@ class Agent:
 
     def _checked(self, chosen: Gemini | Model) -> Model:
         model = GeminiModel(chosen) if isinstance(chosen, Gemini) else chosen
-        if self._engine._limits.max_dollars and cost.dollars(model.name, Usage()) is None:
-            raise ConfigError(f"{model.name} has no listed price. Use max_tokens, not max_dollars.")
+        prices = model.capabilities.prices
+        if self._engine._limits.max_dollars and cost.dollars(model.name, Usage(), prices) is None:
+            raise ConfigError(
+                f"{model.name} has no listed price. Use max_tokens, not max_dollars, "
+                "or give Gemini(prices=...)."
+            )
         model.check(list(self._engine._toolbox.declarations(model.capabilities.blocking).values()))
         return model
 

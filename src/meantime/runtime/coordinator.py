@@ -70,7 +70,7 @@ class Coordinator:
         self._pacing = Pacing(self._turns, driver, self._timer)
         self._filler = GapFiller(self._turns, tools, driver, clips)
         self._notices = NoticeSender(driver, self._turns, tools, self._facts, self._filler)
-        self._spending = Spending(model)
+        self._spending = Spending(model, capabilities.prices)
         self._ending = Ending(self._turns, tools, driver, self._spending, self.end)
         self.meter = Meter(self.declarations)
         self._history = History()

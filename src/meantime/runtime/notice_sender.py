@@ -164,16 +164,27 @@ class NoticeSender:
             self._replies.result_awaited = True
 
     def _chase(self, now: float) -> None:
+        failure = self._replies.failure
+        problem = (
+            f"The model's replies kept failing ({failure})"
+            if failure
+            else "The model stopped answering"
+        )
         match self._replies.strike(resumed_and_mute=self._driver.is_resumed_and_mute, now=now):
             case "nudge":
                 self._repeats += self._turns.take_untold()
                 if not self._send_news(now):
-                    self._driver.send_text(Text(notices.nudge(self._replies.caller_said)))
+                    nudge = (
+                        notices.nudge_after_failure(failure)
+                        if failure
+                        else notices.nudge(self._replies.caller_said)
+                    )
+                    self._driver.send_text(Text(nudge))
                     self._turns.prompted(now)
             case "replace":
-                self._driver.replace_session("The model stopped answering.")
+                self._driver.replace_session(f"{problem}.")
             case "give_up":
-                raise ModelError("The model stopped answering, on a new connection too.")
+                raise ModelError(f"{problem}, on a new connection too.")
 
     def _wait_aloud(self, waits: list[Wait], now: float) -> float:
         turns = self._turns

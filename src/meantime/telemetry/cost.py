@@ -1,6 +1,6 @@
-"""Estimated cost, from the list prices that genai-prices keeps."""
+"""Estimated cost, from the application's prices or the list prices that genai-prices keeps."""
 
-from meantime.core.usage import Usage
+from meantime.core.usage import Prices, Usage
 
 
 def warm_up() -> None:
@@ -8,18 +8,31 @@ def warm_up() -> None:
     dollars("gemini-3.8-live", Usage())
 
 
-def dollars(model: str, usage: Usage) -> float | None:
-    """None if the model has no listed price."""
-    import genai_prices
-
+def dollars(model: str, usage: Usage, prices: Prices | None = None) -> float | None:
+    """None if the model has no price, given or listed."""
     given, made = usage.input_by_modality, usage.output_by_modality
     # Tokens of no stated modality count as text, and thoughts as text output.
+    all_in = max(usage.input_tokens, sum(given.values())) + usage.tool_use_tokens
+    all_out = max(usage.output_tokens, sum(made.values())) + usage.thought_tokens
+    audio_in, audio_out = given.get("audio", 0), made.get("audio", 0)
+    images = given.get("image", 0) + given.get("video", 0)
+    if prices:
+        return (
+            (all_in - audio_in - images) * prices.text_input
+            + audio_in * prices.audio_input
+            + images * prices.image_input
+            + (all_out - audio_out) * prices.text_output
+            + audio_out * prices.audio_output
+        ) / 1_000_000
+
+    import genai_prices
+
     counts = genai_prices.Usage(
-        input_tokens=max(usage.input_tokens, sum(given.values())) + usage.tool_use_tokens,
-        input_audio_tokens=given.get("audio", 0),
-        input_image_tokens=given.get("image", 0) + given.get("video", 0),
-        output_tokens=max(usage.output_tokens, sum(made.values())) + usage.thought_tokens,
-        output_audio_tokens=made.get("audio", 0),
+        input_tokens=all_in,
+        input_audio_tokens=audio_in,
+        input_image_tokens=images,
+        output_tokens=all_out,
+        output_audio_tokens=audio_out,
     )
     try:
         price = genai_prices.calc_price(counts, model.rpartition("/")[2], provider_id="google")

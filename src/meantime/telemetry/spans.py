@@ -142,6 +142,8 @@ class Spans:
             case events.ClaimCaught():
                 tool = self._declared(event.tool)
                 self._note("claim_caught", {names.TOOL: tool, names.HEARD: event.heard})
+            case events.ReplyFailed():
+                self._note("reply_failed", {names.ERROR: event.reason})
             case events.Reconnected():
                 self._whole.add_event("meantime.reconnected", {names.RESUMED: event.resumed})
             case events.UsageReported() if self._turn:

@@ -1,15 +1,15 @@
 """Adds up tokens across turns and connections."""
 
 from meantime.core.model_events import Calls, ModelEvent, Speech, TurnComplete
-from meantime.core.usage import Usage
+from meantime.core.usage import Prices, Usage
 from meantime.telemetry import cost
 
 
 class Spending:
     """Reports within one turn are snapshots of it, so only the last counts."""
 
-    def __init__(self, model: str) -> None:
-        self._model = model
+    def __init__(self, model: str, prices: Prices | None = None) -> None:
+        self._model, self._prices = model, prices
         self._finished = Usage()
         self._this_turn: Usage | None = None
         self._last_turn_was_unreported = False
@@ -28,7 +28,7 @@ class Spending:
     @property
     def dollars(self) -> float | None:
         if self._priced is None or self._priced[0] != self.tokens:
-            self._priced = self.tokens, cost.dollars(self._model, self.usage)
+            self._priced = self.tokens, cost.dollars(self._model, self.usage, self._prices)
         return self._priced[1]
 
     def observe(self, event: ModelEvent) -> Usage | None:

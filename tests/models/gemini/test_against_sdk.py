@@ -118,9 +118,15 @@ async def googles(recorder, back, model=V3_8, *, act=nothing, **config):
         "input_audio_transcription": {},
         "output_audio_transcription": {},
         "session_resumption": {"transparent": client.vertexai or None},
-        "context_window_compression": {"sliding_window": {}},
+        "context_window_compression": {
+            "trigger_tokens": 24_000,
+            "sliding_window": {"target_tokens": 12_000},
+        },
         "explicit_vad_signal": (client.vertexai and model != V2_5 and not manual) or None,
     }
+    if model != V2_5:
+        coverage = {"turn_coverage": types.TurnCoverage.TURN_INCLUDES_AUDIO_ACTIVITY_AND_ALL_VIDEO}
+        config["realtime_input_config"] = coverage | config.get("realtime_input_config", {})
     async with client.aio.live.connect(model=model, config=always | config) as session:
         await act(session)
     return await recorder.dials.get()
@@ -143,7 +149,14 @@ OTHER = {
 OPTIONS = {
     "defaults": (V3_8, {}, {}),
     "voice": (V3_8, {"voice": "Kore"}, {"speech_config": VOICE}),
-    "language": (V3_8, {"language": "de-DE"}, {"speech_config": {"language_code": "de-DE"}}),
+    "language": (
+        V3_8,
+        {"language": "de-DE"},
+        {
+            "speech_config": {"language_code": "de-DE"},
+            "input_audio_transcription": {"language_codes": ["de-DE"]},
+        },
+    ),
     "media": (V3_8, {"media_resolution": "low"}, {"media_resolution": "MEDIA_RESOLUTION_LOW"}),
     "media enum": (
         V3_8,
@@ -284,9 +297,7 @@ PLACE = {"GOOGLE_CLOUD_PROJECT": "p", "GOOGLE_CLOUD_LOCATION": "us-central1"}
         ({"GEMINI_API_KEY": "a"}, {"api_key": "c"}),
         ({"GEMINI_API_KEY": "a", "GOOGLE_GEMINI_BASE_URL": "https://127.0.0.1:9/x"}, {}),
         ({"GEMINI_API_KEY": "a"} | PLACE, {}),
-        ({"GEMINI_API_KEY": "a"} | VERTEX, {}),
         ({"GEMINI_API_KEY": "a"} | VERTEX | PLACE, {}),
-        (VERTEX | PLACE, {"api_key": "c"}),
         (VERTEX | PLACE, {"location": "eu"}),
         (VERTEX | {"GOOGLE_GENAI_USE_ENTERPRISE": "0", "GEMINI_API_KEY": "a"}, {}),
         ({"GOOGLE_GENAI_USE_ENTERPRISE": "1", "GOOGLE_GENAI_API_VERSION": "v1"} | PLACE, {}),

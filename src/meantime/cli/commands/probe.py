@@ -56,7 +56,7 @@ def probe(
 
 def _plan(run: "Probe") -> str:
     dialler, budget = run.shared.dialler, run.budget
-    prices = "list prices"
+    prices = "your prices" if budget.prices else "list prices"
     if budget.priced_as != dialler.model:
         prices = f"the prices of {budget.priced_as}, since this model has none listed"
     return (

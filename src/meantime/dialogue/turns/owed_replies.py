@@ -57,6 +57,9 @@ class OwedReplies:
         self._answering = False
         self._strikes = 0
         self._ignored_turns = 0
+        # Why the last reply failed, until one has been spoken to its end.
+        self.failure: str | None = None
+        self._strikes_while_failing = 0
 
     @property
     def has_untold(self) -> bool:
@@ -130,7 +133,17 @@ class OwedReplies:
             self.caller_said = None
         self._mid_speech = self._answering = False
 
+    def reply_failed(self, reason: str, *, now: float) -> None:
+        """What the model said before it failed does not wipe the slate."""
+        self.failure, self._strikes = reason, max(self._strikes, self._strikes_while_failing)
+        self._owe(now, "surely")
+
+    def reply_succeeded(self) -> None:
+        self.failure, self._strikes_while_failing = None, 0
+
     def chose_silence(self) -> None:
+        if self.failure and self.owed == "surely":
+            return
         if self.owed == "perhaps" or (self._strikes and self.caller_said and not self.has_untold):
             self.owed, self.caller_said, self._strikes = None, None, 0
 
@@ -193,6 +206,8 @@ class OwedReplies:
             # A resumed session can listen and never speak, and no nudge helps that.
             self._strikes, step = 1, "replace"
         self._strikes += 1
+        if self.failure:
+            self._strikes_while_failing = self._strikes
         return step
 
     def _owe(self, now: float, how: Literal["surely", "perhaps"]) -> None:

@@ -1,5 +1,6 @@
 """Who is speaking, and who owes a reply: applies each side's events to the cores."""
 
+import logging
 import math
 from collections.abc import Callable, Collection
 from typing import Protocol
@@ -17,6 +18,8 @@ from meantime.dialogue.turns.caller import CallerTurns
 from meantime.dialogue.turns.model import ModelTurns
 from meantime.dialogue.turns.owed_replies import OwedReplies
 from meantime.dialogue.turns.telling import OwedOutcome
+
+log = logging.getLogger("meantime")
 
 
 class Tools(Protocol):
@@ -181,8 +184,12 @@ class TurnTracker:
                 self.model.generation_complete()
                 self.emit_all(self.guard.generation_complete(now=now))
                 self.replies.reply_ended()
-            case model_events.TurnComplete(in_progress):
-                self._turn_complete(now, in_progress)
+            case model_events.TurnComplete(in_progress, failure):
+                self._turn_complete(now, in_progress, failure)
+            case model_events.Grounding(queries, sources, html):
+                self._emit(
+                    events.Grounded(at=now, queries=queries, sources=sources, suggestions_html=html)
+                )
 
     def reported(self, words: str, now: float, *, final: bool, interrupted: bool) -> None:
         """A framework is playing these words, or with `final` has finished them."""
@@ -273,13 +280,23 @@ class TurnTracker:
             self._follow_caller(self.caller.presumed_started(now=now), now)
         self._we_interrupted = False
 
-    def _turn_complete(self, now: float, in_progress: bool | None) -> None:
+    def _turn_complete(
+        self, now: float, in_progress: bool | None, failure: str | None = None
+    ) -> None:
         self.emit_all(self.guard.end_utterance(now=now))
         self.model.turn_complete(now=now, in_progress=in_progress)
         self.replies.reply_ended()
         if in_progress:
             self.replies.excuse(now=now)
-        if not (self._turn_had_substance or in_progress):
+        if failure:
+            log.warning("The model's reply failed: %s.", failure)
+            self._follow_caller(self.caller.settle(now=now), now)
+            self._emit(events.ReplyFailed(at=now, reason=failure))
+            self.replies.reply_failed(failure, now=now)
+            self.model.expect_perhaps(now=now)
+        elif self._turn_had_substance and self._spoke_last:
+            self.replies.reply_succeeded()
+        elif not (self._turn_had_substance or in_progress):
             self._follow_caller(self.caller.settle(now=now), now)
             if self._turn_had_words:
                 # It meant to speak, and the caller heard nothing.

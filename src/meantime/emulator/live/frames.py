@@ -82,8 +82,10 @@ class Frames:
     def interrupted(self) -> None:
         self._content(interrupted=True)
 
-    def turn_complete(self, usage: Message, *, more_to_come: bool) -> None:
+    def turn_complete(self, usage: Message, *, more_to_come: bool, reason: str | None) -> None:
         content: Message = {"turnComplete": True}
+        if reason:
+            content["turnCompleteReason"] = reason
         if self._profile.thinks_in_background:
             content["interactionStatus"] = "IN_PROGRESS" if more_to_come else "IDLE"
         self._emit({"serverContent": content, "usageMetadata": usage})

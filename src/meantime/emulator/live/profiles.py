@@ -148,7 +148,9 @@ def _by_name(name: str, level: str | None) -> Profile | None:
         if re.fullmatch(pattern, name):
             return profile
     match = _VERSIONED.fullmatch(name)
-    if not match or (int(match[1]), int(match[2] or 0)) <= (3, 8):
+    is_newer = match and (int(match[1]), int(match[2] or 0)) > (3, 8)
+    # gemini-live-1 and its successors are numbered apart from Gemini's versions.
+    if not (is_newer or re.fullmatch(r"gemini-live-\d{1,3}", name)):
         return None
     # gemini-4-live is reported to be both models in one, chosen by the thinking level.
     if level in _THINKING or "extended-thinking" in name:

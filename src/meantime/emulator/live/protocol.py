@@ -99,7 +99,7 @@ class Protocol:
         self.ready = False
         self._ready_at = now + SETUP_SECONDS / settings.speed if quirks.setup_completes else None
         self._seeding = setup.get("historyConfig", {}).get("initialHistoryInClientContent", False)
-        self._conversing = False
+        self._conversing = self._took_content = False
         self._last_text: str | None = None
 
     @property
@@ -196,6 +196,7 @@ class Protocol:
         if self._seeding:
             self._seeding = not complete
             return
+        self._took_content = True
         if turns:
             self._last_text = _text_of(turns[-1]) if turns[-1]["role"] == "user" else None
         if complete or self._quirks.open_content_interrupts:
@@ -264,6 +265,8 @@ class Protocol:
             raise Refusal(f"Audio of type {mime_type!r} is not supported. Send audio/pcm.")
         if self._quirks.audio_during_call_closes and self.calls.any_open():
             raise Refusal("The operation was aborted.", POLICY)
+        if self._quirks.audio_after_content_closes and self._took_content:
+            raise Refusal(refusals.AUDIO_REFUSED)
         pcm, rate = decode_bytes(blob.get("data", "")), sample_rate(mime_type)
         if self._listener:
             self._listener.feed(pcm, rate)

@@ -19,6 +19,9 @@ VOICES = re.compile(
     "Sadaltager|Schedar|Sulafat|Umbriel|Vindemiatrix|Zephyr|Zubenelgenubi"
 )
 MAX_VOCABULARY = 1000
+AUDIO_REFUSED = (
+    "The audio content type (CONTENT_TYPE_AUDIO) is not supported for this model configuration."
+)
 
 _NOT_ON_VERTEX = (
     "responseSchema",
@@ -51,7 +54,11 @@ def check_credential(key: str, path: str, headers: Mapping[str, str], endpoint: 
     raise Refusal("API key not valid. Please pass a valid API key.")
 
 
-def check_setup(setup: Message, profile: Profile, endpoint: Endpoint) -> None:
+def check_setup(setup: Message, profile: Profile, endpoint: Endpoint, quirks: Quirks) -> None:
+    if field := quirks.setup_field_refused:
+        for section in (setup, *setup.values()):
+            if isinstance(section, dict) and field in section:
+                raise unknown_name(field, "setup")
     _check_back_end(setup, endpoint)
     _check_generation(setup, profile, endpoint)
     check_tools(setup.get("tools", []), profile, endpoint)

@@ -252,7 +252,7 @@ class Turns:
         self._begin_pass()
         self.frames.text(text)
         self.meter.wrote(text)
-        self._end_turn()
+        self._end_turn(reason=self._quirks.empty_reply_reason)
 
     def _begin_pass(self) -> None:
         self.meter.begin_pass()
@@ -334,11 +334,13 @@ class Turns:
         yield max(self._playback_ends, self._now + SILENT_TURN_SECONDS / self.settings.speed)
         self._end_turn(more_to_come=more_to_come)
 
-    def _end_turn(self, *, more_to_come: bool = False) -> None:
+    def _end_turn(self, *, more_to_come: bool = False, reason: str | None = None) -> None:
         self._phase = Phase.IDLE
         owed = self._cues or self.calls.open(blocking=False)
         will_call = any(reply.calls for reply, _ in self._directed)
         self.frames.turn_complete(
-            self.meter.end_turn(), more_to_come=more_to_come or will_call or bool(owed)
+            self.meter.end_turn(),
+            more_to_come=more_to_come or will_call or bool(owed),
+            reason=reason,
         )
         self.handles.turn_ended()

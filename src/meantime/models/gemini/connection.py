@@ -51,8 +51,8 @@ class GeminiModel:
                 await asyncio.sleep(pause)
             if redial.avoid_scheduling:
                 dialler.profile = replace(dialler.profile, scheduling="unknown")
-            if redial.avoid_client_content:
-                dialler.realtime_text = dialler.history_in_instructions = True
+            dialler.realtime_text |= redial.avoid_client_content
+            dialler.history_in_instructions |= redial.avoid_seeding
             turns = [] if redial.handle else history.contents(setup.history())
             life = Life(resumed=bool(redial.handle), seeded=bool(turns))
             try:
@@ -60,7 +60,7 @@ class GeminiModel:
                     setup.instructions, list(setup.tools), turns, handle=redial.handle
                 )
             except ModelError as failure:
-                error = failure
+                error = None if dialler.fall_back(failure) else failure
             else:
                 return GeminiConnection(socket, dialler, redial, life, emit, last)
 

@@ -4,6 +4,7 @@ import asyncio
 import functools
 import logging
 import os
+import re
 import ssl
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,14 +16,16 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError, ModelError
 from meantime.core.model import Capabilities, WireLog
-from meantime.core.text import Json, lookup
+from meantime.core.text import Json, lookup, sendable
+from meantime.models.gemini import defaults, incoming, outgoing, setup
 from meantime.models.gemini import history as histories
-from meantime.models.gemini import incoming, outgoing, setup
 from meantime.models.gemini.closes import Unreachable, refusal
 from meantime.models.gemini.endpoint import Endpoint
 from meantime.models.gemini.model import Gemini
 from meantime.models.gemini.refusals import check_tools
 from meantime.models.gemini.socket import LiveSocket, Socket
+
+log = logging.getLogger("meantime")
 
 SETUP_SECONDS = 10.0
 # Some models ignore a greeting sent as client content. After this long it goes as realtime text.
@@ -30,6 +33,7 @@ _GREETING_SECONDS, _THOUGHT_SECONDS = 4.0, 9.9
 MAX_MESSAGE_BYTES = 16 * 2**20
 # The library's default would hide most of a second of caller audio.
 _WRITE_BUFFER_BYTES = 8 * 2**10
+_WRONG_HOST = re.compile("HTTP 4|not found|api key|credential|permission", re.IGNORECASE)
 
 # At debug level the library logs request headers and frames: the key, and all that is said.
 _WIRE_LOG = logging.Logger("meantime.wire", logging.CRITICAL)
@@ -49,6 +53,8 @@ class Dialler:
         self.wire_log: WireLog | None = None
         self._gemini = model
         self._has_connected = False
+        self._adds_defaults = model._adds_defaults
+        self._opening_tokens = 0
 
     @property
     def capabilities(self) -> Capabilities:
@@ -62,11 +68,26 @@ class Dialler:
             is_marked_manually=self.manual_activity,
             greeting_seconds=None if self.realtime_text else patience,
             language=lookup(settings, "generationConfig.speechConfig.languageCode"),
+            prices=self._gemini._prices,
         )
 
     def check(self, tools: Iterable[Declaration]) -> None:
         vertex = bool(self.endpoint.vertex)
         check_tools(self.model, self._gemini._settings, self.profile, tools, vertex=vertex)
+
+    def fall_back(self, error: ModelError) -> bool:
+        """Whether a first dial that was refused is worth making another way, now chosen."""
+        if self._has_connected or isinstance(error, Unreachable):
+            return False
+        if self._adds_defaults and defaults.may_have_caused(error):
+            self._adds_defaults, change = False, "without meantime's setup defaults"
+        elif (other := self.endpoint.other_base_url) and _WRONG_HOST.search(str(error)):
+            self.endpoint = replace(self.endpoint, base_url=other, other_base_url=None)
+            change = f"at {self.endpoint.host}"
+        else:
+            return False
+        log.warning("Dialling again %s. %s", change, error)
+        return True
 
     async def dial(
         self,
@@ -84,6 +105,12 @@ class Dialler:
         if not self.profile.function_parts_in_history:
             history = histories.without_function_parts(history)
         settings = self._gemini._settings
+        if self._adds_defaults:
+            # A resumed session still holds the history that it was seeded with.
+            declared = [setup.declared(tool, self.profile) for tool in tools]
+            opening = defaults.opening_tokens(sendable(instructions), declared, history)
+            self._opening_tokens = max(self._opening_tokens, opening)
+            settings = defaults.added_to(settings, self.profile, opening=self._opening_tokens)
         if self.resumes:
             resumption = {"handle": handle, "transparent": self.replays}
             settings = settings | {"sessionResumption": {k: v for k, v in resumption.items() if v}}

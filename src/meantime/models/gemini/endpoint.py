@@ -22,6 +22,8 @@ class Endpoint:
     location: str | None
     credentials: Any = field(repr=False)
     api_version: str | None
+    # Where to dial if the default host refuses.
+    other_base_url: str | None = None
 
     def resolve(self) -> "Endpoint":
         vertex = _vertex_from_environment() if self.vertex is None else self.vertex
@@ -36,19 +38,22 @@ class Endpoint:
             location = location or _variable("GOOGLE_CLOUD_LOCATION")
             if not self.api_key and (project or location or self.credentials):
                 key = None
-        if vertex and not key:
-            # The SDK's default is `global`, where 3.8 is not served.
-            location = location or _DEFAULT_LOCATION
-        base_url = _variable("GOOGLE_VERTEX_BASE_URL" if vertex else "GOOGLE_GEMINI_BASE_URL")
+        variable = "GOOGLE_VERTEX_BASE_URL" if vertex else "GOOGLE_GEMINI_BASE_URL"
+        base_url, other_base_url = self.base_url or _variable(variable), None
+        if vertex and not location:
+            # Google says that Live is not served from `global`, yet its SDK takes a key there.
+            location = _DEFAULT_LOCATION
+            other_base_url = _host(vertex, "global") if key and not base_url else None
         key = _checked_key(key)
         return Endpoint(
             api_key=key,
-            base_url=_checked_url(self.base_url or base_url or _host(vertex, location)),
+            base_url=_checked_url(base_url or _host(vertex, location)),
             vertex=vertex,
             project=project,
             location=location,
             credentials=self.credentials,
             api_version=self.api_version or _api_version(vertex, key),
+            other_base_url=other_base_url,
         )
 
     @property
@@ -99,7 +104,7 @@ def _vertex_from_environment() -> bool:
 def _host(vertex: bool, location: str | None) -> str:
     if not vertex:
         return "https://generativelanguage.googleapis.com"
-    if location in (None, "global"):
+    if location == "global":
         return "https://aiplatform.googleapis.com"
     if location in ("us", "eu"):
         return f"https://aiplatform.{location}.rep.googleapis.com"

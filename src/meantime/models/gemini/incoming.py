@@ -11,6 +11,7 @@ import msgspec
 
 from meantime.core import model_events
 from meantime.core.calls import ToolCall
+from meantime.core.events import Source
 from meantime.core.text import sendable
 from meantime.core.usage import Usage
 
@@ -61,6 +62,27 @@ class _Transcription(_Wire):
     text: str = ""
 
 
+class _Page(_Wire):
+    uri: str = ""
+    title: str = ""
+
+
+class _Chunk(_Wire):
+    # Not `retrievedContext`: an application's own documents are not for its callers.
+    web: _Page | None = None
+    maps: _Page | None = None
+
+
+class _EntryPoint(_Wire):
+    rendered_content: str = ""
+
+
+class _Grounding(_Wire):
+    web_search_queries: list[str] = []
+    grounding_chunks: list[_Chunk] = []
+    search_entry_point: _EntryPoint | None = None
+
+
 class _ServerContent(_Wire):
     model_turn: _Content | None = None
     input_transcription: _Transcription | None = None
@@ -68,7 +90,9 @@ class _ServerContent(_Wire):
     interrupted: bool = False
     generation_complete: bool = False
     turn_complete: bool = False
+    turn_complete_reason: Any = None
     interaction_status: Any = None
+    grounding_metadata: _Grounding | None = None
 
 
 class _ToolCall(_Wire):
@@ -128,6 +152,10 @@ class _Message(_Wire):
 _DECODER = msgspec.json.Decoder(_Message, strict=False)
 _ACTIVITY = {"ACTIVITY_START": True, "ACTIVITY_END": False}
 _IN_PROGRESS = {"IN_PROGRESS": True, "IDLE": False, "REQUIRES_ACTION": False}
+# A reason that is new to us may be harmless, and must not end calls.
+_FAILURE = re.compile(
+    "^(INPUT|GENERATED|MAX_REGENERATION)_|MALFORMED|REJECTED|PROHIBITED|BLOCKLIST|SAFETY|UNSAFE"
+)
 
 
 class _Only(_Wire, forbid_unknown_fields=True):
@@ -213,6 +241,8 @@ def _signals(message: _Message) -> list[Signal]:
         signals.append(
             model_events.Calls([ToolCall(call.id or None, call.name, call.args) for call in calls])
         )
+    if content.grounding_metadata:
+        signals += _grounding(content.grounding_metadata)
     if content.interrupted:
         signals.append(model_events.Interrupted())
     if content.generation_complete:
@@ -220,7 +250,8 @@ def _signals(message: _Message) -> list[Signal]:
     if message.usage_metadata:
         signals.append(_usage(message.usage_metadata))
     if content.turn_complete:
-        signals.append(model_events.TurnComplete(_IN_PROGRESS.get(str(content.interaction_status))))
+        in_progress = _IN_PROGRESS.get(str(content.interaction_status))
+        signals.append(model_events.TurnComplete(in_progress, _failure(content)))
     if update := message.session_resumption_update:
         handle = update.new_handle if update.resumable else ""
         signals.append(Handle(handle or None, update.last_consumed_client_message_index))
@@ -228,6 +259,23 @@ def _signals(message: _Message) -> list[Signal]:
         left = re.fullmatch(r"(\d{1,6}(\.\d+)?)s", message.go_away.time_left)
         signals.append(model_events.Expiring(float(left[1]) if left else 0.0))
     return signals
+
+
+def _failure(content: _ServerContent) -> str | None:
+    reason = str(content.turn_complete_reason)
+    return reason.lower() if re.fullmatch(r"\w{1,80}", reason) and _FAILURE.search(reason) else None
+
+
+def _grounding(found: _Grounding) -> list[Signal]:
+    pages = filter(None, (chunk.web or chunk.maps for chunk in found.grounding_chunks))
+    # Applications will make links of these.
+    sources = tuple(
+        Source(title=page.title, url=page.uri) for page in pages if re.match("https?://", page.uri)
+    )
+    queries = tuple(found.web_search_queries)
+    html = found.search_entry_point.rendered_content if found.search_entry_point else ""
+    # Vertex sends an empty object with turns that made no search.
+    return [model_events.Grounding(queries, sources, html)] if queries or sources or html else []
 
 
 def _usage(usage: _Usage) -> Usage:

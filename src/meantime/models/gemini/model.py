@@ -7,10 +7,11 @@ from typing import Any, Literal
 from meantime.core import checks
 from meantime.core.errors import ConfigError
 from meantime.core.text import lookup
+from meantime.core.usage import Prices
 from meantime.models.gemini import setup as setups
 from meantime.models.gemini.endpoint import Endpoint
 from meantime.models.gemini.profiles import Profile, TextChannel, is_known, profile_for
-from meantime.models.gemini.refusals import check_settings
+from meantime.models.gemini.refusals import check_settings, doubts
 from meantime.models.gemini.vertex_auth import VertexAuth
 
 log = logging.getLogger("meantime")
@@ -31,7 +32,7 @@ class Gemini:
         credentials: google-auth credentials. By default the application's default ones.
         api_version: By default `v1beta`, or `v1beta1` on Vertex AI.
         voice: A prebuilt voice, such as `Kore`.
-        language: A BCP 47 code for the agent's speech, such as `de-DE`.
+        language: A BCP 47 code, such as `de-DE`, for the agent's speech and the transcriber.
         media_resolution: How many tokens to spend on each image.
         custom_vocabulary: Words that transcription of the caller should favour.
         thinking_level: For the models that take one.
@@ -44,6 +45,8 @@ class Gemini:
         text_channel: How text reaches the model mid-conversation. By default as its profile says.
         history_channel: `instructions` puts history in the system instruction instead of seeding.
         setup: Any other field of the Live API's setup message, in snake_case or camelCase.
+        prices: Dollars for a million tokens of `text_input`, `audio_input`, `text_output`,
+            `audio_output` and, if it differs from audio, `image_input`. By default the list prices.
     """
 
     def __init__(
@@ -69,6 +72,7 @@ class Gemini:
         text_channel: TextChannel | None = None,
         history_channel: Literal["client_content", "instructions"] = "client_content",
         setup: Mapping[str, Any] | None = None,
+        prices: Mapping[str, float] | None = None,
     ) -> None:
         if not isinstance(model, str) or not model.strip():
             raise ConfigError(f"model is an id such as gemini-3.8-live, not {model!r}.")
@@ -101,6 +105,9 @@ class Gemini:
             compression=compression,
             extra=setup or {},
         )
+        self._prices = None if prices is None else Prices.given(prices)
+        self._adds_defaults = True
+        self._warned_of: set[str] = set()
         self._resolve()
         if not is_known(self.model):
             log.warning("meantime does not know the model %s, and treats it as 3.8.", self.model)
@@ -118,6 +125,10 @@ class Gemini:
         if not self._scheduling and profile.scheduling == "honoured":
             profile = replace(profile, scheduling="unknown")
         check_settings(self.model, self._settings, profile, endpoint)
+        for doubt in doubts(self._settings, profile, endpoint):
+            if doubt not in self._warned_of:
+                self._warned_of.add(doubt)
+                log.warning("%s: %s", self.model, doubt)
         return endpoint, profile
 
     def _redirected(self, base_url: str) -> "Gemini":

@@ -29,6 +29,8 @@ class Profile:
     chooses_silence: bool = True
     needs_activity_opt_in: bool = False
     text_channel: TextChannel = "client_content"
+    # Silence is left out, and an image counts though it was sent between turns.
+    turn_coverage: str | None = "TURN_INCLUDES_AUDIO_ACTIVITY_AND_ALL_VIDEO"
     locations: tuple[str, ...] | None = None
 
     @property
@@ -75,6 +77,7 @@ _2_5 = Profile(
     proactivity=True,
     refused_tools=("codeExecution",),
     history_config=False,
+    turn_coverage=None,
     function_parts_in_history=False,
     signals_activity=False,
     chooses_silence=False,

@@ -43,6 +43,7 @@ class Redial:
         # What the service was found to refuse, though the profile says otherwise.
         self.avoid_scheduling = False
         self.avoid_client_content = False
+        self.avoid_seeding = False
         self._failures = 0
         self._failed_resumes = 0
         self._retried: set[str] = set()
@@ -73,19 +74,32 @@ class Redial:
             self.handle = None
         elif "not implemented" in reason:
             self._once("not implemented", error)
+        elif "content_type_audio" in reason and not first_dial:
+            # It comes and goes. Where it stays, reports blame the session or client content.
+            if "audio" in self._retried:
+                self.handle, self.avoid_client_content = None, True
+            self._retried.add("audio")
+        elif error.code == 1007 and "not supported" in reason and life.spoke:
+            # The setup has worked, so the fault lies in something sent since.
+            self._start_afresh(error, life)
         elif _is_fatal(error.code, reason) or (first_dial and error.code in (1007, 1008)):
             raise error
         elif error.code == 1007:
-            # A full context, a bad resume, or a bad frame: most likely client content.
-            self._once(
-                "seeding" if life.seeded and not self.avoid_client_content else "invalid", error
-            )
-            self.avoid_client_content |= not life.resumed or life.spoke
-            self.handle = None
+            self._start_afresh(error, life)
         elif life.resumed and not life.spoke:
             self._failed_resumes += 1
             if self._failed_resumes >= _MOST_FAILED_RESUMES:
                 self.handle = None
+
+    def _start_afresh(self, error: Closed, life: Life) -> None:
+        """After a full context, a bad resume, or a bad frame: most likely client content."""
+        # History in the instructions can make the voice nearly silent, so that is the last resort.
+        if "invalid" in self._retried and life.seeded and not (life.spoke or self.avoid_seeding):
+            self.avoid_seeding = True
+        else:
+            self._once("invalid", error)
+        self.avoid_client_content |= not life.resumed or life.spoke
+        self.handle = None
 
     def _once(self, kind: str, error: Closed) -> None:
         if kind in self._retried:

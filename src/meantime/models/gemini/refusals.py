@@ -8,6 +8,7 @@ from meantime.core.text import Json, lookup
 from meantime.models.gemini.endpoint import Endpoint
 from meantime.models.gemini.profiles import Profile
 
+_HUMMING_TEMPERATURE = 0.3
 _UNSUPPORTED_GENERATION = (
     "responseSchema",
     "responseJsonSchema",
@@ -22,6 +23,16 @@ _UNSUPPORTED_GENERATION = (
 
 def check_settings(model: str, fields: Json, profile: Profile, endpoint: Endpoint) -> None:
     _refuse(model, [*_by_model(fields, profile), *_by_back_end(fields, profile, endpoint)])
+
+
+def doubts(fields: Json, profile: Profile, endpoint: Endpoint) -> Iterator[str]:
+    """Settings that may work, and that Google does not list or advises against."""
+    if endpoint.vertex and profile.locations and endpoint.location not in profile.locations:
+        listed = ", ".join(profile.locations)
+        yield f"Google lists it in {listed}, and it may not be served in {endpoint.location}."
+    temperature = lookup(fields, "generationConfig.temperature")
+    if isinstance(temperature, int | float) and temperature <= _HUMMING_TEMPERATURE:
+        yield "So low a temperature can make the voice hum without end. Use 0.7 or more."
 
 
 def check_for_model(model: str, fields: Json, profile: Profile) -> None:
@@ -87,8 +98,8 @@ def _thinking(config: object, profile: Profile) -> Iterator[str]:
 
 def _by_back_end(fields: Json, profile: Profile, endpoint: Endpoint) -> Iterator[str]:
     if endpoint.vertex:
-        if endpoint.location and profile.locations and endpoint.location not in profile.locations:
-            yield f"It is not served in {endpoint.location}. Use {', '.join(profile.locations)}."
+        if endpoint.location == "global" and profile.locations:
+            yield f"It is not served from global. Use {', '.join(profile.locations)}."
         return
     if "proactivity" in fields and profile.proactivity and endpoint.api_version != "v1alpha":
         yield "proactivity needs api_version='v1alpha'."

@@ -99,8 +99,8 @@ def settings(
         if value is not None:
             for key in reversed(path.split(".")):
                 value = {key: value}
-            fields = _merged(fields, value)
-    return _merged(fields, _extra(extra))
+            fields = merged(fields, value)
+    return merged(fields, _extra(extra))
 
 
 def message(
@@ -171,12 +171,12 @@ def _extra(extra: Mapping[str, Any]) -> Json:
             "setup's tools is a list of built-in tools. Give functions to Agent(tools=...)."
         )
     generation = {name: fields.pop(name) for name in list(fields) if name in _GENERATION_FIELDS}
-    return _merged(fields, {"generationConfig": generation})
+    return merged(fields, {"generationConfig": generation})
 
 
-def _merged(base: Json, over: Json) -> Json:
+def merged(base: Json, over: Json) -> Json:
     both = [key for key in over if isinstance(base.get(key), dict) and isinstance(over[key], dict)]
-    return base | over | {key: _merged(base[key], over[key]) for key in both}
+    return base | over | {key: merged(base[key], over[key]) for key in both}
 
 
 def declared(declaration: Declaration, profile: Profile) -> Json:

@@ -76,6 +76,8 @@ _FOR_CALLERS: dict[type[events.Event], tuple[str, ...]] = {
     ),
     events.WriteChanged: ("operation_id", "tool", "attempts"),
     events.ClaimCaught: ("tool", "mode", "heard"),
+    events.Grounded: ("queries", "sources", "suggestions_html"),
+    events.ReplyFailed: (),
     events.Reconnected: ("resumed", "seconds", "reason"),
     events.Transferred: ("to",),
     events.Idle: (),
