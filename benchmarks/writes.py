@@ -198,7 +198,7 @@ async def sample(agent, store, emulator, caller):
         await line.ask("refund", new_order(), "needs_confirmation")
         found["proposal"] = Wire.sent - Wire.received
         found["tap to outcome"] = await line.tap()
-    found["start-of-call query"] = timed(store.outstanding, subject_of(caller, ""), TOOLS)
+    found["start-of-call query"] = timed(store.outstanding, subject_of(caller, ""))
     found["sweep"] = timed(store.due, TOOLS, undelivered=True, skip=[], limit=64)
     return found
 

@@ -56,7 +56,7 @@ def write(store):
 
 
 def start_of_call(store):
-    assert len(store.outstanding("this caller", ["refund"])) == 5
+    assert len(store.outstanding("this caller")) == 5
 
 
 def sweep(store):

@@ -2,33 +2,27 @@
 
 from collections.abc import Collection, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
 from meantime.core.caller import Caller
 from meantime.core.writes import transitions
-from meantime.core.writes.identity import subject_of
 from meantime.core.writes.ledger import Change, Refused, Transition
-from meantime.core.writes.operation import Delivery, Operation, State
-from meantime.ledger import audit, call_log
+from meantime.core.writes.operation import Operation, State
+from meantime.ledger import audit, erasure
 from meantime.ledger.database import Database
+from meantime.ledger.erasure import UNDELIVERED, Erasure
 from meantime.ledger.rows import from_row
-from meantime.ledger.schema import audit as entries
-from meantime.ledger.schema import details, operations
+from meantime.ledger.schema import operations
 from meantime.ledger.search import Place
 from meantime.ledger.store import Store
 
 SHORTEST_ID = 6
 _c = operations.c
 _ORDER = (_c.created_at, _c.id)
-_UNDELIVERED = _c.delivery.in_([Delivery.OWED, Delivery.SENT])
-
-
-class Erasure(NamedTuple):
-    operations: int
-    entries: int
-    conversations: int
+# As `Operation.status` has it: an attempt overran, or is being made again.
+_STILL_UNKNOWN = _c.state.in_([State.READY, State.RUNNING]) & _c.delivery.is_not(None)
 
 
 class Admin:
@@ -63,11 +57,12 @@ class Admin:
         with self._database.reading() as db:
             now = self._database.now(db)
             lapsed = (_c.state == State.RUNNING) & (_c.due_at <= now)
-            if state:
-                shown = _c.state == state
-                query = query.where(shown | lapsed if state is State.UNKNOWN else shown & ~lapsed)
+            if state is State.UNKNOWN:
+                query = query.where((_c.state == state) | lapsed | _STILL_UNKNOWN)
+            elif state:
+                query = query.where(_c.state == state, ~lapsed)
             if undelivered:
-                query = query.where((_UNDELIVERED | lapsed) & (_c.held_until <= now))
+                query = query.where((UNDELIVERED | lapsed) & (_c.held_until <= now))
             found = _listed(db, query, tenant, limit)
         return [change.operation if (change := transitions.lapse(op, now)) else op for op in found]
 
@@ -96,6 +91,9 @@ class Admin:
         resolution = partial(transitions.resolve, happened=happened, operator=operator, note=note)
         return self._act(key, operator, resolution)
 
+    def cancel(self, key: str, operator: str, note: str | None) -> Operation:
+        return self._act(key, operator, partial(transitions.cancel, operator=operator, note=note))
+
     def mark_told(self, key: str, operator: str, note: str | None) -> Operation:
         return self._act(key, operator, partial(transitions.tell, operator=operator, note=note))
 
@@ -109,36 +107,11 @@ class Admin:
 
     def erase(self, caller: Caller, operator: str) -> Erasure:
         """Forget one caller."""
-        subject = subject_of(caller, "")
-        with self._database.writing(patient=True) as db:
-            # What they asked for before they were identified is theirs too.
-            theirs = sa.select(entries.c.conversation_id).distinct().join(details, audit.SAME_ENTRY)
-            calls = db.scalars(theirs.where(details.c.subject == subject)).all()
-            subjects = [subject, *(subject_of(Caller(None), call) for call in calls)]
-            unfinished = _c.subject.in_(subjects) & _c.settled_at.is_(None)
-            if key := db.scalar(sa.select(_c.id).where(unfinished).limit(1)):
-                raise Refused(f"Write {key} of this caller is not finished. Settle it first.")
-            settled = _c.subject.in_(subjects) & _c.settled_at.is_not(None)
-            gone = db.execute(operations.delete().where(settled)).rowcount
-            now = self._database.now(db)
-            forgotten = call_log.erase(db, subject, now)
-            erased = audit.erase(db, details.c.subject.in_(subjects), now, "erased", operator)
-        self._database.purge()
-        return Erasure(gone, erased, forgotten)
+        return erasure.erase(self._database, caller, operator)
 
     def prune(self, days: int, operator: str) -> Erasure:
         """Forget what was settled over `days` ago and is owed to nobody."""
-        with self._database.writing(patient=True) as db:
-            now = self._database.now(db)
-            before = max(0.0, now - days * 86_400)
-            done = (_c.settled_at < before) & (_c.delivery.is_(None) | ~_UNDELIVERED)
-            gone = db.execute(operations.delete().where(done)).rowcount
-            kept = sa.select(_c.id).where(_c.id == entries.c.operation_id).correlate(entries)
-            old = (entries.c.at < audit.timestamp(before)) & ~kept.exists()
-            forgotten = call_log.prune(db, before)
-            erased = audit.erase(db, old, now, "pruned", operator)
-        self._database.purge()
-        return Erasure(gone, erased, forgotten)
+        return erasure.prune(self._database, days, operator)
 
     def _act(self, key: str, operator: str, transition: Transition) -> Operation:
         if not (operator.strip() and operator.isprintable()):

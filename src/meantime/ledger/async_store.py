@@ -1,6 +1,7 @@
-"""The database and the store, awaitable. A transaction runs whole, even if cancelled."""
+"""The database and the store, awaitable. Cancelling a transaction does not stop it."""
 
 import asyncio
+import contextvars
 import logging
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
@@ -10,6 +11,7 @@ from meantime.core.errors import ConfigError
 from meantime.core.threads import DAEMON_THREADS
 from meantime.core.writes.ledger import Applied, Change, Entry, LedgerDown, Precedents, Transition
 from meantime.core.writes.operation import Operation
+from meantime.ledger import deadline
 from meantime.ledger.database import PATIENCE_SECONDS, Database
 from meantime.ledger.store import Store
 
@@ -18,6 +20,8 @@ T = TypeVar("T")
 log = logging.getLogger("meantime")
 
 _MOST_WAITING = 2_000
+# Past the database's own timeouts, which a frozen server cannot enforce.
+DEADLINE_SECONDS = PATIENCE_SECONDS + 2.0
 
 
 class ThreadedDatabase:
@@ -30,11 +34,10 @@ class ThreadedDatabase:
         self._waiting = 0
         self._down = False
 
-    async def open(self) -> None:
+    async def open(self, *, create: bool = True) -> None:
         """Raises ConfigError. A ledger that is merely down is tried again at each use."""
-        with suppress(LedgerDown, TimeoutError):
-            async with asyncio.timeout(2 * PATIENCE_SECONDS):
-                await self.run(self.database.open, first=True)
+        with suppress(LedgerDown):
+            await self._on_thread(lambda: self.database.open(create=create))
 
     async def close(self) -> None:
         # Closing SQLite's connection under a transaction that is still running would crash.
@@ -46,21 +49,32 @@ class ThreadedDatabase:
                     DAEMON_THREADS, self.database.close
                 )
 
-    async def run(self, work: Callable[[], T], *, first: bool = False) -> T:
+    async def run(self, work: Callable[[], T]) -> T:
+        """Past the deadline this raises LedgerDown, and the work can no longer commit."""
+        limit = deadline.Deadline()
+
         def opened_first() -> T:
             try:
+                # A migration goes on past the deadline.
                 self.database.open()
             except ConfigError as error:
-                if first:
-                    raise
                 raise LedgerDown(str(error)) from None
+            deadline.CURRENT.set(limit)
             return work()
 
+        return await self._on_thread(opened_first, limit)
+
+    async def _on_thread(self, work: Callable[[], T], limit: deadline.Deadline | None = None) -> T:
+        loop = asyncio.get_running_loop()
+        until = loop.time() + DEADLINE_SECONDS
         try:
             await self._take_thread()
-            thread = asyncio.get_running_loop().run_in_executor(DAEMON_THREADS, opened_first)
+            thread = loop.run_in_executor(DAEMON_THREADS, contextvars.Context().run, work)
             thread.add_done_callback(self._give_back_thread)
-            await asyncio.wait([thread])
+            await asyncio.wait([thread], timeout=until - loop.time())
+            if not thread.done():
+                late = f"The ledger at {self.database} gave no answer in {DEADLINE_SECONDS:g} s."
+                raise LedgerDown(late, uncertain=limit is not None and limit.expire())
             result = thread.result()
         except LedgerDown as error:
             if not self._down:
@@ -123,8 +137,11 @@ class AsyncStore(ThreadedDatabase):
             lambda: self._store.due(tools, undelivered=undelivered, skip=skip, limit=limit)
         )
 
-    async def outstanding(self, subject: str, tools: Collection[str]) -> list[Operation]:
-        return await self.run(lambda: self._store.outstanding(subject, tools))
+    async def outstanding(self, subject: str) -> list[Operation]:
+        return await self.run(lambda: self._store.outstanding(subject))
+
+    async def unfinished(self) -> list[Operation]:
+        return await self.run(self._store.unfinished)
 
     async def renew(self, running: Mapping[str, int], held: Collection[str], lease: float) -> None:
         await self.run(lambda: self._store.renew(running, held, lease))

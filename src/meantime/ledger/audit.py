@@ -84,9 +84,8 @@ def append(connection: sa.Connection, entry: Entry, now: float) -> None:
 def erase(
     connection: sa.Connection, which: sa.ColumnElement[bool], now: float, event: str, operator: str
 ) -> int:
-    """Remove the details of the entries that match, and put on record how many there were."""
-    matching = sa.select(audit.c.chain).where(SAME_ENTRY, which).correlate(details).exists()
-    erased = connection.execute(details.delete().where(matching)).rowcount
+    """Remove the details that match, and put on record how many there were."""
+    erased = connection.execute(details.delete().where(which)).rowcount
     _link(connection, at=timestamp(now), event=event, operator=operator, erased=erased)
     return erased
 

@@ -14,14 +14,12 @@ MOST_WRITES = 64
 NOTE_SECONDS = 120.0
 
 
-def writes_left(
-    database: Database, subject: str, tools: Collection[str], also: Collection[str]
-) -> list[Operation]:
+def writes_left(database: Database, subject: str, also: Collection[str]) -> list[Operation]:
     """This subject's writes that a conversation still holds, and those of theirs in `also`."""
     c = operations.c
     with database.reading() as db:
         wanted = (c.held_until > database.now(db)) | c.id.in_([storable(key) for key in also])
-        query = sa.select(operations).where(c.subject == subject, c.tool.in_(tools), wanted)
+        query = sa.select(operations).where(c.subject == subject, wanted)
         rows = db.execute(query.order_by(c.created_at.desc()).limit(MOST_WRITES))
         return [from_row(row) for row in rows][::-1]
 

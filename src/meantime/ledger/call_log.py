@@ -8,7 +8,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from meantime.core.writes.ledger import Refused
 from meantime.ledger import figures
 from meantime.ledger.database import Database
 from meantime.ledger.schema import conversations, events, notes, summaries, tenant_key, turns
@@ -113,23 +112,11 @@ def sweep(database: Database) -> bool:
     return len(due) == _SWEPT_AT_ONCE
 
 
-def erase(db: sa.Connection, subject: str, now: float) -> int:
-    theirs = (_c.subject == subject) | (_c.first_subject == subject)
-    if db.scalar(sa.select(_c.id).where(theirs, is_live(now)).limit(1)):
-        # Its node would write it again.
-        raise Refused("This caller is in a call. Try again when it has ended.")
-    return _delete(db, theirs)
-
-
-def prune(db: sa.Connection, before: float) -> int:
-    return _delete(db, _c.seen_at < before)
-
-
 def is_live(now: float) -> sa.ColumnElement[bool]:
     return _c.reason.is_(None) & (_c.seen_at > now - LOST_AFTER_SECONDS)
 
 
-def _delete(db: sa.Connection, which: sa.ColumnElement[bool]) -> int:
+def delete(db: sa.Connection, which: sa.ColumnElement[bool]) -> int:
     for table in (events, summaries, turns):
         db.execute(table.delete().where(table.c.conversation_id.in_(sa.select(_c.id).where(which))))
     return db.execute(conversations.delete().where(which)).rowcount

@@ -13,10 +13,10 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from meantime.core.errors import ConfigError
 from meantime.core.writes.identity import digest
-from meantime.core.writes.ledger import LedgerDown
-from meantime.ledger import migrations
+from meantime.core.writes.ledger import DEFAULT_FILE, LedgerDown
+from meantime.ledger import deadline, migrations
 
-DEFAULT_URL = "sqlite:///meantime.db"
+DEFAULT_URL = f"sqlite:///{DEFAULT_FILE}"
 PATIENCE_SECONDS = 5
 _POSTGRES_CONNECTIONS = 4
 
@@ -39,13 +39,7 @@ class Database:
         """Bring the tables up to date. Raises ConfigError or LedgerDown."""
         if self._is_open:
             return
-        missing = ConfigError(f"There is no ledger at {self}. Pass --ledger or MEANTIME_LEDGER.")
-        if not create and self.is_sqlite and not Path(self._url.database or "").is_file():
-            raise missing
-        with self.reading() as connection:
-            found = migrations.revision(connection)
-        if found is None and not create:
-            raise missing
+        found = self.revision(must_exist=not create)
         if found != migrations.REVISIONS[-1]:
             with self.writing(patient=True) as connection:
                 self.lock(connection, "migrations")
@@ -54,6 +48,17 @@ class Database:
         if self.is_sqlite:
             self._use_write_ahead_log()
         self._is_open = True
+
+    def revision(self, *, must_exist: bool) -> str | None:
+        """The ledger's format, which this leaves as it is. Raises ConfigError or LedgerDown."""
+        missing = ConfigError(f"There is no ledger at {self}. Pass --ledger or MEANTIME_LEDGER.")
+        if must_exist and self.is_sqlite and not Path(self._url.database or "").is_file():
+            raise missing
+        with self.reading() as connection:
+            found = migrations.revision(connection)
+        if found is None and must_exist:
+            raise missing
+        return found
 
     def purge(self) -> None:
         """After an erasure, empty SQLite's log, which still holds the old pages."""
@@ -84,10 +89,12 @@ class Database:
             elif patient:
                 _lift_timeouts(connection)
             yield connection
+            if limit := deadline.CURRENT.get():
+                limit.begin_commit()
             try:
                 connection.commit()
             except sa.exc.SQLAlchemyError as error:
-                raise self._down(error, uncertain=True) from None
+                raise self._down(error, uncertain=not _was_refused(error)) from None
 
     def lock(self, connection: sa.Connection, name: str) -> None:
         """Keep out others who lock `name`, until the transaction ends."""
@@ -126,16 +133,26 @@ class Database:
 
     def _use_write_ahead_log(self) -> None:
         # SQLite does not wait for a busy database here, and others may be starting too.
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        until = time.monotonic() + PATIENCE_SECONDS
         while True:
             try:
                 with self.reading() as connection:
                     connection.exec_driver_sql("PRAGMA journal_mode=WAL")
                 return
             except LedgerDown:
-                if time.monotonic() > deadline:
+                if time.monotonic() > until:
                     raise
                 time.sleep(0.02)
+
+
+def _was_refused(error: Exception) -> bool:
+    """Whether a commit that failed is known to have changed nothing, as on a full disk."""
+    cause = getattr(error, "orig", None)
+    if isinstance(cause, sqlite3.Error):
+        # After a failed sync, by contrast, the commit may be on the disk.
+        return getattr(cause, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
+    # PostgreSQL answered, and rolled back. FATAL, PANIC and a lost connection leave it open.
+    return getattr(getattr(cause, "diag", None), "severity_nonlocalized", None) == "ERROR"
 
 
 def _parsed(text: str) -> sa.URL:

@@ -61,6 +61,7 @@ operations = sa.Table(
     sa.Index("meantime_by_stage", "delivery", "created_at"),
     sa.Index("meantime_by_conversation", "conversation_id"),
 )
+ADDED_SINCE_FIRST_FORMAT = ("preface", "identity", "formerly", "ran_under")
 
 # The tip of each hash chain. There are several, so that writers need not wait for each other.
 chains = sa.Table(

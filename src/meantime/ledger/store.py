@@ -10,16 +10,18 @@ from meantime.core.caller import Caller
 from meantime.core.writes.identity import subject_of
 from meantime.core.writes.ledger import Applied, Change, Entry, Precedents, Transition
 from meantime.core.writes.operation import NEXT, UNHEARD, Operation, State
+from meantime.core.writes.transitions import OWNERS_FIRST_SECONDS
 from meantime.ledger import audit
 from meantime.ledger.database import Database
 from meantime.ledger.rows import differences, from_row, to_row
-from meantime.ledger.schema import operations
+from meantime.ledger.schema import ADDED_SINCE_FIRST_FORMAT, operations
 
 # What a caller's next conversation is told about.
 _RECENT_SECONDS = 7 * 86_400
 _MOST_OUTSTANDING = 5
 # How many of a caller's successes are searched for a request under another fingerprint.
 _MOST_COMPARED = 100
+_MOST_CHECKED = 10_000
 
 _c = operations.c
 _ALL = sa.select(operations)
@@ -46,16 +48,38 @@ _BY_IDS = _ALL.where(_c.id.in_(sa.bindparam("keys", expanding=True)))
 _NOW = sa.bindparam("now", type_=sa.Double)
 _OUR_TOOLS = _c.tool.in_(sa.bindparam("tools", expanding=True))
 _UNHELD = _c.held_until <= _NOW
-_SWEPT = _ALL.where(_OUR_TOOLS, _c.id.not_in(sa.bindparam("skip", expanding=True))).limit(
+_SWEPT = _ALL.where(_c.id.not_in(sa.bindparam("skip", expanding=True))).limit(
     sa.bindparam("most", type_=sa.Integer)
 )
-_DUE = _SWEPT.where(_c.due_at <= _NOW).order_by(_c.due_at)
-_TO_HAND_OVER = _SWEPT.where(_c.hand_at <= _NOW, _UNHELD).order_by(_c.hand_at)
+_LONG_AGO = _NOW - OWNERS_FIRST_SECONDS
+_later = operations.alias().c
+_HOLDS_UP_ANOTHER = sa.exists().where(
+    _later.resource == _c.resource,
+    _later.state == State.READY,
+    _later.tool.in_(sa.bindparam("tools", expanding=True)),
+)
+# One that never started, and is in nobody's way, may wait for its tool until it expires.
+_STRANDED = (_c.due_at <= _LONG_AGO) & (
+    (_c.expires_at <= _NOW) | (_c.attempt > 0) | _HOLDS_UP_ANOTHER
+)
+_DUE = _SWEPT.where(_c.due_at <= _NOW, _OUR_TOOLS | _STRANDED).order_by(_c.due_at)
+_TO_HAND_OVER = _SWEPT.where(
+    _c.hand_at <= _NOW,
+    _UNHELD,
+    _OUR_TOOLS | ((_c.hand_at <= _LONG_AGO) & (_c.held_until <= _LONG_AGO)),
+).order_by(_c.hand_at)
+# Without what later formats added, so that a ledger can be checked before it is migrated.
+_ALL_UNFINISHED = (
+    sa.select(*(each for each in _c if each.name not in ADDED_SINCE_FIRST_FORMAT))
+    .where(_c.state.in_(NEXT))
+    .order_by(_c.created_at)
+    .limit(_MOST_CHECKED)
+)
 
 
 def _outstanding() -> sa.Select[Any]:
     # A short walk of an index for each kind. Joined by OR, they read all that the caller ever did.
-    theirs = sa.select(_c.id).where(_c.subject == sa.bindparam("key"), _OUR_TOOLS, _UNHELD)
+    theirs = sa.select(_c.id).where(_c.subject == sa.bindparam("key"), _UNHELD)
     under_way = theirs.where(_c.state.in_(NEXT), _c.confirmed | ~_c.needs_confirmation)
     recent = theirs.where(_c.settled_at > _NOW - _RECENT_SECONDS).order_by(_c.settled_at.desc())
     unheard = (recent.where(_c.delivery == stage).limit(_MOST_OUTSTANDING) for stage in UNHEARD)
@@ -121,10 +145,14 @@ class Store:
             found = _many(db, _DUE, **values)
             return found + _many(db, _TO_HAND_OVER, **values) if undelivered else found
 
-    def outstanding(self, subject: str, tools: Collection[str]) -> list[Operation]:
+    def outstanding(self, subject: str) -> list[Operation]:
         with self.database.reading() as db:
             now = self.database.now(db)
-            return _many(db, _OUTSTANDING, key=subject, tools=list(tools), now=now)[::-1]
+            return _many(db, _OUTSTANDING, key=subject, now=now)[::-1]
+
+    def unfinished(self) -> list[Operation]:
+        with self.database.reading() as db:
+            return _many(db, _ALL_UNFINISHED)
 
     def renew(self, running: Mapping[str, int], held: Collection[str], lease: float) -> None:
         with self.database.writing() as db:

@@ -2,6 +2,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
+from pathlib import Path
 from typing import Any, Self
 
 from meantime.core import checks, events
@@ -13,8 +14,9 @@ from meantime.core.limits import Limits
 from meantime.core.model import Capabilities
 from meantime.core.observers import Monitor, Watcher
 from meantime.core.outcome import Outcome
-from meantime.core.writes.ledger import Ledger
+from meantime.core.writes.ledger import DEFAULT_FILE, Ledger
 from meantime.dialogue.consent.answers import AnswerRules
+from meantime.engine.background import stranded
 from meantime.engine.background.executor import Executor
 from meantime.engine.background.recovery import Recovery
 from meantime.engine.dispatcher import Dispatcher
@@ -94,8 +96,11 @@ class Engine:
         async with AsyncExitStack() as stack:
             runner = Runner(monitor or self._open_telemetry(stack))
             has_writes = any(tool.policy.is_write for tool in self._toolbox)
-            ledger = (ledger or await self._open_ledger(stack)) if has_writes else None
+            opened = None if ledger else await self._open_ledger(stack, has_writes)
+            ledger = opened or (ledger if has_writes else None)
             stack.push_async_callback(runner.close)
+            if opened:
+                runner.spawn(stranded.report(self._toolbox, opened), "the check of stored writes")
             if ledger:
                 self._executor = Executor(ledger, self._toolbox, runner, self._limits, deps)
                 recovery = Recovery(self._executor, self._on_undelivered)
@@ -124,13 +129,22 @@ class Engine:
         stack.callback(self._observers.remove, telemetry.watch)
         return telemetry
 
-    async def _open_ledger(self, stack: AsyncExitStack) -> Ledger:
-        # SQLAlchemy is slow to import, and an agent that only reads needs no ledger.
+    async def _open_ledger(self, stack: AsyncExitStack, has_writes: bool) -> Ledger | None:
+        """An agent without writes makes no ledger, but sees to one that an earlier release left."""
+        is_named = self._ledger_url or os.environ.get("MEANTIME_LEDGER")
+        if not (has_writes or is_named or await asyncio.to_thread(Path(DEFAULT_FILE).exists)):
+            return None
+        # SQLAlchemy is slow to import.
         from meantime.ledger.async_store import AsyncStore
 
-        ledger = AsyncStore(self._ledger_url)
-        stack.push_async_callback(ledger.close)
-        await ledger.open()
+        try:
+            ledger = AsyncStore(self._ledger_url)
+            stack.push_async_callback(ledger.close)
+            await ledger.open(create=has_writes)
+        except ConfigError:
+            if has_writes:
+                raise
+            return None
         return ledger
 
     @property

@@ -1,24 +1,34 @@
 """`meantime check`: everything that can be checked without dialling."""
 
 import json
-from typing import Any
+from contextlib import closing
+from typing import Annotated, Any
 
 import typer
 
 from meantime.cli.options import AgentArgument, Format, FormatOption, load_agent
 from meantime.cli.tables import print_table
 from meantime.core.calls import Declaration
+from meantime.engine.background import stranded
 from meantime.migrate.thinking_hacks import describe_hack, find_hack
 from meantime.models.gemini.dialler import Dialler
 from meantime.models.gemini.profiles import is_known
 from meantime.tools.decorator import Tool
+from meantime.tools.toolbox import Toolbox
 
 # Google's advice: with more, the model chooses badly and its audio can fade.
 _MANY_TOOLS = 20
 _HEADINGS = ("Tool", "Risk", "Mode", "Timeout", "Retries", "Who", "Consent", "Exposes")
 
+Ledger = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="Name its unfinished writes that this agent cannot run."),
+]
 
-def check(agent: AgentArgument = None, output: FormatOption = Format.TEXT) -> None:
+
+def check(
+    agent: AgentArgument = None, output: FormatOption = Format.TEXT, ledger: Ledger = None
+) -> None:
     """Validate an agent's tools, policy and model settings, and print the policy table."""
     loaded = load_agent(agent)
     loaded._checked(loaded._model)
@@ -36,6 +46,8 @@ def check(agent: AgentArgument = None, output: FormatOption = Format.TEXT) -> No
         )
     if not is_known(dialler.model):
         warnings.append(f"{dialler.model} is unknown, and is treated as {dialler.profile.name}.")
+    if ledger:
+        warnings += _stranded(loaded._engine._toolbox, ledger)
     rows = [_row(tool, declared[tool.name]) for tool in tools]
     back_end = "Vertex AI" if dialler.endpoint.vertex else "Gemini Developer API"
     if output is Format.JSON:
@@ -48,6 +60,17 @@ def check(agent: AgentArgument = None, output: FormatOption = Format.TEXT) -> No
         typer.echo(f"Warning: {warning}")
     counts = f"{_count(len(rows), 'tool')} checked, {_count(len(warnings), 'warning')}"
     typer.echo(f"{counts}. Nothing was dialled.")
+
+
+def _stranded(toolbox: Toolbox, url: str) -> list[str]:
+    # SQLAlchemy is slow to import, and most checks do without it.
+    from meantime.ledger.database import Database
+    from meantime.ledger.store import Store
+
+    with closing(Database(url)) as database:
+        # This runs before a deploy, so it must not migrate the ledger.
+        database.revision(must_exist=True)
+        return stranded.describe(toolbox, Store(database).unfinished())
 
 
 def _count(number: int, noun: str) -> str:

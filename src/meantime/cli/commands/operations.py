@@ -44,6 +44,7 @@ Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="The most to list
 class Resolution(enum.StrEnum):
     SUCCEEDED = "succeeded"
     FAILED = "failed"
+    CANCELLED = "cancelled"
     TOLD = "told"
 
 
@@ -108,17 +109,20 @@ def resolve(
         Resolution,
         typer.Argument(
             case_sensitive=False,
-            help="What became of an unknown write; or `told`, once you have told the caller.",
+            help="What became of an unknown write; `cancelled`, for one that has not started; "
+            "or `told`, once you have told the caller.",
         ),
     ],
     name: Name,
     note: Note = None,
     ledger: Ledger = None,
 ) -> None:
-    """Settle an unknown write, having checked the remote system, or an undelivered outcome."""
+    """Settle an unknown write, one that has not started, or an undelivered outcome."""
     with _admin(ledger) as admin:
         if resolution is Resolution.TOLD:
             op = admin.mark_told(write, name, note)
+        elif resolution is Resolution.CANCELLED:
+            op = admin.cancel(write, name, note)
         else:
             op = admin.resolve(write, name, happened=resolution is Resolution.SUCCEEDED, note=note)
     typer.echo(f"Recorded as {resolution}: {visible(_request(op))}")
@@ -239,7 +243,8 @@ def _standing(op: Operation) -> str:
     if op.awaits_approval:
         who = f"{len(op.approvers)} of {op.approvals_needed} {op.approver_role or 'approvers'}"
         return f"{who}, until {_time(op.expires_at)}{', an additional one' * op.additional}"
-    return ", ".join(filter(None, [op.state, op.reason, op.delivery and f"outcome {op.delivery}"]))
+    state = f"unknown, {op.state}" if op.status == "unknown" != op.state else op.state
+    return ", ".join(filter(None, [state, op.reason, op.delivery and f"outcome {op.delivery}"]))
 
 
 def _time(seconds: float) -> str:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Protocol
 from meantime.core.caller import Caller
 from meantime.core.writes.operation import Operation
 
+DEFAULT_FILE = "meantime.db"
+
 
 class LedgerDown(Exception):
     """`uncertain` means that the commit itself failed, so the change may have been made."""
@@ -67,7 +69,7 @@ class Precedents:
 
 
 class Ledger(Protocol):
-    """Each method is one transaction, and raises LedgerDown."""
+    """Each method is one transaction, and raises LedgerDown, by a deadline at the latest."""
 
     async def request(
         self,
@@ -92,10 +94,16 @@ class Ledger(Protocol):
     async def due(
         self, tools: Collection[str], *, undelivered: bool, skip: Collection[str], limit: int
     ) -> list[Operation]:
-        """Those that need a worker, with those owed to nobody on the line if `undelivered`."""
+        """Those that need a worker, with those owed to nobody on the line if `undelivered`.
 
-    async def outstanding(self, subject: str, tools: Collection[str]) -> list[Operation]:
+        A write to none of `tools` is first left to any process that has its tool.
+        """
+
+    async def outstanding(self, subject: str) -> list[Operation]:
         """The subject's recent unheard outcomes and unfinished writes that no call holds."""
+
+    async def unfinished(self) -> list[Operation]:
+        """Oldest first, for any caller and any tool."""
 
     async def renew(self, running: Mapping[str, int], held: Collection[str], lease: float) -> None:
         """Extend the leases of running attempts, and the holds of live conversations."""

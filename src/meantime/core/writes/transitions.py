@@ -29,6 +29,8 @@ RECOVERY_SECONDS = 6 * 3600.0
 MOST_RECOVERY_ATTEMPTS = 5
 # A request is taken to be unable to land once this many of its timeouts have passed.
 LANDING_TIMEOUTS = 3
+# How long a process leaves a write whose tool it lacks to one that has it, as during a deploy.
+OWNERS_FIRST_SECONDS = 60.0
 # A ready write is left to the process that has the call, before any may take it.
 _HEAD_START_SECONDS = 2.0
 # The caller was there, and knows that these did not happen.
@@ -69,7 +71,8 @@ def withdraw(op: Operation, now: float) -> Change | None:
 
 
 def approve(op: Operation, now: float, *, approver: str, roles: Collection[str]) -> Change:
-    _check_approver(op, now, approver, roles)
+    _check_awaits_approval(op, now)
+    _check_approver(op, approver, roles)
     if _person(approver) in map(_person, op.approvers):
         raise Refused(f"{approver} has already approved this. It needs someone else.")
     approved = replace(op, approvers=[*op.approvers, approver])
@@ -81,8 +84,16 @@ def approve(op: Operation, now: float, *, approver: str, roles: Collection[str])
 def reject(
     op: Operation, now: float, *, approver: str, roles: Collection[str], note: str | None
 ) -> Change:
-    _check_approver(op, now, approver, roles)
-    return replace(_cancel(op, now, Reason.REJECTED, note=note), operator=approver)
+    if not (op.state is State.READY and op.approvers and not op.attempt):
+        _check_awaits_approval(op, now)
+    _check_approver(op, approver, roles)
+    return cancel(op, now, operator=approver, note=note)
+
+
+def cancel(op: Operation, now: float, *, operator: str, note: str | None) -> Change:
+    if op.is_settled or op.attempt:
+        raise Refused(f"This write is {op.state}. Only one that has not started can be cancelled.")
+    return replace(_cancel(op, now, Reason.REJECTED, note=note), operator=operator)
 
 
 def start(op: Operation, now: float, *, terms: Terms) -> Change | None:
@@ -166,6 +177,14 @@ def lapse(op: Operation, now: float) -> Change | None:
     return expire(op, now)
 
 
+def give_up(op: Operation, now: float) -> Change | None:
+    """For a process that lacks the tool, once no other has come for the write."""
+    overdue = op.due_at is not None and now >= op.due_at + OWNERS_FIRST_SECONDS
+    if overdue and op.state in (State.READY, State.UNKNOWN):
+        return _stop(op, now, Reason.CHANGED)
+    return None
+
+
 def take_for_recovery(op: Operation, now: float, *, seconds: float) -> Change | None:
     """Keep other workers off an unknown write while this one asks what became of it."""
     if op.state is not State.UNKNOWN or op.due_at is None or now < op.due_at:
@@ -212,8 +231,9 @@ def resolve(
     op: Operation, now: float, *, happened: bool, operator: str, note: str | None
 ) -> Change:
     op = lapsed.operation if (lapsed := lapse(op, now)) else op
-    if op.state is not State.UNKNOWN:
-        raise Refused(f"This write is {op.state}. Only an unknown one can be resolved.")
+    if op.status != "unknown":
+        hint = "" if op.is_settled or op.attempt else " It has not started, and can be cancelled."
+        raise Refused(f"This write is {op.state}. Only an unknown one can be resolved.{hint}")
     state = State.SUCCEEDED if happened else State.FAILED
     return Change(_move(op, state, now), "resolved", {"as": state, "note": note}, operator)
 
@@ -307,13 +327,16 @@ def _cancel(op: Operation, now: float, reason: Reason, **details: Any) -> Change
     return Change(_owed(cancelled, now) if is_news else cancelled, reason, details)
 
 
-def _check_approver(op: Operation, now: float, approver: str, roles: Collection[str]) -> None:
+def _check_awaits_approval(op: Operation, now: float) -> None:
     if op.awaits_confirmation:
         raise Refused("The caller has not confirmed this write yet.")
     if not op.awaits_approval:
         raise Refused(f"This write is {op.reason or op.state}, and awaits no approval.")
     if now >= op.expires_at:
         raise Refused("The time to approve this write has expired.")
+
+
+def _check_approver(op: Operation, approver: str, roles: Collection[str]) -> None:
     if op.caller.id is not None and _person(approver) == _person(op.caller.id):
         raise Refused("Whoever asked for a write cannot decide on it.")
     if op.approver_role and op.approver_role not in roles:

@@ -52,7 +52,6 @@ class Executor:
         self.toolbox = toolbox
         self.runner = runner
         self.tools = toolbox.writes
-        self.write_tools = list(self.tools)
         self.watchers: dict[str, set[Watcher]] = {}
         # The attempt that this process is running, by operation.
         self.running: dict[str, int] = {}

@@ -79,7 +79,7 @@ class Recovery:
             for op in await executor.ledger.get(watched):
                 executor.publish(op)
         due = await executor.ledger.due(
-            executor.write_tools,
+            executor.tools.keys(),
             undelivered=self._on_undelivered is not None,
             skip=list(executor.jobs),
             limit=_MOST_JOBS,
@@ -109,7 +109,10 @@ class Recovery:
                 # A full disk fails only the transactions that change something.
                 self._leases.note_outage()
                 raise
-        if op.state is State.UNKNOWN and op.due_at is not None and not self._draining:
+        if op.tool not in executor.tools and not op.is_settled:
+            op, _ = await executor.apply(op.id, transitions.give_up)
+        may_recover = op.tool in executor.tools and not self._draining
+        if op.state is State.UNKNOWN and op.due_at is not None and may_recover:
             op = await self._recover(op)
         if op.hand_at is not None and self._on_undelivered:
             await self._hand_over(op, self._on_undelivered)

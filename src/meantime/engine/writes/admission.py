@@ -45,6 +45,7 @@ class _Request:
     caller: Caller
     # From here on the write may exist, so the call can no longer be told that it was not run.
     reached_ledger: bool = False
+    has_consent: bool = False
     start_again: bool = True
 
 
@@ -178,7 +179,10 @@ class Writes:
         except ToolError as error:
             refusal = outcomes.from_error(error, request.tool.name, task.arguments)
         except LedgerDown as error:
-            refusal = write_outcomes.UNRECORDED if error.uncertain else write_outcomes.LEDGER_DOWN
+            # Even if it was recorded, a proposal goes nowhere without the caller's consent.
+            is_proposal = request.tool.policy.confirm_by and not request.has_consent
+            may_run = error.uncertain and not is_proposal
+            refusal = write_outcomes.UNRECORDED if may_run else write_outcomes.LEDGER_DOWN
         except Exception:
             log.exception("The call to %s could not be checked.", request.tool.name)
             refusal = outcomes.FAILED
@@ -246,6 +250,7 @@ class Writes:
             self.outbox.attach(task, write)
         elif standing.verdict == "yes" and "speech" in asked.by:
             request.reached_ledger, write.released_by = True, task
+            request.has_consent = True
             self.outbox.attach(task, write)
             evidence = consent.evidence("speech", standing, now=self._scope.clock())
             await self.confirmations.release(asked, evidence)

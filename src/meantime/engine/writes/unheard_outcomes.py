@@ -54,7 +54,7 @@ class UnheardOutcomes:
         scope, executor, subject = self._scope, self._executor, subject_of(caller, "")
         again = self._holds_lapse_at if scope.clock() < self._holds_lapse_at else None
         try:
-            found = await executor.ledger.outstanding(subject, executor.write_tools)
+            found = await executor.ledger.outstanding(subject)
         except LedgerDown:
             found, again = [], scope.clock() + _RETRY_SECONDS
         if self._closed or subject != subject_of(scope.caller, ""):

@@ -70,12 +70,12 @@ async def _writes_left(
 ) -> list[Operation]:
     """A new conversation finds owed outcomes by itself, but not while a dead one holds them."""
     executor = service.agent._engine._executor
-    subject, tools = subject_of(caller, ""), executor.write_tools if executor else []
+    subject = subject_of(caller, "")
     abandon = partial(transitions.abandon, reason=Reason.HUNG_UP, conversation_id=conversation_id)
     try:
         async with asyncio.timeout(_LEDGER_SECONDS):
             find = between_nodes.writes_left
-            writes = await service.records.reader.call(find, subject, tools, pending)
+            writes = await service.records.reader.call(find, subject, pending)
             for index, op in enumerate(writes):
                 if executor and op.awaits_confirmation:
                     # Its consent went with the line, and a late tap on the old one must not land.

@@ -78,8 +78,8 @@ class ScratchLedger(AsyncStore):
             return await super().due(tools, undelivered=undelivered, **options)
         return await self.run(list)
 
-    async def outstanding(self, subject: str, tools: Collection[str]) -> list[Operation]:
-        return await (super().outstanding(subject, tools) if self.operations() else self.run(list))
+    async def outstanding(self, subject: str) -> list[Operation]:
+        return await (super().outstanding(subject) if self.operations() else self.run(list))
 
     def operations(self) -> list[Operation]:
         """Oldest first. They are read again only after a change."""
@@ -93,7 +93,7 @@ class ScratchLedger(AsyncStore):
     def operation(self, key: str) -> Operation | None:
         return next((op for op in self.operations() if op.id == key), None)
 
-    async def run(self, work: Callable[[], T], *, first: bool = False) -> T:
+    async def run(self, work: Callable[[], T]) -> T:
         result = work()
         await asyncio.sleep(_TRANSACTION_SECONDS)
         return result

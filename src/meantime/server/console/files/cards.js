@@ -91,7 +91,7 @@ export class Cards {
         parts.push(say("It needs someone else."), offer(REJECT));
       else parts.push(offer(REJECT, APPROVE));
     } else if (rights.includes("resolve")) {
-      if (write.state === "unknown") parts.push(offer(FAILED, HAPPENED));
+      if (write.outcome.status === "unknown") parts.push(offer(FAILED, HAPPENED));
       else if (isUntold(write)) parts.push(offer(TOLD));
     }
     return element("div", "actions", ...parts);

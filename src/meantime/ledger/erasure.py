@@ -1,0 +1,131 @@
+"""Erasing and pruning, in transactions short enough that live writes get in between them.
+
+One that is cut short leaves the audit whole, and can be run again.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from operator import eq
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from meantime.core.caller import Caller
+from meantime.core.writes.identity import subject_of
+from meantime.core.writes.ledger import Refused
+from meantime.core.writes.operation import Delivery
+from meantime.ledger import audit, call_log
+from meantime.ledger.database import Database
+from meantime.ledger.schema import audit as entries
+from meantime.ledger.schema import conversations, details, operations
+
+BATCH = 1_000
+# A conversation takes hundreds of events with it.
+_CONVERSATIONS_AT_ONCE = 25
+# SQLite has no queue for its lock. Whoever waits for it looks again every 0.1 s.
+_PAUSE_SECONDS = 0.12
+
+_c = operations.c
+UNDELIVERED = _c.delivery.in_([Delivery.OWED, Delivery.SENT])
+Condition = sa.ColumnElement[bool]
+
+
+class Erasure(NamedTuple):
+    operations: int
+    entries: int
+    conversations: int
+
+
+def erase(database: Database, caller: Caller, operator: str) -> Erasure:
+    subject = subject_of(caller, "")
+    talks = (conversations.c.subject == subject) | (conversations.c.first_subject == subject)
+    with database.reading(snapshot=True) as db:
+        # What they asked for before they were identified is theirs too.
+        theirs = sa.select(entries.c.conversation_id).distinct().join(details, audit.SAME_ENTRY)
+        calls = db.scalars(theirs.where(details.c.subject == subject))
+        anonymous = [subject_of(Caller(None), call) for call in calls]
+        writes = _c.subject.in_([subject, *anonymous])
+        if key := db.scalar(sa.select(_c.id).where(writes, _c.settled_at.is_(None)).limit(1)):
+            raise Refused(
+                f"Write {key} of this caller is not finished. Settle or cancel it first, with "
+                "`meantime writes resolve`."
+            )
+        live = sa.select(conversations.c.id).where(talks, call_log.is_live(database.now(db)))
+        if db.scalar(live.limit(1)):
+            # Its node would write it again.
+            raise Refused("This caller is in a call. Try again when it has ended.")
+    # Their own entries go last, since a second run needs them to find the rest.
+    personal = [details.c.subject.in_(anonymous), details.c.subject == subject]
+    settled = writes & _c.settled_at.is_not(None)
+    return _forget(database, settled, talks, personal, "erased", operator)
+
+
+def prune(database: Database, days: int, operator: str) -> Erasure:
+    with database.reading() as db:
+        before = max(0.0, database.now(db) - days * 86_400)
+    done = (_c.settled_at < before) & (_c.delivery.is_(None) | ~UNDELIVERED)
+    kept = sa.select(_c.id).where(_c.id == entries.c.operation_id).correlate(entries)
+    old = (entries.c.at < audit.timestamp(before)) & ~kept.exists()
+    aged = sa.select(entries.c.chain).where(audit.SAME_ENTRY, old).correlate(details).exists()
+    return _forget(database, done, conversations.c.seen_at < before, [aged], "pruned", operator)
+
+
+def _forget(
+    database: Database,
+    writes: Condition,
+    talks: Condition,
+    personal: Sequence[Condition],
+    event: str,
+    operator: str,
+) -> Erasure:
+    def delete_writes(db: sa.Connection, which: Condition) -> int:
+        return db.execute(operations.delete().where(which)).rowcount
+
+    def delete_details(db: sa.Connection, which: Condition) -> int:
+        return audit.erase(db, which, database.now(db), event, operator)
+
+    gone = _in_batches(database, operations, writes, delete_writes, BATCH)
+    forgotten = _in_batches(database, conversations, talks, call_log.delete, _CONVERSATIONS_AT_ONCE)
+    erased = sum(_in_batches(database, details, each, delete_details, BATCH) for each in personal)
+    if not erased:
+        # The audit says who asked, even so.
+        with database.writing() as db:
+            delete_details(db, sa.false())
+    database.purge()
+    return Erasure(gone, erased, forgotten)
+
+
+def _in_batches(
+    database: Database,
+    table: sa.Table,
+    which: Condition,
+    delete: Callable[[sa.Connection, Condition], int],
+    size: int,
+) -> int:
+    """The search for each batch holds no lock, and the deletion goes by primary key."""
+    columns = list(table.primary_key)
+    query = sa.select(*columns).where(which).order_by(*columns).limit(size)
+    deleted, rest = 0, query
+    while True:
+        with database.reading(snapshot=True) as db:
+            keys = db.execute(rest).all()
+        if keys:
+            with database.writing(patient=True) as db:
+                deleted += delete(db, _among(columns, keys) & which)
+        if len(keys) < size:
+            return deleted
+        rest = query.where(sa.tuple_(*columns) > tuple(keys[-1]))
+        if database.is_sqlite:
+            time.sleep(_PAUSE_SECONDS)
+
+
+def _among(columns: Sequence[sa.Column[Any]], keys: Sequence[sa.Row[Any]]) -> Condition:
+    # SQLite would scan the whole table for `(a, b) IN (...)`.
+    *leading, last = columns
+    return sa.or_(
+        *(
+            sa.and_(*map(eq, leading, start), last.in_([key[-1] for key in group]))
+            for start, group in groupby(keys, lambda key: key[:-1])
+        )
+    )
