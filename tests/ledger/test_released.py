@@ -1,8 +1,10 @@
 """Ledgers as earlier releases left them. `released/make.py` made each."""
 
 import asyncio
+import re
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -78,6 +80,33 @@ async def test_every_record_is_read(database, clock):
     turns = call_log.earlier_turns(database, live.id, subject_of(Caller("customer-8"), ""))
     assert turns[0] == ("user", "Close my account.")
     assert "Hangup" in between_nodes.read_note(database, "ending CA1")
+
+
+def test_a_node_of_the_first_release_can_still_insert_after_the_migration(database):
+    added = schema.ADDED_SINCE_FIRST_FORMAT
+    with closing(sqlite3.connect(":memory:")) as first:
+        first.executescript(DUMPS[0].read_text(encoding="utf-8"))
+        known = [row[1] for row in first.execute("PRAGMA table_info(meantime_operations)")]
+        rows = first.execute("SELECT * FROM meantime_operations").fetchall()
+    assert {*known, *added} == set(schema.operations.c.keys())
+    insert = f"INSERT INTO meantime_operations ({', '.join(known)}) VALUES "
+    with database.writing() as db:
+        db.execute(schema.operations.delete())
+        db.exec_driver_sql(f"{insert}({', '.join('?' * len(known))})", rows)
+    assert len(stored(Admin(database))) == len(rows)
+
+
+@pytest.mark.slow
+async def test_check_names_the_writes_that_an_agent_cannot_run_and_migrates_nothing(run):
+    with closing(sqlite3.connect("old.db")) as db:
+        db.executescript(DUMPS[0].read_text(encoding="utf-8"))
+    before = Path("old.db").read_bytes()
+    Path("app.py").write_text("from meantime import Agent\nagent = Agent('Help.')\n")
+    checked = await run("check", "app.py", "--ledger", "sqlite:///old.db")
+    named = re.findall(r"Write \w{32} to (\w+) is (\w+), and this release cannot", checked.out)
+    unfinished = [("refund", state) for state in ("proposed", "ready", "running", "unknown")]
+    assert sorted(named) == [("close_account", "proposed"), *unfinished]
+    assert Path("old.db").read_bytes() == before
 
 
 @pytest.mark.looptime

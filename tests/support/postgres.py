@@ -3,10 +3,12 @@
 import os
 import pwd
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
 import uuid
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -35,6 +37,24 @@ class Postgres:
 
     def stop(self):
         self._run("pg_ctl", "-D", "data", "-m", "fast", "-w", "stop")
+
+    @contextmanager
+    def frozen(self):
+        """Its sockets stay open, and nothing answers."""
+        parent = int((self.folder / "data" / "postmaster.pid").read_text().split()[0])
+        with psycopg.connect(self._url("postgres")) as connection:
+            children = [pid for (pid,) in connection.execute("SELECT pid FROM pg_stat_activity")]
+
+        def send(number):
+            for pid in (parent, *children):
+                with suppress(ProcessLookupError):
+                    os.kill(pid, number)
+
+        send(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            send(signal.SIGCONT)
 
     def remove(self):
         self.stop()

@@ -8,6 +8,7 @@ import pytest
 
 from meantime import Agent, Caller, Limits, Risk, ToolError, events, tool
 from meantime.core.writes.ledger import LedgerDown, Refused
+from meantime.ledger.async_store import AsyncStore
 from meantime.ledger.database import Database
 from tests.harness import CUSTOMER, call, join, now
 from tests.support.writes import TWENTY, notice, notices, propose, say, statuses, stored, trail
@@ -233,6 +234,41 @@ async def test_if_only_the_last_commit_fails_the_result_is_told_and_recorded_lat
         outage.clear()
         await asyncio.sleep(5)
         assert (stored(admin)[0].state, len(bank.keys)) == ("succeeded", 1)
+
+
+async def test_a_lease_does_not_lapse_while_nobody_could_renew_it(bank, admin, outage):
+    bank.seconds = 15
+    refund = bank.tool(confirm=False, idempotent=True, timeout=30)
+    async with call(refund) as line:
+        await line.model.call("refund", TWENTY)
+        await asyncio.sleep(0.5)
+        outage.append(True)
+        await asyncio.sleep(10.5)
+        outage.clear()
+        # Its first sweep comes before the next renewal.
+        async with Agent("Another node.", tools=[refund]):
+            await asyncio.sleep(5)
+    assert (len(bank.keys), stored(admin)[0].state) == (1, "succeeded")
+
+
+@pytest.mark.parametrize(
+    ("timeout", "pause"), [(1, 2), pytest.param(30, 11, marks=pytest.mark.slow)]
+)
+async def test_a_write_is_not_started_past_its_timeout_or_its_lease(
+    bank, monkeypatch, timeout, pause
+):
+    claim = AsyncStore.claim
+
+    async def paused(*arguments):
+        claimed = await claim(*arguments)
+        await asyncio.sleep(pause)
+        return claimed
+
+    monkeypatch.setattr(AsyncStore, "claim", paused)
+    async with call(bank.tool(confirm=False, timeout=timeout)) as line:
+        await line.model.call("refund", TWENTY)
+        await asyncio.sleep(pause + 1)
+        assert (statuses(line)[-1], bank.keys) == ("failed", [])
 
 
 async def test_consent_that_cannot_be_recorded_runs_nothing_and_says_so(bank, outage):

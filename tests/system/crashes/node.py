@@ -2,6 +2,8 @@
 
 import asyncio
 import multiprocessing
+import os
+import signal
 from collections import defaultdict
 
 from tests.system.crashes import worker
@@ -27,6 +29,9 @@ class Node:
 
     def tell(self, command, value=None):
         self._pipe.send((command, value))
+
+    def resume(self):
+        os.kill(self._process.pid, signal.SIGCONT)
 
     async def stop(self):
         self.tell("stop")

@@ -15,8 +15,8 @@ from meantime.ledger.store import Store
 
 
 class Steps:
-    def __init__(self, report, kill_at):
-        self._report, self._kill_at = report, kill_at
+    def __init__(self, report, kill_at, pause_at):
+        self._report, self._kill_at, self._pause_at = report, kill_at, pause_at
         self._seen = Counter()
         # Held over a commit, so that no other thread dies between it and its report.
         self._lock = threading.RLock()
@@ -29,6 +29,8 @@ class Steps:
             self._report(step)
             if step == self._kill_at:
                 os.kill(os.getpid(), signal.SIGKILL)
+            if step == self._pause_at:
+                os.kill(os.getpid(), signal.SIGSTOP)
 
     def watch_the_ledger(self):
         """Each commit that changes an operation has a step before it and a step after it."""

@@ -34,6 +34,8 @@ class Plan:
     declaration: str
     consent: str
     kill_at: str | None = None
+    pause_at: str | None = None
+    tool_seconds: float = TOOL_SECONDS
     seconds_later: float = 0.0
     lease_seconds: float = 60.0
     barrier: Any = None
@@ -47,7 +49,7 @@ def main(plan, pipe):
     # Left alone, these would change what the model hears on a slow machine.
     _retime(admission, "PENDING_AFTER_SECONDS", NEVER)
     _retime(unheard_outcomes, "_OPENING_SECONDS", NEVER)
-    trace = steps.Steps(lambda step: pipe.send(("step", step)), plan.kill_at)
+    trace = steps.Steps(lambda step: pipe.send(("step", step)), plan.kill_at, plan.pause_at)
     trace.watch_the_ledger()
     steps.skip_ahead(plan.seconds_later)
     if plan.seconds_later:
@@ -77,7 +79,7 @@ def _agent(plan, pipe, trace):
         approval="approval" in plan.consent and Approval(),
         idempotent=plan.declaration == "idempotent",
         reconcile=look_up if plan.declaration == "reconcile" else None,
-        timeout=TOOL_SECONDS,
+        timeout=plan.tool_seconds,
         expose="receipt",
     )
     async def refund(ctx: Context, order_id: str, amount: Decimal):
