@@ -48,6 +48,15 @@ async def check_a_write_spoken_over_before_it_starts(call, cancels):
     assert len(bank.refunds) == 1
 
 
+async def check_unions_and_empty_choices(call):
+    @tool(Risk.READ_FAST)
+    async def pick(shelf: Literal["", "top"], code: int | str | None = 5):
+        return [shelf, code]
+
+    async with call(pick) as line:
+        assert (await line.ask("pick", shelf="", code="A"))["result"] == ["", "A"]
+
+
 class CommonCases:
     @asynccontextmanager
     async def call(self, *tools, **options):
@@ -64,6 +73,9 @@ class CommonCases:
             await say(line, "What was that?")
             assert (await line.ask("find", query="none"))["status"] == "no_results"
             assert (await line.ask("find", query="other"))["status"] == "call_limit"
+
+    async def test_unions_and_empty_choices(self):
+        await check_unions_and_empty_choices(self.call)
 
     async def test_a_rich_schema_is_declared_whole(self):
         class Item(BaseModel):

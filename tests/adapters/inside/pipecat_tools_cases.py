@@ -10,6 +10,7 @@ from pipecat.services.google.gemini_live.llm import GeminiModalities
 
 from meantime import Caller, ConfigError, Context, Engine, Risk, events, tool
 from meantime.adapters.pipecat import Tools
+from tests.adapters.inside.common_cases import check_unions_and_empty_choices
 from tests.adapters.inside.pipecat_support import Speaker, call, find, service, texts
 from tests.harness import CUSTOMER, THINKING, V2_5, V3_1, V3_8
 from tests.support.writes import TWENTY, Bank, notice, propose, say
@@ -162,3 +163,7 @@ async def test_mistakes_are_named():
         Tools(engine, llm, context, output, caller=CUSTOMER)
         with pytest.raises(ConfigError, match="already has a tool named"):
             Tools(engine, llm, context, output, caller=CUSTOMER)
+
+
+async def test_unions_and_empty_choices():
+    await check_unions_and_empty_choices(call)
