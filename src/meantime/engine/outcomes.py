@@ -87,9 +87,8 @@ def from_read(tool: Tool, arguments: Mapping[str, Any], value: Any, max_bytes: i
     if status := status or reported_status(result):
         return _as_reported(status, result, tool.name, arguments, max_bytes)
     message = f"The result of {subject(tool.name, arguments)}."
-    if tool.output.paths is not None and _lost_every_field(result):
+    if tool.output.paths is not None and _lost_every_field(value, result):
         # Something was found, so this is not no_results.
-        log.warning("Nothing that tool %s returned matches its expose list.", tool.name)
         return Outcome("ok", f"{message} None of its details may be shared; do not guess them.")
     if _is_empty(result):
         return from_error(NoResults(), tool.name, arguments)
@@ -160,7 +159,7 @@ class Unsendable(Exception):
 
 def filtered(tool: Tool, value: Any) -> Any:
     try:
-        return tool.output.apply(value)
+        result = tool.output.apply(value)
     except Exception as error:
         # The error's own text would quote the result, hidden fields and all.
         problem = type(error).__name__
@@ -173,6 +172,16 @@ def filtered(tool: Tool, value: Any) -> Any:
             problem,
         )
         raise Unsendable from None
+    # An empty answer, or one that reports a failure, is not expected to have the usual fields.
+    usual = not (_is_empty(value) or reported_status(value))
+    if usual and (paths := tool.output.misses.new_in({} if result is None else result)):
+        log.warning(
+            "Nothing that tool %s returned matches %s in its expose list. "
+            "A map's keys are written *, as in variants.*.price.",
+            tool.name,
+            ", ".join(paths),
+        )
+    return result
 
 
 def from_error(
@@ -230,6 +239,15 @@ def _is_empty(value: Any, depth: int = 0) -> bool:
     )
 
 
-def _lost_every_field(result: Any) -> bool:
+def _lost_every_field(value: Any, result: Any) -> bool:
     items = result if isinstance(result, list) else [result]
-    return not any(items)
+    return not any(items) or (_is_empty(result) and _was_emptied(value, result))
+
+
+def _was_emptied(value: Any, result: Any) -> bool:
+    """Whether the allow-list left nothing of some record that held something."""
+    if not (isinstance(value, Mapping) and isinstance(result, dict)):
+        return False
+    if not result:
+        return not _is_empty(value)
+    return any(_was_emptied(value.get(key), member) for key, member in result.items())

@@ -12,18 +12,18 @@ from pydantic_core import to_jsonable_python
 from meantime.core import checks
 from meantime.core.errors import ConfigError
 from meantime.core.text import sendable
+from meantime.tools.paths import ANY_KEY, Misses, Tree, tree_of
 
 MAX_DEPTH = 32
 
-# The fields allowed at one level. None allows everything below.
-_Tree = dict[str, "_Tree"] | None
 _HIDDEN: Any = object()
 
 
 class OutputFilter:
     def __init__(self, expose: str | Iterable[str] | None, returns: Any) -> None:
         self.paths = None if expose is None else checks.strings("expose", expose)
-        self._tree = None if self.paths is None else _tree(self.paths)
+        self._tree = None if self.paths is None else tree_of(self.paths)
+        self.misses = Misses(self.paths or ())
         self.model = _model_in(returns)
         if self.model and self.paths is None and _has_free_form_branch(returns):
             raise ConfigError(
@@ -32,7 +32,7 @@ class OutputFilter:
             )
         if self._tree and returns is self.model and self.model:
             known = [*self.model.model_fields, *self.model.model_computed_fields]
-            if known != ["root"] and (unknown := sorted(self._tree.keys() - known)):
+            if known != ["root"] and (unknown := sorted(self._tree.keys() - {*known, ANY_KEY})):
                 hint = checks.suggestion(unknown[0], known)
                 raise ConfigError(f"expose names {unknown[0]!r}, which is no field. {hint}")
         try:
@@ -54,16 +54,6 @@ class OutputFilter:
 def plain(value: Any) -> Any:
     """The value as JSON data that is safe to send."""
     return _project(value, None, 0)
-
-
-def _tree(paths: Iterable[str]) -> _Tree:
-    below: dict[str, list[str]] = {}
-    for path in paths:
-        if not all(path.split(".")) or any(mark in path for mark in "*[,"):
-            raise ConfigError(f"expose takes dotted paths such as items.name, not {path!r}.")
-        head, _, rest = path.partition(".")
-        below.setdefault(head, []).append(rest)
-    return {head: None if "" in rests else _tree(rests) for head, rests in below.items()}
 
 
 def _model_in(hint: Any) -> type[BaseModel] | None:
@@ -96,7 +86,7 @@ def _undeclared(value: Any) -> Any:
     return nested | dict.fromkeys(extras, True) or None
 
 
-def _project(value: Any, tree: _Tree, depth: int) -> Any:
+def _project(value: Any, tree: Tree, depth: int) -> Any:
     if depth > MAX_DEPTH:
         raise ValueError(f"The result is nested more than {MAX_DEPTH} deep.")
     if value is None or type(value) in (bool, int, float, str):
@@ -105,9 +95,9 @@ def _project(value: Any, tree: _Tree, depth: int) -> Any:
         return _project(value.model_dump(mode="json"), tree, depth + 1)
     if (record := _record(value, tree)) is not None:
         members = (
-            (sendable(str(key)), _project(member, tree and tree[str(key)], depth + 1))
+            (sendable(str(key)), _project(member, _below(tree, str(key)), depth + 1))
             for key, member in record.items()
-            if tree is None or str(key) in tree
+            if tree is None or str(key) in tree or ANY_KEY in tree
         )
         return {key: member for key, member in members if member is not _HIDDEN}
     if isinstance(value, list | tuple | set | frozenset | Iterator):
@@ -116,13 +106,17 @@ def _project(value: Any, tree: _Tree, depth: int) -> Any:
     return _project(to_jsonable_python(value), tree, depth + 1)
 
 
+def _below(tree: Tree, key: str) -> Tree:
+    return tree and tree[key if key in tree else ANY_KEY]
+
+
 def _scalar(value: Any) -> Any:
     if isinstance(value, str):
         return sendable(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _record(value: Any, tree: _Tree) -> Mapping[Any, Any] | None:
+def _record(value: Any, tree: Tree) -> Mapping[Any, Any] | None:
     """The value's named fields, if it is a mapping, a database row or an object with fields."""
     if isinstance(value, Mapping):
         return value
