@@ -4,7 +4,6 @@ import asyncio
 import re
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -97,16 +96,16 @@ def test_a_node_of_the_first_release_can_still_insert_after_the_migration(databa
 
 
 @pytest.mark.slow
-async def test_check_names_the_writes_that_an_agent_cannot_run_and_migrates_nothing(run):
+async def test_check_names_the_writes_that_an_agent_cannot_run_and_migrates_nothing(run, tmp_path):
     with closing(sqlite3.connect("old.db")) as db:
         db.executescript(DUMPS[0].read_text(encoding="utf-8"))
-    before = Path("old.db").read_bytes()
-    Path("app.py").write_text("from meantime import Agent\nagent = Agent('Help.')\n")
+    before = (tmp_path / "old.db").read_bytes()
+    (tmp_path / "app.py").write_text("from meantime import Agent\nagent = Agent('Help.')\n")
     checked = await run("check", "app.py", "--ledger", "sqlite:///old.db")
     named = re.findall(r"Write \w{32} to (\w+) is (\w+), and this release cannot", checked.out)
     unfinished = [("refund", state) for state in ("proposed", "ready", "running", "unknown")]
     assert sorted(named) == [("close_account", "proposed"), *unfinished]
-    assert Path("old.db").read_bytes() == before
+    assert (tmp_path / "old.db").read_bytes() == before
 
 
 @pytest.mark.looptime
