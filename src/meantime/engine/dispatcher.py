@@ -40,6 +40,7 @@ class Dispatcher:
         self._always_blocks = blocking == "always"
         self._guard = SweepGuard()
         self._reads = Reads(scope, self._guard)
+        scope.task_table.masked = self._masked
         if writes:
             scope.on_new_caller = writes.caller_changed
             scope.task_table.on_answer = self._audit_refusal
@@ -186,6 +187,15 @@ class Dispatcher:
         self._withdraw(self.task_table.open_tasks())
         self.scope.interpreting.close()
 
+    def _masked(self, name: str, given: dict[str, Any]) -> dict[str, Any]:
+        if name == CANCEL_LOOKUP:
+            return given
+        # A misspelt name may be meant for any tool.
+        tools = [tool] if (tool := self._toolbox.get(name)) else self._toolbox
+        for each in tools:
+            given = each.signature.secrets.masked(given)
+        return given
+
     def _audit_refusal(self, task: Task) -> None:
         """Denials, and whatever else stopped a write before the ledger had it."""
         tool, outcome = self._toolbox.get(task.call.name), task.outcome
@@ -210,11 +220,12 @@ class Dispatcher:
             return outcomes.unknown_tool(name, offered)
         if denial := role_denial(tool, caller):
             return denial
-        replaces = task.arguments.pop(REPLACES_PREVIOUS, None) in (True, "true")
+        task.arguments.pop(REPLACES_PREVIOUS, None)
+        replaces = task.given.pop(REPLACES_PREVIOUS, None) in (True, "true")
         try:
             if not isinstance(task.call.arguments, dict | None):
                 raise InvalidArgument("The arguments must be an object.")
-            args = tool.signature.validate(task.arguments)
+            args = tool.signature.validate(task.given)
         except ToolError as error:
             return outcomes.from_error(error, name, task.arguments)
         if tool.policy.is_write:

@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from meantime.core.text import sendable, shortened
 from meantime.tools.decorator import Tool
 from meantime.tools.output import plain
 from meantime.tools.reported_status import Reported, reported_status
-from meantime.tools.trim import fit
+from meantime.tools.trim import RECORD_FIELDS, fit
 
 log = logging.getLogger("meantime")
 
@@ -73,13 +73,12 @@ def timed_out(what: str) -> Outcome:
 
 
 def from_read(tool: Tool, arguments: Mapping[str, Any], value: Any, max_bytes: int) -> Outcome:
-    value = list(value) if isinstance(value, Iterator) else value
     if _is_empty(value):
         return from_error(NoResults(), tool.name, arguments)
     # Read before the allow-list, which may hide it. Only our own word for it is sent.
     status = reported_status(value)
     try:
-        result = filtered(tool, value)
+        result = filtered(tool, value, max_bytes)
     except Unsendable:
         if not status:
             return FAILED
@@ -157,9 +156,9 @@ class Unsendable(Exception):
     """A result did not fit its return type, or is not JSON."""
 
 
-def filtered(tool: Tool, value: Any) -> Any:
+def filtered(tool: Tool, value: Any, max_bytes: int) -> Any:
     try:
-        result = tool.output.apply(value)
+        result = tool.output.apply(value, max_bytes)
     except Exception as error:
         # The error's own text would quote the result, hidden fields and all.
         problem = type(error).__name__
@@ -227,6 +226,8 @@ def _is_empty(value: Any, depth: int = 0) -> bool:
     """Nothing, or an envelope around nothing such as `{"results": [], "page": 1, "total": 0}`."""
     if not isinstance(value, Mapping) or depth > _DEEPEST_ENVELOPE:
         return value is None or (isinstance(value, list | tuple | Set | str) and not value)
+    if len(value) > RECORD_FIELDS:
+        return all(_is_empty(member, depth + 1) for member in value.values())
     rest = {str(key): member for key, member in value.items() if not _is_empty(member, depth + 1)}
     return not rest or (
         len(rest) < len(value)

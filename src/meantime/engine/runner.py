@@ -5,7 +5,7 @@ import contextvars
 import inspect
 import logging
 import random
-from collections import Counter
+import threading
 from collections.abc import Callable, Coroutine
 from contextlib import nullcontext
 from functools import partial
@@ -16,7 +16,9 @@ from meantime.core.context import Context
 from meantime.core.observers import Monitor
 from meantime.core.threads import DAEMON_THREADS
 from meantime.engine.concurrency import Slots, enter
+from meantime.engine.containment import Contained, containing, ordinary
 from meantime.tools.decorator import Tool
+from meantime.tools.lazy import produced, produced_on_thread
 
 T = TypeVar("T")
 log = logging.getLogger("meantime")
@@ -36,12 +38,11 @@ class Runner:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._slots: dict[int, Slots] = {}
         self._closing = False
-        self._running: Counter[str] = Counter()
-        self._ran_lately: set[str] = set()
+        self._blockers: set[str] = set()
 
-    def take_recent_names(self) -> set[str]:
-        """What has run since the last call."""
-        names, self._ran_lately = self._ran_lately, set(+self._running)
+    def take_blockers(self) -> set[str]:
+        """The functions whose own code has held the event loop since the last call."""
+        names, self._blockers = self._blockers, set()
         return names
 
     @property
@@ -68,9 +69,8 @@ class Runner:
         self, work: Coroutine[Any, Any, T], name: str, *, slots: Slots, timeout: float
     ) -> asyncio.Task[T]:
         """Run `work` in a place already taken in `slots`, which it keeps until it really ends."""
-        task = self.spawn(work, name)
-        self._running[name] += 1
-        self._ran_lately.add(name)
+        with containing(on_block=lambda: self._blockers.add(name)):
+            task = self.spawn(work, name)
         stuck = False
 
         def overran() -> None:
@@ -81,7 +81,6 @@ class Runner:
 
         def ended(_: object) -> None:
             timer.cancel()
-            self._running[name] -= 1
             slots.leave(stuck=stuck)
 
         timer = asyncio.get_running_loop().call_later(timeout + _CLEANUP_SECONDS, overran)
@@ -99,21 +98,18 @@ class Runner:
             return await result_within(task, timeout)
 
     async def invoke(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        call = partial(function, *args, **kwargs)
+        """Call the function and produce its result, with nothing in it left to run later."""
+        return await Contained(self._invoke(function, partial(function, *args, **kwargs)))
+
+    async def _invoke(self, function: Callable[..., Any], call: Callable[[], Any]) -> Any:
         try:
-            if inspect.iscoroutinefunction(function):
-                return await call()
-            value = await self._on_thread(call)
-            return await value if inspect.isawaitable(value) else value
+            value = call() if inspect.iscoroutinefunction(function) else await self._on_thread(call)
+            return await produced(await value if inspect.isawaitable(value) else value)
         except ExceptionGroup as group:
             # A task group wraps even a lone error, which may be the tool's own answer.
             if len(group.exceptions) == 1:
                 raise group.exceptions[0] from group
             raise
-        except (Exception, asyncio.CancelledError, KeyboardInterrupt, GeneratorExit):
-            raise
-        except BaseException as error:
-            raise RuntimeError(f"The function raised {type(error).__name__}.") from error
 
     async def close(self) -> None:
         self._closing = True
@@ -124,21 +120,21 @@ class Runner:
 
     async def _on_thread(self, call: Callable[[], Any]) -> Any:
         loop = asyncio.get_running_loop()
-        thread = loop.run_in_executor(DAEMON_THREADS, contextvars.copy_context().run, _caught, call)
-        cancelled = False
+        cancelled, run = threading.Event(), contextvars.copy_context().run
+        thread = loop.run_in_executor(DAEMON_THREADS, run, _caught, call, cancelled)
         while not thread.done():
             try:
                 await asyncio.wait([thread])
             except asyncio.CancelledError:
+                cancelled.set()
                 # A thread cannot be stopped. Outliving the cancellation keeps its slot taken.
                 if self._closing:
                     thread.cancel()
                     raise
-                cancelled = True
         value, error = thread.result()
         if error:
             raise error
-        if cancelled and inspect.iscoroutine(value):
+        if cancelled.is_set() and inspect.iscoroutine(value):
             value.close()
             raise asyncio.CancelledError
         return value
@@ -173,9 +169,16 @@ def _slots_for(function: Callable[..., Any], concurrency: int | None) -> Slots:
     return Slots(concurrency or default)
 
 
-def _caught(call: Callable[[], Any]) -> tuple[Any, BaseException | None]:
+def _caught(
+    call: Callable[[], Any], cancelled: threading.Event
+) -> tuple[Any, BaseException | None]:
     # asyncio cannot carry every exception in a future: StopIteration would hang it.
     try:
-        return call(), None
-    except BaseException as error:
+        # On the function's own thread, to which a cursor may belong.
+        return produced_on_thread(call(), cancelled.is_set), None
+    except (Exception, asyncio.CancelledError) as error:
         return None, error
+    except BaseException as error:
+        failure = ordinary(error)
+        failure.__cause__ = error
+        return None, failure

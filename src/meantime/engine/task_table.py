@@ -3,7 +3,7 @@
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from meantime.core import events
@@ -34,7 +34,9 @@ _STATE_OF = {
 class Task:
     call: ToolCall
     call_id: str
+    # Secrets are masked here and in `call`. Only `given` has them, to be validated and stored.
     arguments: dict[str, Any]
+    given: dict[str, Any] = field(repr=False)
     # None when the model waits for the answer.
     scheduling: Scheduling | None
     started_at: float
@@ -76,6 +78,7 @@ class TaskTable:
         self, conversation_id: str, caller: CallerTurns, emit: Callable[[events.Event], None]
     ) -> None:
         self.on_answer: Callable[[Task], None] = lambda task: None
+        self.masked: Callable[[str, dict[str, Any]], dict[str, Any]] = lambda tool, given: given
         self.conversation_id = conversation_id
         self._caller = caller
         self.calls_made = 0
@@ -135,10 +138,13 @@ class TaskTable:
                 scheduling = None if declaration.blocking else declaration.scheduling
             else:
                 scheduling = None if blocks else Scheduling.WHEN_IDLE
+            given = dict(call.arguments) if isinstance(call.arguments, dict) else {}
+            arguments = dict(self.masked(call.name, given))
             task = Task(
-                call=call,
+                call=call if arguments == given else replace(call, arguments=dict(arguments)),
                 call_id=self._unique_id(call.id),
-                arguments=dict(call.arguments) if isinstance(call.arguments, dict) else {},
+                arguments=dict(arguments),
+                given=given,
                 scheduling=scheduling,
                 started_at=now,
                 turn=self._caller.turn,
@@ -147,7 +153,6 @@ class TaskTable:
             self._open[task.call_id] = task
             if call.id:
                 self._remember_id(call.id, task)
-            arguments = dict(task.arguments)
             self._emit(
                 events.ToolCalled(at=now, call_id=task.call_id, tool=call.name, arguments=arguments)
             )

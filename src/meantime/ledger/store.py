@@ -228,6 +228,8 @@ def _must_wait(db: sa.Connection, op: Operation) -> bool:
 
 
 def _save(db: sa.Connection, before: Operation, change: Change, now: float) -> Operation:
+    if not (op := change.operation).may_run:
+        change = replace(change, operation=replace(op, given=op.masked_given))
     if changed := differences(before, change.operation):
         version = before.version + 1
         db.execute(_UPDATE, {"key": before.id, **changed, "version": version})

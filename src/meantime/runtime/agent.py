@@ -125,7 +125,7 @@ class Agent:
             await asyncio.to_thread(self._load_files)
             await self._engine._start(await _enter(stack, self._lifespan), ledger, monitor)
             stack.push_async_exit(self._engine)
-            self._lag = LagMonitor(self._engine._running.take_recent_names)
+            self._lag = LagMonitor(self._engine._running.take_blockers)
             stack.callback(self._lag.close)
             stack.push_async_callback(self._recorder.finish)
             stack.push_async_callback(self._end_conversations)

@@ -22,11 +22,11 @@ _SECONDS_BETWEEN_WARNINGS = 10.0
 
 
 class LagMonitor:
-    """`suspects` names the tools that ran lately."""
+    """`blockers` names the tools that have held the loop since it was last called."""
 
-    def __init__(self, suspects: Callable[[], set[str]]) -> None:
+    def __init__(self, blockers: Callable[[], set[str]]) -> None:
         self._loop = asyncio.get_running_loop()
-        self._suspects = suspects
+        self._blockers = blockers
         self._late_samples = 0
         self._lags = deque([0.0], maxlen=_RECENT_SAMPLES)
         self._shares = deque([0.0], maxlen=_RECENT_SAMPLES)
@@ -55,13 +55,13 @@ class LagMonitor:
         cpu, self._cpu = self._cpu, time.thread_time()
         self._shares.append((self._cpu - cpu) / (_INTERVAL + lag))
         self._lags.append(lag)
-        suspects = self._suspects()
-        if lag > _STALL and suspects and now >= self._next_warning:
+        blockers = self._blockers()
+        if lag > _STALL and blockers and now >= self._next_warning:
             self._next_warning = now + _SECONDS_BETWEEN_WARNINGS
             log.warning(
-                "The event loop stalled for %.1f s while %s ran. A tool that blocks should be a "
-                "plain def.",
+                "The event loop stalled for %.1f s while %s held it. A tool that blocks should "
+                "be a plain def.",
                 lag,
-                ", ".join(sorted(suspects)),
+                ", ".join(sorted(blockers)),
             )
         self._timer = self._loop.call_later(_INTERVAL, self._sample)

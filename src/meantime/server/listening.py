@@ -8,6 +8,7 @@ from starlette.types import ASGIApp
 
 from meantime.core.errors import ConfigError
 from meantime.server.browser.call import MAX_MESSAGE_BYTES
+from meantime.server.frames import BoundedWebSocket
 
 # Left alone, the kernel would queue a minute of audio for a caller who has stopped reading.
 _SEND_BUFFER_BYTES = 64 * 1024
@@ -31,7 +32,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def server(app: ASGIApp, **settings: Any) -> uvicorn.Server:
     ours: dict[str, Any] = {
-        "ws": "websockets-sansio",
+        "ws": BoundedWebSocket,
         "ws_per_message_deflate": False,
         # Above our own limit, which comes with an explanation.
         "ws_max_size": 2 * MAX_MESSAGE_BYTES,

@@ -16,9 +16,11 @@ from pydantic_core import ErrorDetails, SchemaError, core_schema
 
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError, InvalidArgument
+from meantime.core.secrets import holds_mask
 from meantime.core.text import shortened
 from meantime.tools.arguments import doubtful, replaced, tidied
 from meantime.tools.schema import compile_schema, fixed_choices
+from meantime.tools.secrets import Secrets
 
 _CONFIG = ConfigDict(allow_inf_nan=False, protected_namespaces=())
 # Each costs one more validation.
@@ -33,7 +35,13 @@ _PARAMETER_SECTION = re.compile(
 )
 
 
-class _DecimalsAsNumbers(GenerateJsonSchema):
+class _SchemaGenerator(GenerateJsonSchema):
+    def json_or_python_schema(self, schema: core_schema.JsonOrPythonSchema) -> JsonSchemaValue:
+        # pydantic marks a SecretStr or SecretBytes as writeOnly, but not a Secret[T].
+        serializer = dict(schema.get("serialization") or {}).get("function")
+        is_secret = getattr(serializer, "__name__", "") == "_serialize_secret"
+        return super().json_or_python_schema(schema) | ({"writeOnly": True} if is_secret else {})
+
     def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
         bounds: dict[str, Any] = {
             key: float(value)  # type: ignore[arg-type]
@@ -45,6 +53,8 @@ class _DecimalsAsNumbers(GenerateJsonSchema):
 
 class Signature:
     """`scope` holds the names that string annotations may use, beside the module's own."""
+
+    secrets = Secrets({}, {})
 
     def __init__(self, function: Callable[..., Any], scope: Mapping[str, Any]) -> None:
         signature = inspect.signature(function)
@@ -75,6 +85,7 @@ class Signature:
         # Stored writes are bound to `parameters`, so only `declared` may be corrected.
         self.parameters = compile_schema(self._json_schema)
         self.declared = compile_schema(self._json_schema, require_tags=True)
+        self.secrets = Secrets(self._json_schema, self._json_schema.get("$defs", {}))
         self.has_varying_default = _has_factory(self._model.__pydantic_core_schema__)
 
     def validate(self, arguments: Mapping[str, Any], *, stored: bool = False) -> SimpleNamespace:
@@ -82,6 +93,9 @@ class Signature:
 
         A `stored` write was agreed to as it validated then, so nothing in it counts as lost.
         """
+        if self.secrets.exist and not stored and holds_mask(dict(arguments)):
+            # The model has copied it from a notice. No read-back would show that.
+            raise InvalidArgument("Send the secret itself, and not the asterisks that hide it.")
         # What validates as it stands keeps its meaning, and so its fingerprint.
         given = tidied(arguments, self.parameters, in_unions=False)
         try:
@@ -195,7 +209,7 @@ def _model_and_schema(fields: dict[str, tuple[Any, Any]]) -> tuple[type[BaseMode
     }
     try:
         model = create_model("Arguments", __config__=_CONFIG, **aliased)
-        return model, model.model_json_schema(schema_generator=_DecimalsAsNumbers)
+        return model, model.model_json_schema(schema_generator=_SchemaGenerator)
     except (PydanticUserError, SchemaError, NameError, TypeError) as error:
         if len(fields) > 1:
             for name, field in fields.items():

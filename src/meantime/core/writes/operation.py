@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from meantime.core.caller import Caller
 from meantime.core.outcome import Status
+from meantime.core.secrets import holds_mask
 
 
 class State(enum.StrEnum):
@@ -131,6 +132,17 @@ class Operation:
     @property
     def question(self) -> str:
         return self.read_back.removeprefix(f"{self.preface} ") if self.preface else self.read_back
+
+    @property
+    def masked_given(self) -> dict[str, Any]:
+        """`given`, but for the arguments that hold a secret. The tool need not exist any more."""
+        masked = {name: value for name, value in self.arguments.items() if holds_mask(value)}
+        return {name: masked.get(name, value) for name, value in self.given.items()}
+
+    @property
+    def may_run(self) -> bool:
+        """Whether its tool, or `reconcile`, could yet be called for it."""
+        return not (self.is_settled or (self.state is State.UNKNOWN and self.due_at is None))
 
     @property
     def is_settled(self) -> bool:

@@ -138,7 +138,7 @@ class Executor:
         result = None
         # The write happened, whatever is wrong with its result.
         with suppress(outcomes.Unsendable):
-            result = outcomes.filtered(tool, value)
+            result = outcomes.filtered(tool, value, self._limits.max_result_bytes)
         outcome = outcomes.success(write_outcomes.done(op), result, self._limits.max_result_bytes)
         return partial(transitions.succeed, attempt=op.attempt, outcome=outcome.to_dict())
 

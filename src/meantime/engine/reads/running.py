@@ -16,6 +16,7 @@ from meantime.engine.runner import backoff, result_within
 from meantime.engine.scope import Scope, is_allowed
 from meantime.engine.task_table import Task, live_first
 from meantime.tools.decorator import Tool
+from meantime.tools.lazy import PartlyProduced
 
 log = logging.getLogger("meantime")
 
@@ -186,6 +187,8 @@ class Reads:
                 return await self._scope.runner.invoke(tool.function, **keywords)
             except ToolError:
                 raise
+            except PartlyProduced as error:
+                raise error.__cause__ or error from None
             except Exception as error:
                 pause = backoff(read.attempts)
                 spent = read.attempts > tool.policy.retries or pause >= read.ctx.time_left

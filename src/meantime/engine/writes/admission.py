@@ -202,7 +202,7 @@ class Writes:
         if not await is_allowed(runner, tool, ctx, args):
             return outcomes.DENIED
         language = self._scope.interpreting.language
-        draft = await proposals.draft(runner, tool, ctx, task.arguments, args, language)
+        draft = await proposals.draft(runner, tool, ctx, task.given, args, language)
         fingerprints = proposals.fingerprints(tool, draft, args)
         is_same = partial(matching.is_same_request, tool, draft, args)
         subjects = draft.subject, subject_of(Caller(None), draft.conversation_id)

@@ -286,7 +286,7 @@ class Confirmations:
             return None
         proposal.reminded = True
         if "speech" in proposal.by:
-            return notices.reminder(op.tool, op.given)
+            return notices.reminder(op.tool, op.masked_given)
         return notices.outcome(self._asking(proposal, why=_WHY_AGAIN["yes"]))
 
     def _asking(

@@ -19,7 +19,9 @@ _MOST_UNREAD_CHARACTERS = 100_000
 # What keeping a source costs besides its text, and the least that reading a passage costs.
 _SOURCE_OVERHEAD, _PASSAGE_OVERHEAD = 200, 8
 # One check reads this much, since reading runs on the event loop. The next one carries on.
-_CHARACTERS_PER_CHECK = 2_000
+_CHARACTERS_PER_CHECK = 1_000
+# Figures are dearer to read than prose, so each digit counts as this many characters more.
+_DIGIT_OVERHEAD = 3
 _SHORT_SOURCE = 400
 _PASSAGE = re.compile(r".{1,400}(?:[.!?]\s|\Z)|.{1,400}\s|.{1,400}", re.DOTALL)
 
@@ -45,7 +47,7 @@ _CONNECTIVES = v.AND | v.POINT | v.OF | v.words("a the oh o in at to past dash d
 class _Source:
     text: str
     lasting: bool
-    # The length and the forms of each passage still to read, once reading has begun.
+    # The cost and the forms of each passage still to read, once reading has begun.
     rest: Iterator[tuple[int, Iterable[str]]] | None = None
 
 
@@ -156,7 +158,8 @@ def _passages(text: str) -> Iterator[tuple[int, Iterable[str]]]:
 
 
 def _in_passages(text: str, *, stored: bool) -> Iterator[tuple[int, Iterable[str]]]:
-    return ((len(part[0]), _forms(part[0], stored=stored)) for part in _PASSAGE.finditer(text))
+    for part in (found[0] for found in _PASSAGE.finditer(text)):
+        yield len(part) + _DIGIT_OVERHEAD * sum(map(str.isdigit, part)), _forms(part, stored=stored)
 
 
 def _forms(text: str, *, stored: bool) -> Iterator[str]:

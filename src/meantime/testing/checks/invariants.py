@@ -73,7 +73,7 @@ def _correlation(imports: ScenarioImports, trace: Trace) -> Iterator[str]:
             own = (a for a in trace.attempts if a.tool is tool and a.args == args)
             results = [attempt.filtered for attempt in own]
         exact = not (told.outcome.get("truncated") or tool.signature.has_varying_default)
-        if exact and result not in results:
+        if exact and not tool.signature.secrets.exist and result not in results:
             yield f"{subject(call.tool, given)} was answered with another call's result."
 
 

@@ -165,8 +165,8 @@ class ToolWrappers:
         attempt.ending = "returned"
         return attempt.value
 
-    def _filter(self, tool: Tool, value: Any) -> Any:
-        filtered = tool.output.apply(value)
+    def _filter(self, tool: Tool, value: Any, max_bytes: int | None = None) -> Any:
+        filtered = tool.output.apply(value, max_bytes)
         if self._poison.pop(tool.name, None):
             filtered = _poisoned(filtered)
         for attempt in self._trace.attempts:
