@@ -353,7 +353,7 @@ async def test_history_goes_in_the_instructions_only_if_seeding_is_refused_twice
         await asyncio.sleep(1)
         await line.turn("Who am I?")
         for _ in range(1 + quirks.seeding_refused):
-            line.model = await line.emulator.session()
+            line.model = await asyncio.wait_for(line.emulator.session(), 10)
         in_instructions = "I am Sam." in str(line.model.setup["systemInstruction"])
         assert in_instructions == quirks.seeding_refused
         assert ("I am Sam." in str(line.model.history)) != in_instructions

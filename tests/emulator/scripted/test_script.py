@@ -1,7 +1,9 @@
 import re
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
+import yaml
 
 from meantime.emulator import Emulator, Quirks, Script, ScriptError
 
@@ -117,6 +119,11 @@ def test_a_scripts_quirks_apply_unless_others_are_given(load):
         resume="mute", idle_close_seconds=None, connection_seconds=90, speaks_after_result=False
     )
     assert Emulator(script, quirks=Quirks()).quirks == Quirks()
+
+
+def test_every_quirk_can_be_written_in_a_script(load):
+    quirks = Quirks(empty_reply_reason="BLOCKLIST")
+    assert load(yaml.safe_dump({"quirks": asdict(quirks)})).quirks == quirks
 
 
 def test_a_missing_file_is_a_script_error(tmp_path):

@@ -99,6 +99,8 @@ class _Reader:
             try:
                 if choices:
                     value = msgspec.convert(text, kind)
+                elif kind == str | None:
+                    value = None if node.tag == _NULL else text
                 else:
                     value = msgspec.json.decode(text.lower(), type=kind)
             except msgspec.DecodeError:
