@@ -107,7 +107,9 @@ async def test_typed_results(returns, value, worded):
     assert (outcome["status"], outcome["message"] == FULL["message"]) == ("no_results", worded)
 
 
-@pytest.mark.parametrize("payload", [FULL, WRONG, NARROW])
+@pytest.mark.parametrize(
+    "payload", [FULL, *(pytest.param(p, marks=pytest.mark.slow) for p in (WRONG, NARROW))]
+)
 async def test_a_write_is_called_neither_done_nor_failed_and_does_not_run_again(payload, caplog):
     runs = []
 
@@ -123,6 +125,7 @@ async def test_a_write_is_called_neither_done_nor_failed_and_does_not_run_again(
     assert runs == ["A17"] and "Raise NoResults or InvalidArgument" in caplog.text
 
 
+@pytest.mark.slow
 async def test_a_reconcile_that_returns_no_results_does_not_make_the_write_done():
     asked = []
 

@@ -151,3 +151,20 @@ async def test_past_the_bound_writes_are_looked_at_in_turns(system, admin, monke
         system.finished.set()
         await asyncio.sleep(durable_waits.BETWEEN_GLANCES_SECONDS + 1)
     assert [op.status for op in stored(admin)] == ["ok"] * 3 and "unknown" not in trail(admin)
+
+
+@pytest.mark.slow
+@sqlite_only
+async def test_work_that_returns_a_failure_payload_is_left_to_an_operator(ledger, clock, admin):
+    class Full(System):
+        async def outcome(self, ctx):
+            await super().outcome(ctx)
+            return {"status": "no_availability", "retryable": False}
+
+    system = Full()
+    async with call(system.tool()) as line:
+        assert (await line.ask("refund", order_id="A"))["status"] == "pending"
+        system.finished.set()
+        await asyncio.sleep(10)
+    [op] = stored(admin)
+    assert (op.status, op.due_at) == ("unknown", None)
