@@ -4,8 +4,10 @@ BIN := $(VENV)/bin
 EXTRAS := mcp,migrate,otel,phone,postgres,speech,temporal,vertex
 FRAMEWORKS := adk livekit pipecat
 PEERS := $(FRAMEWORKS) pydantic-ai
+SCHEDULES ?= 100000
+FIRST_SEED ?= 0
 
-.PHONY: demo test test-all lint lint-frameworks bench train format clean
+.PHONY: demo test test-all soak lint lint-frameworks bench train format clean
 
 demo: $(VENV)/.base
 	$(BIN)/meantime demo
@@ -19,6 +21,9 @@ test: $(VENV)/.dev
 
 test-all: $(VENV)/.dev $(PEERS:%=$(VENV)-%/.ready)
 	$(BIN)/pytest -q -n 2 --dist worksteal -m slow --no-skips
+
+soak: $(VENV)/.dev
+	$(BIN)/python -m tests.system.simulation --count $(SCHEDULES) --first $(FIRST_SEED)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -27,6 +27,7 @@ _c = operations.c
 _ALL = sa.select(operations)
 _LOCKED = _ALL.where(_c.id == sa.bindparam("key")).with_for_update()
 _UPDATE = operations.update().where(_c.id == sa.bindparam("key"))
+_RENEW = _UPDATE.where(_c.state == State.RUNNING, _c.attempt == sa.bindparam("mine"))
 _INSERT = operations.insert()
 _MATCHES = _ALL.where(_c.fingerprint == sa.bindparam("key")).order_by(_c.occurrence.desc()).limit(1)
 _LATEST = _MATCHES.with_for_update()
@@ -160,8 +161,7 @@ class Store:
             # In one order, so that two nodes cannot deadlock.
             for key in sorted({*running, *held}):
                 if key in running:
-                    mine = _UPDATE.where(_c.state == State.RUNNING, _c.attempt == running[key])
-                    db.execute(mine, {"key": key, "due_at": until})
+                    db.execute(_RENEW, {"key": key, "mine": running[key], "due_at": until})
                 if key in held:
                     db.execute(_UPDATE, {"key": key, "held_until": until})
 
