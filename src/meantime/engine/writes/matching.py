@@ -12,13 +12,13 @@ from itertools import combinations
 from types import SimpleNamespace
 from typing import Any
 
-from pydantic import SecretStr
-
+from meantime.core.secrets import holds_mask
 from meantime.core.writes.identity import digest
 from meantime.core.writes.operation import Operation
 from meantime.engine.writes.proposals import canonical_value
 from meantime.tools import canonical
 from meantime.tools.decorator import Tool
+from meantime.tools.wording import is_secret
 
 # Every subset of this many arguments can be tried in about a millisecond.
 _MOST_SEARCHED = 7
@@ -31,13 +31,19 @@ def is_same_request(tool: Tool, draft: Operation, args: SimpleNamespace, op: Ope
     values = vars(args)
     shared = values.keys() & op.arguments.keys()
 
+    def agrees(name: str) -> bool:
+        given = canonical_value(draft.given.get(name)) == canonical_value(op.given.get(name))
+        return given or _equals(values[name], op.arguments[name])
+
+    # A finished write has dropped its secrets. Where its fingerprint cannot tell whether they
+    # were the same, they are taken to be, since to ask again is better than to write twice.
+    dropped = {name for name in shared if holds_mask(op.given.get(name))}
+    covered = set(op.identity or ()) - dropped
+    can_tell = op.identity is not None and covered <= shared and all(map(agrees, covered))
+    assumed = () if can_tell else [n for n in dropped if draft.arguments[n] == op.arguments[n]]
+
     def agree_on(names: Collection[str]) -> bool:
-        compared = shared.intersection(names)
-        return all(
-            _equals(values[name], op.arguments[name])
-            or canonical_value(draft.given.get(name)) == canonical_value(op.given.get(name))
-            for name in compared
-        )
+        return all(name in assumed or agrees(name) for name in shared.intersection(names))
 
     # A required parameter that came when another went is taken to be that one, renamed.
     gone = [op.arguments[name] for name in op.arguments.keys() - shared]
@@ -68,7 +74,7 @@ def _has_fingerprint(op: Operation, values: Mapping[str, Any], names: Collection
 
 def _equals(value: Any, stored: Any) -> bool:
     """Whether a validated value is what was stored as JSON, perhaps under another type."""
-    if isinstance(value, SecretStr):
+    if is_secret(value):
         return False
     if (members := canonical.members(value)) is not None and isinstance(stored, dict):
         shared = members.keys() & stored.keys()

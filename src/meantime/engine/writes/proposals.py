@@ -12,7 +12,7 @@ from decimal import Decimal
 from types import SimpleNamespace
 from typing import Any
 
-from pydantic import BaseModel, SecretStr
+from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
 from meantime.core import checks
@@ -162,7 +162,7 @@ def canonical_value(value: Any) -> Any:
             return value
         case enum.Enum():
             return canonical_value(value.value)
-        case SecretStr():
+        case SecretStr() | SecretBytes() | Secret():
             return canonical_value(value.get_secret_value())
         case str():
             return " ".join(unicodedata.normalize("NFKC", value).split())
