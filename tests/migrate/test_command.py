@@ -58,14 +58,6 @@ def test_json_and_sarif(tree):
     }
 
 
-def test_diff_shows_the_fix_and_writes_nothing(tree):
-    tree.put(".env", f"A=1\nMODEL={OLD}\nB=2\n")
-    result = tree.run("--diff")
-    assert result.stdout == f"--- .env\n+++ .env\n@@ -2 +2 @@\n-MODEL={OLD}\n+MODEL={NEW}\n"
-    assert result.exit_code == 1
-    assert OLD in Path(".env").read_text()
-
-
 @pytest.mark.parametrize("option", ["--diff", "--format=text", "--format=json", "--format=sarif"])
 def test_no_output_holds_a_secret(tree, option):
     tree.put(".env", f"ABOVE=hunter2\nMODEL={OLD} # hunter2\nBELOW=hunter2\n")

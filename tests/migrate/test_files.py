@@ -114,7 +114,7 @@ def test_the_program_is_never_run(tree):
     ids=range(9),
 )
 def test_a_file_that_cannot_be_read_is_reported_and_the_rest_go_on(tree, name, text, reason):
-    tree.put(name, f"{text}\nfrom google import genai\n")
+    tree.put(name, f"{text}\nfrom google import genai\nimport app\n")
     tree.write(f'MODEL = "{OLD}"\n')
     (row,) = tree.findings("--fix")
     assert (row["path"], row["rule"]) == (name, "unreadable-file")

@@ -125,3 +125,41 @@ def test_a_framework_default_is_pinned(tree):
         f'Live(settings=Live.Settings(model="models/{NEW}"))',
         f'GeminiLiveVertexLLMService(location="us", model="google/{NEW}")',
     ]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'T = {"@": CURRENT}\nif m in T: m = T[m]',
+        f'T = {{"models/@": "models/{NEW}"}}\nif m in T: m = T[m]',
+        'T = {"@": "gemini-3.1-flash-live-preview"}\nm = T.get(m, m)',
+        'GONE = "@"\nT = {GONE: CURRENT}',
+        'T = dict.fromkeys(["@"], CURRENT)',
+        'T = {old: CURRENT for old in ("@",)}',
+        'GONE = {"@"}\nif m in GONE:\n    log(m)\n    m = CURRENT',
+        'm = m if m not in ("@",) else CURRENT',
+        'if m == "@" or not m: m = CURRENT',
+        'if "native-audio" in m: m = CURRENT',
+        'match m:\n    case "@": m = CURRENT',
+        'm = m.replace("@", CURRENT)',
+        'assert m in {"@", CURRENT}',
+        f'both = m == "@" or m == "{NEW}"',
+    ],
+)
+def test_code_that_moves_off_an_old_id_or_knows_both_is_right(tree, code):
+    tree.write(f'CURRENT = "{NEW}"\n{code}'.replace("@", OLD), a_json=f'{{"{OLD}": "{NEW}"}}')
+    assert tree.findings() == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'if m not in {"@"}: m = CURRENT',
+        'm = CURRENT if CURRENT in {"@"} else None',
+        'T = {"@": "Native audio"}\nassert m in T',
+        'if m == "@": text = "gemini-2.5-flash"',
+    ],
+)
+def test_a_test_that_only_looks_like_a_rename_is_reported(tree, code):
+    tree.write(f'CURRENT = "{NEW}"\n{code}'.replace("@", OLD))
+    assert [row["rule"] for row in tree.findings()] == ["model-id-test"]

@@ -240,3 +240,42 @@ def test_a_fix_that_leaves_errors_says_so(tree):
 def test_a_setting_that_is_read_back_says_why_it_stays(tree):
     tree.write(connect("c", before='c = {"proactivity": {}}\nprint(c["proactivity"])'))
     assert "other code reads it back" in tree.run().stdout
+
+
+MENU = f'MENU = ["gemini-3.1-flash-live-preview", "{NEW}"]'
+FOR_3_8 = '{"thinking_config": {}, "tools": [{"function_declarations": [{"name": "a"}]}]}'
+SEED = "await session.send_client_content(turns=history, turn_complete=False)"
+
+
+@pytest.mark.parametrize(
+    ("model", "files", "fixable"),
+    [
+        ('stored.get("model")', {"menu_py": MENU}, False),
+        ('stored.get("model")', {}, False),
+        (f'stored.get("model", "{NEW}")', {"menu_py": MENU}, False),
+        (f"f\"models/{{row.model or '{NEW}'}}\"", {"menu_js": MENU}, False),
+        ('os.environ["MODEL"]', {"a_env": f"# MODEL={NEW}\nOTHER_MODEL={NEW}"}, False),
+        (f'os.getenv("MODEL", "{NEW}")', {"a_env": "MODEL=gemini-3.1-flash-live-preview"}, False),
+        ('os.environ["MODEL"]', {"a_env": f"MODEL={NEW}"}, True),
+        (f'stored.get("model", "{NEW}")', {"name_py": 'APP = "gemini-live-demo"'}, True),
+        (f'"{NEW}"', {"menu_py": MENU}, True),
+    ],
+)
+def test_fixes_for_3_8_need_a_model_that_is_known_to_be_it(tree, model, files, fixable):
+    tree.write(connect(FOR_3_8, SEED, "import os", model), **files)
+    rules = ("thinking-config", "implicit-blocking", "history-without-config")
+    found = tree.findings("--select", ",".join(rules))
+    assert {row["rule"]: row["fixable"] for row in found} == dict.fromkeys(rules, fixable)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from livekit.plugins import google\n@function_tool\ndef find(): ...\n"
+        'google.realtime.RealtimeModel(model=stored.get("model"))',
+        f"from google.genai import types\n{MENU}\ntypes.LiveConnectConfig(**{FOR_3_8})",
+    ],
+)
+def test_a_framework_or_a_loose_config_on_an_unknown_model_says_so(tree, code):
+    left(tree, "implicit-blocking", code)
+    assert "the model is not known to be 3.8" in tree.run().stdout

@@ -5,7 +5,7 @@ from tests.migrate.conftest import NEW, OLD, connect
 REFUSED = "thinking-config,affective-dialog,proactivity"
 
 STYLES = {
-    "typed": """
+    "typed": f"""
         import google.genai as g
         from google.genai.types import LiveConnectConfig as Config
         config = Config(
@@ -13,8 +13,8 @@ STYLES = {
             enable_affective_dialog=False,  # !
             proactivity=None,
         )
-        config.proactivity = {"proactive_audio": False}  # !
-        g.Client().aio.live.connect(model=model, config=config)
+        config.proactivity = {{"proactive_audio": False}}  # !
+        g.Client().aio.live.connect(model="{OLD}", config=config)
         """,
     "dict": """
         base = {"generation_config": {"thinking_config": {}}}  # !
@@ -25,6 +25,7 @@ STYLES = {
             config.update(enable_affective_dialog=True)  # !
             return config
         class Bot:
+            model = "gemini-3.8-live"
             async def open(self, client):
                 self.manager = client.aio.live.connect(model=self.model, config=build(1))
         """,
@@ -114,7 +115,7 @@ def test_a_name_that_is_reused_for_another_api_is_told_apart(tree):
         config = {"thinking_config": {}}
         client.models.generate_content(model="gemini-2.5-flash", config=config)
         config = {"thinking_config": {}}  # !
-        live = client.aio.live.connect(model=model, config=config)
+        live = client.aio.live.connect(model="gemini-3.8-live", config=config)
         client.aio.live.music.connect(model=model, config={"thinking_config": {}})
         database.connect(config={"thinking_config": {}})
         """

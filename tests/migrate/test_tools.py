@@ -207,3 +207,47 @@ def test_cancellation_must_be_read_and_not_only_mentioned(tree):
 
     assert rules("pass  # tool_call_cancellation") == ["ignores-cancellation"]
     assert rules("stop(message.tool_call_cancellation)") == []
+
+
+@pytest.mark.parametrize(
+    ("queue", "handle", "send"),
+    [
+        (
+            "asyncio.Queue()",
+            "r = await lookup(fc)  # !\nawait self.outbox.put(dict(response=r))",
+            "reply = await self.outbox.get()",
+        ),
+        (
+            "given",
+            "r = await lookup(fc)  # !\nself.outbox.put_nowait((fc.id, r))",
+            "id, reply = await asyncio.wait_for(self.outbox.get(), 1)",
+        ),
+        ("deque()", "self.outbox.append(await run(fc))  # !", "reply = self.outbox.popleft()"),
+        (
+            "asyncio.Queue()",
+            "args = tidy(fc.args)\nawait self.outbox.put(args)",
+            "reply = await lookup(await self.outbox.get())",
+        ),
+        (
+            "asyncio.Queue()",
+            "args = tidy(fc.args)\nawait self.screen.put(args)",
+            "reply = await self.outbox.get()",
+        ),
+    ],
+)
+def test_a_reply_that_leaves_through_a_queue(tree, queue, handle, send):
+    handle = handle.replace("\n", "\n" + " " * 24)
+    before = f"""
+        class Bot:
+            def __init__(self, given):
+                self.outbox = {queue}
+            async def read(self):
+                async for message in self.session.receive():
+                    for fc in message.tool_call.function_calls:
+                        {handle}
+            async def write(self):
+                while True:
+                    {send}
+                    await self.session.send_tool_response(function_responses=[reply])
+        """
+    tree.expect("blocking-call-in-receive-loop", connect(TOOLS, before=before))

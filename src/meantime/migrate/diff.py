@@ -1,17 +1,21 @@
-"""The fixes as a unified diff that gives no secret away.
+"""The fixes as a patch for `git apply` that gives no secret away.
 
-Unchanged lines are left out, since a key is often written next to the model id. On a changed line,
-any value could be a secret whatever its name, so only what is known to be harmless is shown.
+A hunk must quote its lines and their neighbours whole. Any value there could be a secret whatever
+its name, so a hunk is written only if all of it is known to be harmless. Otherwise the change goes
+in git's binary form, which refers to the old bytes by position, under a masked copy for the reader.
 """
 
 import difflib
+import io
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from pathlib import Path
 
-from meantime.migrate import files, ids
+from meantime.migrate import files, git_delta, ids
 from meantime.migrate.analysis.python_file import TOKEN
 from meantime.migrate.notebook import Notebook
-from meantime.migrate.report import printable, shown
+from meantime.migrate.report import printable
 from meantime.migrate.source import NEWLINE, Source
 
 _MASK = "***"
@@ -31,15 +35,44 @@ _BEFORE_KEY = re.compile(r"(?:[{,]|[\r\n])\s*$")
 _BEFORE_NAME = re.compile(r"(?:[\w\]]\[|(?:getenv|\.get)\(|\bname[\"']?\s*[=:])\s*$")
 
 
-def unified(before: Source, after: Source) -> Iterator[str]:
-    name = printable(shown(before.path))
-    yield from (f"--- {name}", f"+++ {name}")
-    (old, old_masked), (new, new_masked) = _lines(before), _lines(after)
-    for tag, a, a_end, b, b_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+def root(paths: Sequence[Path]) -> Path:
+    """The folder that the patch's paths start from. Git takes them from a repository's top."""
+    top = files.repository_of(Path.cwd()) or Path.cwd()
+    if all(path.is_relative_to(top) for path in paths):
+        return top
+    common = Path(os.path.commonpath([path.parent for path in paths]))
+    return files.repository_of(common) or common
+
+
+def patch(before: Source, after: Source, top: Path) -> bytes:
+    name = before.path.relative_to(top).as_posix()
+    a, b = _quoted(f"a/{name}"), _quoted(f"b/{name}")
+    header = b"diff --git %s %s\n" % (a, b)
+    old, new = before.encode(), after.encode()
+    (old_lines, old_masked), (new_lines, new_masked) = _lines(before), _lines(after)
+    harmless = {printable(line).encode() for line in ("", *old_masked, *new_masked)}
+    split = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
+    hunks = list(difflib.diff_bytes(difflib.unified_diff, *split, a, b, n=1))
+    quoted = (line[1:] for line in hunks[2:] if not line.startswith(b"@@"))
+    if harmless.issuperset(line.removesuffix(b"\n").removesuffix(b"\r") for line in quoted):
+        cut = b"\n\\ No newline at end of file\n"
+        return header + b"".join(line if line.endswith(b"\n") else line + cut for line in hunks)
+    shown = [f"{name}, with its values masked:"]
+    for tag, i, i_end, j, j_end in difflib.SequenceMatcher(
+        None, old_lines, new_lines
+    ).get_opcodes():
         if tag != "equal":
-            yield f"@@ -{_range(a, a_end)} +{_range(b, b_end)} @@"
-            yield from (f"-{printable(line)}" for line in old_masked[a:a_end])
-            yield from (f"+{printable(line)}" for line in new_masked[b:b_end])
+            shown.append(f"@@ -{_range(i, i_end)} +{_range(j, j_end)} @@")
+            shown += [f"-{line}" for line in old_masked[i:i_end]]
+            shown += [f"+{line}" for line in new_masked[j:j_end]]
+    comment = "".join(f"# {printable(line)}\n" for line in shown)
+    return comment.encode() + header + git_delta.binary_patch(old, new)
+
+
+def _quoted(name: str) -> bytes:
+    plain = os.fsencode(name)
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda match: b"\\%03o" % match[0][0], plain)
+    return b'"%s"' % escaped if escaped != plain or b" " in plain else plain
 
 
 def _range(start: int, end: int) -> str:

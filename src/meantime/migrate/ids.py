@@ -45,6 +45,11 @@ def is_shared(model: str) -> bool:
     return model == _FIRST_LIVE_MODEL
 
 
+def is_other(model: str) -> bool:
+    """A Live model besides the old ones and 3.8."""
+    return is_live(model) and not (is_old(model) or is_shared(model) or is_new(model))
+
+
 def old_ids(text: str) -> Iterator[re.Match[str]]:
     if "gemini-" not in text:
         return

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from meantime.migrate import files
+from meantime.migrate import files, ids
+from meantime.migrate.analysis import scope
 from meantime.migrate.analysis.program import Program
 from meantime.migrate.analysis.project import Project, syntax_error
 from meantime.migrate.checks import (
@@ -62,6 +63,9 @@ class Run:
         self._unread = {path: Unreadable(reason) for path, reason in listing.closed}
         self._excluded = files.Excluded(exclude)
         self._sources: dict[Path, Source] = {}
+        """Only the files that have to do with Live."""
+        self._python: set[Path] = set()
+        self._malformed: list[Finding] = []
         self.result = Result(rules, files=len(listing.files), ignored_dotenv=listing.ignored_dotenv)
         for done, path in enumerate(listing.files):
             progress("Reading", done, len(listing.files))
@@ -72,18 +76,30 @@ class Run:
                 if path.suffix in files.PYTHON or path in self._named or not error.too_large:
                     self._unread[path] = error
                 continue
-            if path.suffix.lower() in files.PYTHON or "gemini-" in source.text:
+            if path.suffix.lower() in files.PYTHON:
+                self._python.add(path)
+                is_kept = scope.is_about_live(source.text)
+            else:
+                is_kept = "gemini-" in source.text and any(
+                    map(ids.is_live, ids.ids_in(source.text))
+                )
+            if is_kept:
                 self._sources[path] = source
+        chosen = scope.choose(Project(self._sources, self._python))
+        self._scope = sorted(chosen | (self._named & self._python))
 
     def check(self) -> None:
         with _deep_recursion():
-            project = Project(self._sources, self._named)
-            project.open(self._project, lambda *count: self._progress("Checking", *count))
+            project = Project(self._sources, self._python)
+            project.open(
+                self._scope, self._project, lambda *count: self._progress("Checking", *count)
+            )
             program = Program(project)
             found = [finding for module in _CHECKS for finding in module.check(program)]
             if self._project is None and "unreadable-file" in self.result.rules:
                 self._screen(project.unparsed())
             self._project = project
+        found += self._malformed
         parsed = {file.source.path for file in project.scope}
         for path, source in self._sources.items():
             found += () if path in parsed else model_ids.check_text(source)
@@ -97,14 +113,21 @@ class Run:
         self.result.sessions = len(program.sessions.all)
         self.result.other_sessions = len(program.sessions.elsewhere)
 
-    def _screen(self, sources: list[Source]) -> None:
-        for done, source in enumerate(sources):
-            self._progress("Parsing", done, len(sources))
-            if error := syntax_error(source):
-                self._unread[source.path] = error
+    def _screen(self, paths: list[Path]) -> None:
+        for done, path in enumerate(paths):
+            self._progress("Parsing", done, len(paths))
+            try:
+                source = files.read(path)
+            except Unreadable as error:
+                self._unread[path] = error
+                continue
+            if fault := syntax_error(source):
+                self._malformed.append(
+                    finding_at(source, fault.offset, "unreadable-file", str(fault))
+                )
 
     def _is_reported(self, path: Path) -> bool:
-        if path in self._sources or path in self._unread:
+        if path in self._sources or path in self._python or path in self._unread:
             return True
         # A prompt is read only when the code names it.
         inside = any(path.is_relative_to(folder) for folder in self._named)
@@ -117,13 +140,14 @@ class Run:
 
     def fix(self) -> None:
         """Work out the fixed text of each file. Nothing is written."""
-        before = dict(self._sources)
+        before: dict[Path, Source] = {}
         self.check()
         for _ in range(MAX_PASSES):
             chosen = _compatible(self.result.findings)
             if not chosen:
                 break
             earlier, broken = dict(self._sources), self._broken()
+            before = earlier | before
             by_path: dict[Path, set[Edit]] = defaultdict(set)
             for edit in (edit for finding in chosen for edit in finding.edits):
                 by_path[edit.path].add(edit)
@@ -140,7 +164,7 @@ class Run:
                 self.result.fixed += len(chosen)
         self.result.changes = [
             (source, self._sources[path])
-            for path, source in before.items()
+            for path, source in sorted(before.items())
             if source.text != self._sources[path].text
         ]
 

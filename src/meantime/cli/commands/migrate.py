@@ -37,7 +37,7 @@ def migrate(
     ] = None,
     fix: Annotated[bool, typer.Option("--fix", help="Make the changes that are certain.")] = False,
     diff: Annotated[
-        bool, typer.Option("--diff", help="Print what --fix would change, and write nothing.")
+        bool, typer.Option("--diff", help="Print the fixes as a patch for git apply.")
     ] = False,
     select: Annotated[
         list[str] | None, typer.Option(metavar="RULE,...", help="Run only these rules.")
@@ -58,7 +58,7 @@ def migrate(
         typer.echo("Error: this command needs: pip install 'meantime[migrate]'", err=True)
         raise typer.Exit(2)
     from meantime.migrate import report
-    from meantime.migrate.diff import unified
+    from meantime.migrate.diff import patch, root
     from meantime.migrate.rules import RULES
     from meantime.migrate.run import Run
 
@@ -67,13 +67,19 @@ def migrate(
     # A file that was not read must not pass for clean just because other rules were selected.
     rules = _rules(select, RULES, "--select") | {"unreadable-file"} if select else set(RULES)
     rules -= _rules(ignore, RULES, "--ignore")
-    with _progress() as progress:
+    with _memory_errors(), _progress() as progress:
         run = Run(paths or [Path()], rules=rules, exclude=exclude or (), progress=progress)
         run.fix() if fix or diff else run.check()
     result = run.result
     if diff:
+        changed_paths = [before.path for before, _ in result.changes]
+        top = root(changed_paths)
         for before, after in result.changes:
-            typer.echo("\n".join(unified(before, after)))
+            typer.echo(patch(before, after, top), nl=False)
+        if not all(path.is_relative_to(Path.cwd()) for path in changed_paths):
+            _warn(
+                f"Run git apply in {report.printable(str(top))}: it skips files outside its folder."
+            )
         unread = [finding for finding in result.findings if finding.name == "unreadable-file"]
         for finding in unread:
             _warn(f"{report.printable(report.shown(finding.path))}: {finding.message}.")
@@ -105,6 +111,24 @@ def _rules(given: list[str] | None, known: Collection[str], option: str) -> set[
         hint = f"Did you mean {close[0]}?" if close else f"The rules are {', '.join(known)}."
         raise typer.BadParameter(f"There is no rule {name!r}. {hint}", param_hint=option)
     return names
+
+
+@contextmanager
+def _memory_errors() -> Iterator[None]:
+    # Given back on failure, to leave room for the message.
+    reserve = bytearray(1 << 20)
+    try:
+        yield
+    except Exception as error:
+        del reserve
+        # libcst's clean-up can raise another error on top.
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, MemoryError):
+            cause = cause.__context__
+        if not cause:
+            raise
+        _warn("Error: out of memory. No file was changed. Name fewer folders, or use --exclude.")
+        raise typer.Exit(2) from None
 
 
 @contextmanager

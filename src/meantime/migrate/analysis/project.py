@@ -1,9 +1,8 @@
-"""The files of one run: which to parse, and where imports lead."""
+"""The files of one run, and where their imports lead."""
 
-import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from meantime.migrate import files
@@ -12,76 +11,56 @@ from meantime.migrate.analysis.syntax import Node
 from meantime.migrate.notebook import cell_kinds
 from meantime.migrate.source import Source, Unreadable
 
-# Text that makes a file worth parsing. Nothing is reported on this evidence alone.
-_LIVE = re.compile(
-    r"\.live\b|LiveConnect|live_connect|BidiGenerateContent|RealtimeModel|Gemini\w*Live|run_live"
-    r"|native.audio|NATIVE.AUDIO|[rR]esponse_?[mM]odalities|gemini[\w.-]{0,20}-live"
-    r"|client_?[cC]ontent|tool_?[rR]esponse|realtime_?[iI]nput|LiveRequestQueue"
-)
-_NEARBY = re.compile(
-    r"genai|google\.adk|livekit|pipecat|[cC]ancellation|[fF]unction_?[dD]eclaration|end_of_turn"
-    r"|function_?[cC]alls|[gG]emini-|GEMINI\w*MODEL"
-)
-_HINTS = (
-    *("live", "gemini", "genai", "google.adk", "pipecat", "bidi", "native", "realtime", "modalit"),
-    *("client_content", "clientcontent", "tool", "function", "cancellation", "end_of_turn"),
-)
 _NEVER_LOCAL = sys.stdlib_module_names | {"google", "livekit", "pipecat", "websockets"}
-_IMPORT = re.compile(r"(?:from|import) [\w., ]+(?:\([^()]*\))?")
 
 
 class Project:
-    def __init__(self, sources: dict[Path, Source], named: set[Path]) -> None:
+    def __init__(self, sources: dict[Path, Source], python: set[Path]) -> None:
         self.sources = sources
+        """The texts that are held. A file to be checked is added when it is parsed."""
+        self.python = python
+        """Every Python file to be checked."""
         self.unreadable: dict[Path, Unreadable] = {}
         self.parents: dict[Node, Node] = {}
         self.scope: list[PythonFile] = []
         """The files searched for sessions, callers and later changes to a value."""
-        self._named = named
         self._parsed: dict[Path, PythonFile | None] = {}
         self._owners: dict[Node, PythonFile] = {}
         self._imports: dict[tuple[Path, str], PythonFile | None] = {}
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
-        for path in sources:
+        for path in sorted(python):
             if path.suffix == ".py":
-                self._by_stem[_stem(path)].append(path)
+                self._by_stem[module_name(path)].append(path)
 
-    def open(self, earlier: "Project | None", progress: Callable[[int, int], None]) -> None:
+    def open(
+        self, paths: Sequence[Path], earlier: "Project | None", progress: Callable[[int, int], None]
+    ) -> None:
         """Parse the files in scope, reusing those that an earlier pass left unchanged."""
         for path, file in earlier._parsed.items() if earlier else ():
             if file and self.sources.get(path, file.source) is file.source:
+                self._keep(file.source)
                 self._adopt(file)
-        paths = self._relevant()
         for done, path in enumerate(paths):
             progress(done, len(paths))
             if file := self.parse(path):
                 self.scope.append(file)
 
-    def _relevant(self) -> list[Path]:
-        python = {p: s.text for p, s in self.sources.items() if p.suffix.lower() in files.PYTHON}
-        # Plain searches are many times faster than the patterns, and rule out most files.
-        hinted = {p: text for p, text in python.items() if _has_any(text.lower(), _HINTS)}
-        chosen = {path for path, text in hinted.items() if _LIVE.search(text)}
-        # A caller can hand over the config, and its own caller the tools.
-        for _ in range(2):
-            stems = {_stem(path) for path in chosen}
-            chosen |= {path for path, text in python.items() if _imports_any(text, stems)}
-        # With no Live code anywhere, a project on the other Gemini APIs is not parsed at all.
-        nearby = {path for path, text in hinted.items() if chosen and _NEARBY.search(text)}
-        return sorted(chosen | nearby | (self._named & python.keys()))
-
     def parse(self, path: Path) -> PythonFile | None:
         if path not in self._parsed:
             self._parsed[path] = None
             try:
-                self._adopt(PythonFile(self.sources.get(path) or files.read(path)))
+                self._adopt(PythonFile(self._keep(self.sources.get(path) or files.read(path))))
             except Unreadable as error:
                 self.unreadable[path] = error
         return self._parsed[path]
 
-    def unparsed(self) -> list[Source]:
-        rest = (source for path, source in self.sources.items() if path not in self._parsed)
-        return [source for source in rest if source.path.suffix.lower() in files.PYTHON]
+    def _keep(self, source: Source) -> Source:
+        if source.path in self.python:
+            self.sources[source.path] = source
+        return source
+
+    def unparsed(self) -> list[Path]:
+        return sorted(self.python - self._parsed.keys())
 
     def _adopt(self, file: PythonFile) -> None:
         self._parsed[file.source.path] = file
@@ -102,11 +81,14 @@ class Project:
     def module(self, importer: Path, name: str) -> PythonFile | None:
         key = importer.parent, name
         if key not in self._imports:
-            path = self._locate(*key)
+            path = self.locate(*key)
             self._imports[key] = self.parse(path) if path else None
         return self._imports[key]
 
-    def _locate(self, folder: Path, name: str) -> Path | None:
+    def has_module(self, name: str) -> bool:
+        return name in self._by_stem
+
+    def locate(self, folder: Path, name: str) -> Path | None:
         parts = [part for part in name.split(".") if part]
         if dots := len(name) - len(name.lstrip(".")):
             roots = [folder, *folder.parents][dots - 1 : dots]
@@ -119,7 +101,7 @@ class Project:
         for root in roots:
             base = root.joinpath(*parts)
             for path in (base / "__init__.py", *([Path(f"{base}.py")] if parts else [])):
-                if path in self.sources or files.is_file(path):
+                if path in self.python or files.is_file(path):
                     return path
         if dots:
             return None
@@ -128,7 +110,7 @@ class Project:
             path
             for path in self._by_stem.get(parts[-1], ())
             if list(_module_path(path).parts[-len(parts) :]) == parts
-            and _module_path(path).parents[len(parts) - 1] / "__init__.py" not in self.sources
+            and _module_path(path).parents[len(parts) - 1] / "__init__.py" not in self.python
         ]
         return _nearest(found, folder)
 
@@ -161,16 +143,6 @@ def syntax_error(source: Source) -> Unreadable | None:
     return None
 
 
-def _has_any(text: str, words: Iterable[str]) -> bool:
-    return any(word in text for word in words)
-
-
-def _imports_any(text: str, stems: set[str]) -> bool:
-    if not _has_any(text, stems):
-        return False
-    return not stems.isdisjoint(re.findall(r"\w+", " ".join(_IMPORT.findall(text))))
-
-
 def _nearest(paths: list[Path], folder: Path) -> Path | None:
     def shared(path: Path) -> int:
         return sum(path.is_relative_to(parent) for parent in (folder, *folder.parents))
@@ -188,5 +160,5 @@ def _module_path(path: Path) -> Path:
     return path.parent if path.stem == "__init__" else path.with_suffix("")
 
 
-def _stem(path: Path) -> str:
+def module_name(path: Path) -> str:
     return _module_path(path).name

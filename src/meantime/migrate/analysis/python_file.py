@@ -1,5 +1,6 @@
 """One parsed file, indexed for the questions that the checks ask."""
 
+import mmap
 import re
 import symtable
 import warnings
@@ -29,6 +30,9 @@ N = TypeVar("N", bound=Node)
 MAX_CODE_CHARACTERS = 1 << 20
 MAX_BRACKETS = 100
 MAX_CHAIN = 2000
+# The parser takes about 500 bytes a token of ordinary code, and 2,000 of very short statements.
+_BYTES_PER_TOKEN = 2000
+_SPARE_BYTES = 16 << 20
 
 _Scope = Function | cst.ClassDef | cst.Module | Comprehension | cst.DictComp
 TOKEN = re.compile(
@@ -61,6 +65,15 @@ def _refuse_deep(code: str) -> None:
             raise Unreadable(f"More than {MAX_BRACKETS} brackets deep", token.start())
         if sum(chains) > MAX_CHAIN or branches > MAX_CHAIN:
             raise Unreadable(f"A chain of more than {MAX_CHAIN:,} terms", token.start())
+
+
+def _require_memory(code: str) -> None:
+    """The parser's native code ends the process if it cannot allocate, so ask first."""
+    size = _SPARE_BYTES + _BYTES_PER_TOKEN * sum(1 for _ in TOKEN.finditer(code))
+    try:
+        mmap.mmap(-1, size, access=mmap.ACCESS_COPY).close()
+    except OSError:
+        raise MemoryError from None
 
 
 def compiles(code: str) -> bool:
@@ -101,6 +114,7 @@ class PythonFile:
             raise Unreadable(f"More than {MAX_CODE_CHARACTERS >> 20} MiB of Python")
         try:
             _refuse_deep(self.code)
+            _require_memory(self.code)
             # Stand-ins for undecodable bytes keep every offset as it is.
             return cst.parse_module(re.sub("[\ud800-\udfff]", "?", self.code))
         except Unreadable as error:

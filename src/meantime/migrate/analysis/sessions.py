@@ -8,10 +8,13 @@ from dataclasses import dataclass, field
 import libcst as cst
 
 from meantime.migrate import ids
+from meantime.migrate.analysis import models
 from meantime.migrate.analysis.flow import Flow
 from meantime.migrate.analysis.strings import model_ids, pieces
 from meantime.migrate.analysis.syntax import Node, last_name, lookup, positional, receiver, string
 from meantime.migrate.analysis.values import Field, Ref, Value
+
+UNTRACED = ", and the model is not known to be 3.8"
 
 _NESTED = ("generation_config", "params", "settings", "generate_content_config", "planner", "extra")
 _ONLY_LIVE = (
@@ -58,9 +61,7 @@ class Session:
 
     @property
     def other_ids(self) -> set[str]:
-        """The Live models that it may use besides the old ones and 3.8."""
-        ours = (ids.is_old, ids.is_shared, ids.is_new)
-        return {m for m in self.ids if ids.is_live(m) and not any(test(m) for test in ours)}
+        return set(filter(ids.is_other, self.ids))
 
     @property
     def is_elsewhere(self) -> bool:
@@ -77,7 +78,9 @@ class Sessions:
         self.elsewhere = [session for session in found if session.is_elsewhere]
         """Sessions on another model, which have different rules."""
         self.all = [session for session in found if session not in self.elsewhere]
-        self.shared = self._shared(found)
+        self.untraced = self._given_to(self._untraced(found))
+        """Records of sessions whose model is not known to be 3.8, or to become it."""
+        self.shared = self._given_to(self._others(found)) | self.untraced
         """Records that something other than 3.8 may also receive. A fix would break that."""
 
     def of(self, *styles: Style) -> list[Session]:
@@ -118,7 +121,7 @@ class Sessions:
         session.records = self._nested(session.roots)
         holders = [node, *session.records]
         session.model = [found.value for found in self.fields(holders, "model")]
-        session.ids = model_ids(self.flow, session.model)
+        session.ids = models.traced(self.flow, session.model)
         return session
 
     def _nested(self, roots: Iterable[Value]) -> list[Value]:
@@ -210,7 +213,29 @@ class Sessions:
                 reached.update(self.flow.parts(record))
                 yield self._session(Style.SDK, record, [record])
 
-    def _shared(self, sessions: list[Session]) -> set[Value]:
+    def _untraced(self, sessions: list[Session]) -> list[Value]:
+        offered = models.on_offer(self.flow, [node for each in sessions for node in each.model])
+        unknown = [
+            session
+            for session in self.all
+            if session.model
+            and (
+                not any(map(ids.is_live, session.ids))
+                or (offered and models.is_chosen_later(self.flow, session.model))
+            )
+        ]
+        if unknown or offered or self.elsewhere:
+            # Settings that name no model may be meant for any in the program.
+            unknown += [s for s in self.all if not s.model and self._may_be_given_a_model(s)]
+        return [record for session in unknown for record in session.records]
+
+    def _may_be_given_a_model(self, session: Session) -> bool:
+        if session.style is Style.ADK:
+            return not session.ids
+        calls = (record for record in session.records if isinstance(record, cst.Call))
+        return session.is_direct or any(arg.star for call in calls for arg in call.args)
+
+    def _others(self, sessions: list[Session]) -> list[Value]:
         calls = [call for call in self.flow.calls(*_OTHER_APIS) if call.args]
         records = [*calls, *self.values(calls, "config")]
         # The body of a request to the REST API.
@@ -219,14 +244,17 @@ class Sessions:
         for session in sessions:
             if self._serves_another(session):
                 records += session.records
-        records = self._nested(records)
-        tools = self.values(records, "tools", "functions")
         # OpenAI's form of a tool.
         kinds = (found for found in self.keyed("type") if string(found.value) == "function")
-        tools += [self.flow.project.parents[found.holder] for found in kinds]
+        records += [self.flow.project.parents[found.holder] for found in kinds]
         bound = (arg for call in self.flow.calls("bind_tools") for arg in positional(call))
-        tools += [tool for arg in bound for tool in self.flow.each(arg)]
-        records += [*tools, *self.values(tools, "function_declarations", "function")]
+        return records + [tool for arg in bound for tool in self.flow.each(arg)]
+
+    def _given_to(self, roots: list[Value]) -> set[Value]:
+        """The records, and the settings and declarations in them."""
+        records = self._nested(roots)
+        records += self.values(records, "tools", "functions")
+        records += self.values(records, "function_declarations", "function")
         return {part for record in records for part in self.flow.parts(record)}
 
     def _other_models(self, sessions: list[Session]) -> list[Node]:

@@ -25,14 +25,20 @@ class Piece:
 
 
 def pieces(flow: Flow, nodes: Iterable[Node]) -> list[Piece]:
-    found: list[Piece] = []
+    return [
+        Piece(value, value.raw_value if isinstance(value, cst.SimpleString) else value.value)
+        for value in made_from(flow, nodes)
+        if isinstance(value, cst.SimpleString | cst.FormattedStringText)
+    ]
+
+
+def made_from(flow: Flow, nodes: Iterable[Node]) -> list[Value]:
+    """What the expressions may be, and everything that goes into that."""
+    found: list[Value] = []
     pending: list[Value] = [value for node in nodes for value in flow.origins(node)]
     seen = set(pending)
     while pending and len(seen) < MAX_PIECES:
-        value = pending.pop()
-        if isinstance(value, cst.SimpleString | cst.FormattedStringText):
-            text = value.raw_value if isinstance(value, cst.SimpleString) else value.value
-            found.append(Piece(value, text))
+        found.append(value := pending.pop())
         fresh = [each for each in dict.fromkeys(_ingredients(flow, value)) if each not in seen]
         seen.update(fresh)
         pending += fresh

@@ -10,7 +10,7 @@ from meantime.migrate.analysis import syntax
 from meantime.migrate.analysis.names import bindings_of
 from meantime.migrate.analysis.program import Program
 from meantime.migrate.analysis.python_file import PythonFile
-from meantime.migrate.analysis.sessions import Session, Style
+from meantime.migrate.analysis.sessions import UNTRACED, Session, Style
 from meantime.migrate.analysis.syntax import Node, is_name, last_name, string
 from meantime.migrate.analysis.values import Field, Item, Ref, Value, entries
 from meantime.migrate.source import Finding
@@ -157,7 +157,9 @@ def _declaration(program: Program, value: Value, given: Field) -> Iterator[Findi
     names = [string(found.value) for found in named if found in entries(value)]
     subject = names[0] if names and names[0] and names[0].isidentifier() else "This declaration"
     message, fix = f"{subject} has no behavior", edits.Edits()
-    if value in sessions.shared:
+    if value in sessions.untraced:
+        message += UNTRACED
+    elif value in sessions.shared:
         message += ", and is also sent where behavior may be refused"
     elif _is_spread(program, value):
         message += ", and is also unpacked into a call that may not take it"
@@ -227,6 +229,9 @@ def _livekit(program: Program, session: Session) -> Iterator[Finding]:
         imported = edits.add_import(file, above[0], "from google.genai.types import Behavior")
         added = edits.add(file, call, "tool_behavior", "Behavior.BLOCKING")
         fix = imported and added and imported + added
-    if any(arg.star for arg in call.args) or program.flow.callees(call):
+    message = "The model has tools and no tool_behavior"
+    if call in program.sessions.shared:
+        message, fix = message + UNTRACED, ()
+    elif any(arg.star for arg in call.args) or program.flow.callees(call):
         fix = ()
-    yield from program.finding(call, RULE, "The model has tools and no tool_behavior", fix)
+    yield from program.finding(call, RULE, message, fix)

@@ -7,7 +7,7 @@ import libcst as cst
 from meantime.migrate import ids
 from meantime.migrate.analysis import syntax
 from meantime.migrate.analysis.program import Program
-from meantime.migrate.analysis.strings import pieces
+from meantime.migrate.analysis.strings import model_ids, pieces
 from meantime.migrate.analysis.syntax import Node, positional, receiver, string
 from meantime.migrate.analysis.values import Value
 from meantime.migrate.rules import NEW_MODEL
@@ -19,10 +19,14 @@ def _models(program: Program, node: Node | None) -> dict[Value, str]:
     return {value: model for value, model in found if ids.is_old(model) or ids.is_new(model)}
 
 
+def _dialled(program: Program) -> set[Node]:
+    models = (node for session in program.sessions.all for node in session.model)
+    return {piece.node for piece in pieces(program.flow, models)}
+
+
 def telling_apart(program: Program, tested: set[object]) -> set[Value]:
     """Constants such as `LEGACY` in `model == LEGACY`, which would come to match the new model."""
-    models = (node for session in program.sessions.all for node in session.model)
-    dialled = {piece.node for piece in pieces(program.flow, models)}
+    dialled = _dialled(program)
     found: set[Value] = set()
     for constant, subject in _tests(program, tested):
         held = _models(program, constant)
@@ -75,3 +79,63 @@ def _lookups(program: Program) -> Iterator[tuple[Node | None, Node | None]]:
         yield from ((node.value, syntax.index_of(node)) for node in file.all(cst.Subscript))
     for call in program.flow.calls("get"):
         yield from ((receiver(call), key) for key in positional(call)[:1])
+
+
+def named_ids(program: Program, node: Node | None) -> set[str]:
+    """The Live ids that a string or a constant stands for."""
+    if node is None or not (isinstance(node, syntax.String) or _is_constant(node)):
+        return set()
+    return set(filter(ids.is_live, model_ids(program.flow, [node])))
+
+
+def renamed(program: Program) -> set[Value]:
+    """Old ids that the code looks for only to put another Live model in their place."""
+    flow, dialled = program.flow, _dialled(program)
+    found: set[Value] = set()
+    for old, new in _renames(program):
+        if not (replacements := named_ids(program, new)):
+            continue
+        for value in (v for origin in flow.origins(old) for v in (origin, *flow.elements(origin))):
+            is_used = value is not old and value in dialled
+            if not is_used and replacements.isdisjoint(ids.ids_in(string(value) or "")):
+                found.add(value)
+    return found
+
+
+def _renames(program: Program) -> Iterator[tuple[Node, Node | None]]:
+    """One id or several, and what may stand in for them."""
+    for file in program.project.scope:
+        yield from ((row.key, row.value) for row in file.all(cst.DictElement))
+        yield from ((table.key, table.value) for table in file.all(cst.DictComp))
+        for test in file.all(cst.Comparison):
+            for side in (test.left, test.comparisons[0].comparator):
+                if isinstance(side, syntax.String | syntax.Sequence) or _is_constant(side):
+                    yield side, replacement(program, test)
+        for case in file.all(cst.MatchCase):
+            yield from ((node, _given(case.body)) for node in syntax.walk(case.pattern))
+    for call in program.flow.calls("fromkeys", "replace", "startswith", "endswith"):
+        if args := positional(call):
+            yield args[0], args[1] if args[1:] else replacement(program, call)
+
+
+def replacement(program: Program, test: Node) -> Node | None:
+    """The model, not an old one, that the code turns to when a test of the id matches."""
+    operator = test.comparisons[0].operator if isinstance(test, cst.Comparison) else None
+    branch = program.parents[test]
+    while isinstance(branch, cst.BooleanOperation):
+        branch = program.parents[branch]
+    if not isinstance(branch, cst.If | cst.IfExp) or test not in syntax.walk(branch.test):
+        return None
+    taken = branch.orelse if isinstance(operator, cst.NotIn | cst.NotEqual) else branch.body
+    given = _given(taken) if taken and isinstance(branch, cst.If) else taken
+    # In `MODEL if MODEL in ALLOWED else ...` the model is kept.
+    if syntax.snake(syntax.last_name(given)) in syntax.words(test):
+        return None
+    models = named_ids(program, given)
+    return given if models and not any(map(ids.is_old, models)) else None
+
+
+def _given(block: Node) -> Node | None:
+    """The last value that a block assigns or returns."""
+    found = [node for node in syntax.walk(block) if isinstance(node, cst.Assign | cst.Return)]
+    return found[-1].value if found else None

@@ -17,9 +17,12 @@ from meantime.migrate.checks import id_uses
 from meantime.migrate.rules import NEW_MODEL
 from meantime.migrate.source import Edit, Finding, Lines, Source, finding_at
 
+_Text = cst.SimpleString | cst.FormattedStringText
+
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)|^\s*(?:;|/?\*|<!--|(?i:rem) )")
 _QUOTED = re.compile(r"\"[^\"]*(?:\"|$)|(?<!\w)'[^']*(?:'|$)")
 _AS_KEY = re.compile(r"[\"']\s*:|[\"']\.|[\"']?[ \t]*(?::(?:\s|$|[{\[\"\d])|=(?!=))")
+_RENAMED = re.compile(r"[\"']?[ \t]*[:=][ \t]*[\"']?(?:models/)?(gemini-[\w.-]+)")
 # The name of a section, or what `sed` looks for.
 _AS_NAME = re.compile(r"^\[[^=,]*$|\bs[/|#](?:models\\?/)?$")
 _CASE_BEFORE = re.compile(r"\s*\(?(?:[^\s=()|]+ ?\| ?)*[\"'*]*(?:models/)?")
@@ -48,6 +51,9 @@ def check_text(source: Source) -> Iterator[Finding]:
         is_comment = _COMMENT.search(_QUOTED.sub('""', before))
         if is_prose or is_comment or any(start in comment for comment in comments):
             continue
+        renamed = _RENAMED.match(source.text, end)
+        if renamed and renamed[1] != match[0] and ids.is_live(renamed[1]):
+            continue
         is_test = _COMPARED.search(before) and re.search(r"[=!]=|\b(?:el)?if\b|\[ ", before)
         if _CASE_AFTER.match(after) and "esac" in source.text:
             is_test = is_test or _CASE_BEFORE.fullmatch(before)
@@ -68,8 +74,11 @@ def _message(model: str, rule: str = "old-model-id") -> str:
 def check(program: Program) -> Iterator[Finding]:
     tested = _allow_lists(program)
     compared, keys = id_uses.telling_apart(program, tested), id_uses.keys(program)
+    renamed = id_uses.renamed(program)
     for file in program.project.scope:
-        yield from _literals(program, file, tested, compared, keys)
+        strings = [node for node in file.all(cst.SimpleString) if node not in renamed]
+        nodes: list[_Text] = [*strings, *file.all(cst.FormattedStringText)]
+        yield from _literals(program, file, nodes, tested, compared, keys)
         yield from _magics(file)
         yield from _substring_tests(program, file)
     for session in program.sessions.all:
@@ -92,10 +101,13 @@ def _allow_lists(program: Program) -> set[object]:
 
 
 def _literals(
-    program: Program, file: PythonFile, tested: set[object], compared: set[Value], keys: set[Value]
+    program: Program,
+    file: PythonFile,
+    nodes: list[_Text],
+    tested: set[object],
+    compared: set[Value],
+    keys: set[Value],
 ) -> Iterator[Finding]:
-    nodes: list[cst.SimpleString | cst.FormattedStringText] = [*file.all(cst.SimpleString)]
-    nodes += file.all(cst.FormattedStringText)
     for node in nodes:
         for match in ids.old_ids(node.value):
             around = (n for n in (node, *file.ancestors(node)) if isinstance(n, syntax.String))
@@ -110,8 +122,8 @@ def _literals(
                 group = file.parents[group]
                 listed = isinstance(group, cst.Subscript) and last_name(group.value) == "Literal"
             is_test = listed or _is_compared(file, whole)
-            if (is_test or is_key) and NEW_MODEL in map(string, syntax.walk(group)):
-                continue  # It knows both models.
+            if (is_test or is_key) and _knows_new(program, group, constants=listed or is_key):
+                continue
             is_test = is_test or whole in compared
             rule = "model-id-test" if is_test else "old-model-id"
             start = file.span(node)[0] + match.start()
@@ -128,6 +140,14 @@ def _literals(
                 message += f", and a key into a table that needs a row for {NEW_MODEL}"
             yield from program.finding(node, rule, message, fix, inside=match.start())
     yield from _split(program, file)
+
+
+def _knows_new(program: Program, group: Node, *, constants: bool) -> bool:
+    """Whether a table or a test names 3.8 beside the old id."""
+    while isinstance(program.parents[group], cst.BooleanOperation):
+        group = program.parents[group]
+    nodes = (node for node in syntax.walk(group) if constants or isinstance(node, syntax.String))
+    return any(NEW_MODEL in id_uses.named_ids(program, node) for node in nodes)
 
 
 def _split(program: Program, file: PythonFile) -> Iterator[Finding]:
@@ -199,7 +219,8 @@ def _substring_tests(program: Program, file: PythonFile) -> Iterator[Finding]:
             continue
         held = model_ids(program.flow, [subject])
         certain = "native-audio" in changed[0] or "live" in changed[0]
-        if (certain or any(map(ids.is_live, held))) and not _also_tests_new(program, node):
+        is_ready = _also_tests_new(program, node) or id_uses.replacement(program, node)
+        if (certain or any(map(ids.is_live, held))) and not is_ready:
             message = f'"{changed[0]}" is in the old model ids and not in {NEW_MODEL}'
             yield from program.finding(node, "model-id-test", message)
 

@@ -8,7 +8,8 @@ import libcst as cst
 from meantime.migrate.analysis import syntax
 from meantime.migrate.analysis.program import Program
 from meantime.migrate.analysis.sessions import Style
-from meantime.migrate.analysis.syntax import Node, last_name
+from meantime.migrate.analysis.strings import made_from
+from meantime.migrate.analysis.syntax import Node, last_name, receiver
 from meantime.migrate.analysis.values import Ref
 from meantime.migrate.checks.declarations import function_tools
 from meantime.migrate.source import Finding
@@ -20,6 +21,8 @@ _SPAWNS = frozenset(
     | {"async_create_task", "async_create_background_task"}
 )
 _READS = ("receive", "_receive", "recv", "__anext__")
+_TAKES = ("get", "get_nowait", "popleft", "pop")
+_PUTS = ("put", "put_nowait", "append", "appendleft")
 _NOT_WORK = re.compile(
     r"_*(?:safe_)?(?:send|put|emit|broadcast|notify|publish|log|print|write|drain|close|flush|get$)"
 )
@@ -34,6 +37,7 @@ def check(program: Program) -> Iterator[Finding]:
     known = all(program.sessions.fields(s.records, "response_modalities") for s in direct)
     if not replies or (direct and known and not any(function_tools(program, s) for s in direct)):
         return
+    replies |= set(_queued(program, replies))
     answered: set[Node] = set()
     for loop in _readers(program):
         inline = list(_inline(program, loop, set(), handling=False))
@@ -44,6 +48,35 @@ def check(program: Program) -> Iterator[Finding]:
                 message = "The tool runs inside the loop that reads the session"
                 yield from program.finding(first, "blocking-call-in-receive-loop", message)
     yield from _cancellation(program)
+
+
+def _queued(program: Program, replies: set[Node]) -> Iterator[cst.Call]:
+    """Where replies are put in a queue, for another task to send."""
+    flow = program.flow
+    sent = (node for reply in replies for node in syntax.walk(reply))
+    for take in made_from(flow, sent):
+        if not isinstance(take, cst.Call) or last_name(take) not in _TAKES:
+            continue
+        if any(map(syntax.string, syntax.positional(take))) or _feeds_work(program, take, replies):
+            continue
+        queues = set(flow.origins(queue := receiver(take)))
+        is_traced = any(isinstance(each, cst.Call) for each in queues)
+        for put in flow.calls(*_PUTS):
+            same_name = not is_traced and last_name(receiver(put)) == last_name(queue)
+            if same_name or queues.intersection(flow.origins(receiver(put))):
+                yield put
+
+
+def _feeds_work(program: Program, take: cst.Call, replies: set[Node]) -> bool:
+    """Whether the queue holds calls for a worker to run, and not their results."""
+    return any(
+        isinstance(call, cst.Call)
+        and isinstance(program.parents[call], cst.Await)
+        and take not in program.flow.origins(call)
+        and take in made_from(program.flow, (arg.value for arg in call.args))
+        and _is_work(program, call, replies)
+        for call, _ in _inline(program, program.function(take), set(), handling=True)
+    )
 
 
 def _readers(program: Program) -> Iterator[cst.For | cst.While]:

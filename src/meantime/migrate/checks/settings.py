@@ -7,7 +7,7 @@ import libcst as cst
 from meantime.migrate import edits, ids
 from meantime.migrate.analysis import syntax
 from meantime.migrate.analysis.program import Program
-from meantime.migrate.analysis.sessions import Session, Style
+from meantime.migrate.analysis.sessions import UNTRACED, Session, Style
 from meantime.migrate.analysis.strings import model_ids, pieces, spelled
 from meantime.migrate.analysis.syntax import Node, is_name, last_name, lookup, snake
 from meantime.migrate.analysis.values import Field, Ref, Value, entries
@@ -43,7 +43,9 @@ def _refused(program: Program, session: Session) -> Iterator[Finding]:
                 continue
             message = f"3.8 does not take {found.key}"
             needed = True
-            if program.sessions.shared.intersection([record, owner]):
+            if program.sessions.untraced.intersection([record, owner]):
+                message += UNTRACED
+            elif program.sessions.shared.intersection([record, owner]):
                 message += ", and another model may use these settings too"
             elif _is_read(program, record, found):
                 message += ", and other code reads it back"
