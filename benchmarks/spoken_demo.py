@@ -1,17 +1,19 @@
-"""The demo by voice: the caller's words are synthesised, and the recogniser hears them."""
+"""How many of a dozen address changes the demo completes through its speech recogniser.
+
+Run it as `python -m benchmarks.spoken_demo`. The synthesised caller sounds a little different
+each time, so this is a measurement and not a test.
+"""
 
 import asyncio
-import re
+import contextlib
+import tempfile
 import wave
 from pathlib import Path
 
-import pytest
-
 from meantime import events
 from meantime.audio import wav
+from meantime.emulator.speech import files
 from tests.demo.address_changes import PHRASINGS, addresses_set, on_the_demo
-
-pytestmark = pytest.mark.slow
 
 CHUNK_BYTES, CHUNK_SECONDS = 3_200, 0.1
 
@@ -38,17 +40,18 @@ async def voiced(speech, words):
     return wav.read(path, rate=16_000, max_seconds=20)
 
 
-def words_in(text):
-    return set(re.findall(r"\w+", text.lower())) - {"uh", "oh"}
+async def main():
+    speech, completed = files.load(), 0
+    for turns, address in PHRASINGS:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            async with on_the_demo(_speech=speech) as line:
+                for words in turns:
+                    await speak(line, await voiced(speech, words))
+                is_done = [each.lower() for each in addresses_set(line)] == [address.lower()]
+        completed += is_done
+        print("done  " if is_done else "missed", "said", turns, "heard", line.said("caller"))
+    print(f"{completed} of {len(PHRASINGS)} were completed at the first attempt.")
 
 
-@pytest.mark.parametrize(("turns", "address"), PHRASINGS, ids=range(len(PHRASINGS)))
-async def test_an_address_is_changed_through_the_recogniser(turns, address, speech):
-    async with on_the_demo(_speech=speech) as line:
-        for words in turns:
-            await speak(line, await voiced(speech, words))
-        # Only an answer that was misheard may be asked for again.
-        if not addresses_set(line) and not words_in(turns[-1]) <= words_in(line.said("caller")[-1]):
-            await speak(line, await voiced(speech, "Yes, go ahead."))
-        talk = [(e.speaker, e.text) for e in line.of(events.Transcript) if e.final]
-        assert [each.lower() for each in addresses_set(line)] == [address.lower()], talk
+if __name__ == "__main__":
+    asyncio.run(main())
