@@ -146,7 +146,8 @@ async def test_a_caller_who_hangs_up_during_a_write():
     async with recorded() as line:
         await line.turn("Refund 20 dollars.")
         line.conversation.press("1")
-        await asyncio.sleep(0.5)
+        # The key takes effect after a second.
+        await asyncio.sleep(1.5)
     assert replayed()["steps"][-1] == {"hang_up": True, "after": 0.5}
     assert shop.refunds == [20]
 
