@@ -40,14 +40,14 @@ def _outcome(seed):
 def soak(first, count):
     began, failed, payments = time.monotonic(), Counter(), 0
     with multiprocessing.Pool(initializer=gc.freeze) as pool:
-        outcomes = pool.imap(_outcome, range(first, first + count), chunksize=50)
+        outcomes = pool.imap(_outcome, range(first, first + count), chunksize=20)
         for done, (seed, problems, paid) in enumerate(outcomes, 1):
             payments += paid
             if problems:
                 failed[kind := problems[0].partition(":")[0]] += 1
                 if failed[kind] <= _MOST_SHOWN:
                     print(f"{problems[0]}. Replay: {COMMAND} --replay {seed}", flush=True)
-            if done % 2000 == 0 or done == count:
+            if done % 1000 == 0 or done == count:
                 seconds = time.monotonic() - began
                 print(
                     f"{done:,} of {count:,} schedules in {seconds:.0f} s: "

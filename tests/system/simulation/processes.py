@@ -64,6 +64,7 @@ class Process(asyncio.AbstractEventLoop):
         self._held_back = []
         self._interruptions = []
         self._tasks, self._threads = [], {}
+        self._task_factory = None
 
     def run(self, callback):
         if self.pauses:
@@ -139,9 +140,18 @@ class Process(asyncio.AbstractEventLoop):
         return asyncio.Future(loop=self)
 
     def create_task(self, coro, **options):
-        task = asyncio.Task(coro, loop=self, **options)
+        if self._task_factory:
+            task = self._task_factory(self, coro, **options)
+        else:
+            task = asyncio.Task(coro, loop=self, **options)
         self._tasks.append(task)
         return task
+
+    def get_task_factory(self):
+        return self._task_factory
+
+    def set_task_factory(self, factory):
+        self._task_factory = factory
 
     def run_in_executor(self, executor, function, *args):
         """The thread is a greenlet, which gives way only in `block`."""
