@@ -45,6 +45,7 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("error", [ConnectionError(), ToolError("No such card.")])
+@pytest.mark.slow
 async def test_a_write_whose_lazy_result_fails_part_way_is_unknown(error):
     def pay(number):
         if number == 2:

@@ -44,6 +44,7 @@ async def test_a_result_is_not_read_until_a_figure_must_be_checked(read):
 @pytest.mark.parametrize(
     ("meanwhile", "most"), [("idle", 200), ("proposal", 2_000), ("read", 3_000)]
 )
+@pytest.mark.slow
 async def test_long_turns_of_dates_are_read_only_in_part(read, meanwhile, most):
     async with call(look_up, Bank().tool()) as line:
         if meanwhile == "proposal":

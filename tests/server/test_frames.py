@@ -25,6 +25,7 @@ async def test_floods_of_frames_are_parsed_a_few_at_a_time_and_refused(monkeypat
     assert 128 <= max(turns) < 500
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1, 600])
 async def test_an_honest_message_in_fragments_arrives_whole(size):
     words = "word " * 30 * min(size, 100)

@@ -2,6 +2,7 @@ import asyncio
 import json
 
 import pytest
+from pydantic import SecretStr
 
 from meantime import (
     Agent,
@@ -247,3 +248,15 @@ async def test_content_is_there_when_asked_for_but_never_what_the_model_may_not_
     assert json.loads(traces.named("generate_content")[0].attributes["gen_ai.input.messages"]) == [
         {"role": "user", "parts": [{"type": "text", "content": "SECRET question"}]}
     ]
+
+
+async def test_captured_content_masks_a_secret_argument(traces, monkeypatch):
+    monkeypatch.setenv("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "SPAN_ONLY")
+
+    @tool(Risk.WRITE_LOW_RISK, confirm=False)
+    async def set_pin(pin: SecretStr): ...
+
+    async with call(set_pin) as line:
+        assert (await line.ask("set_pin", pin="hunter-two"))["status"] == "ok"
+    assert "**********" in traces.text()
+    assert "hunter-two" not in traces.text()

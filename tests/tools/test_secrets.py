@@ -115,6 +115,7 @@ async def test_a_repeat_is_known_after_its_secret_is_dropped_and_its_tool_change
     assert ran == [5, 5, 6]
 
 
+@pytest.mark.slow
 def test_an_upgrade_drops_the_secrets_of_finished_writes_alone(ledger):
     engine = sa.create_engine(str(ledger).replace("postgresql://", "postgresql+psycopg://"))
     given, arguments = {"n": "1", "pin": PIN}, {"n": 1, "pin": MASK}
@@ -133,6 +134,7 @@ def test_an_upgrade_drops_the_secrets_of_finished_writes_alone(ledger):
     assert found == {"proposed": given, "unknown": given, "succeeded": {"n": "1", "pin": MASK}}
 
 
+@pytest.mark.slow
 async def test_the_page_and_the_call_log_hold_no_secret_when_asked_for_everything(tmp_path):
     @tool(Risk.READ_FAST, expose="name")
     async def sign_in(name: str, pin: SecretStr):

@@ -158,7 +158,7 @@ def test_a_runtime_that_passes_the_callers_text_as_a_notice_is_caught(monkeypatc
 
 
 def test_a_filter_that_lets_a_new_field_through_is_caught(monkeypatch):
-    monkeypatch.setattr(OutputFilter, "apply", lambda self, value: value)
+    monkeypatch.setattr(OutputFilter, "apply", lambda self, value, max_bytes: value)
     report = testing.run(scenario(REFUND), faults=["secret_field@2"])
     assert [(f.check, f.faults) for f in report.failures] == [
         ("sensitive_data", ["secret_field@2"])
