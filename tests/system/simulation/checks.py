@@ -3,6 +3,7 @@
 from collections import Counter
 
 from meantime.core.writes.operation import Reason, State
+from meantime.core.writes.transitions import LEASE_SECONDS
 
 # The caller was there, and needs no telling.
 _KNOWN_TO_CALLER = (Reason.DECLINED, Reason.REPLACED, Reason.WITHDRAWN, Reason.HUNG_UP)
@@ -34,9 +35,12 @@ def is_in_window(world, payment):
     """The one case that the guarantees leave open.
 
     The tool had begun, its request landed late, and in between either its node was stopped or
-    alone in losing the ledger, or the ledger's clock was set.
+    alone in losing the ledger for long enough to look dead, or the ledger's clock was set.
     """
     began, landed = payment.began, payment.paid_at
-    was_absent = any(start <= landed and began <= end for start, end in payment.node.absences)
+    spans = [
+        (start, end) for start, end in payment.node.absences if start <= landed and began <= end
+    ]
+    was_absent = sum(end - start for start, end in spans) > LEASE_SECONDS / 2
     is_late = landed - began > 2 * payment.timeout
     return (is_late and was_absent) or any(began - 1 <= at <= landed for at in world.clock_steps)

@@ -91,6 +91,13 @@ def test_the_quick_seeds_find_and_shrink_each_undoing(name, monkeypatch, capsys)
     assert "doubled" in kinds(run(shrunk))
 
 
+def test_a_write_is_not_resolved_as_failed_just_as_its_retry_starts():
+    steps = (ASK, Step("kill", on="started"), Step("resolve", 5, on="started"), Step("ask", 14))
+    world = run(Schedule(steps, Refund(idempotent=True)))
+    assert (world.problems, len(world.bank.payments)) == ([], 1)
+    assert {"RESOLVE", "refused"} <= {line[2] for line in world.history}
+
+
 def test_an_outcome_that_nobody_hands_over_is_noticed(monkeypatch):
     async def forget(*_):
         await asyncio.sleep(0)

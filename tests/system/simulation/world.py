@@ -4,7 +4,7 @@ import asyncio
 import logging
 import random
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -64,6 +64,13 @@ class World:
             self.later(step.at, self._waiting_steps.append if step.on else self._do, step)
         self._come_to_rest()
         self._waiting_steps.clear()
+        try:
+            self._clear_up()
+        except Refused as refusal:
+            self.problems.append(f"refused: the operator cannot act on a listed write: {refusal}")
+        self.problems += checks.problems(self)
+
+    def _clear_up(self):
         # Clearing one write may let another go on, and end before the operator in its turn.
         while not self.problems and self._resolve():
             self._come_to_rest()
@@ -71,9 +78,8 @@ class World:
             # By now every call's hold has lapsed, however the clock was set.
             self.server.clock_error += 60
             for op in self._listed(undelivered=True):
-                self._operate(self.admin.mark_told, op.id, _OPERATOR, None)
+                self.admin.mark_told(op.id, _OPERATOR, None)
                 self.tell(None, op.id, op.status)
-        self.problems += checks.problems(self)
 
     def later(self, seconds, action, *args):
         """Outside every node. The world is not at rest until it has happened."""
@@ -141,9 +147,11 @@ class World:
             case "approve" | "reject":
                 note = [None] if step.action == "reject" else []
                 for op in self.admin.awaiting_approval(tenant=None, limit=100):
-                    self._operate(getattr(self.admin, step.action), op.id, _OPERATOR, (), *note)
+                    getattr(self.admin, step.action)(op.id, _OPERATOR, (), *note)
             case "resolve":
-                self._resolve()
+                # While the nodes are at work, an operator may be told to come back later.
+                with suppress(Refused):
+                    self._resolve()
 
     def _ask(self, node, step):
         # Once no node counts the reason as part of the request, the model rewords it.
@@ -179,14 +187,8 @@ class World:
         ]
         for op in unknown:
             happened = self.bank.has_paid(op.id)
-            self._operate(self.admin.resolve, op.id, _OPERATOR, happened=happened, note=None)
+            self.admin.resolve(op.id, _OPERATOR, happened=happened, note=None)
         return bool(unknown)
-
-    def _operate(self, action, *args, **options):
-        try:
-            action(*args, **options)
-        except Refused as refusal:
-            self.problems.append(f"refused: {action.__name__} of a listed write: {refusal}")
 
     def _come_to_rest(self):
         """While nothing at all is under way, the ledger's clock jumps over any long wait."""

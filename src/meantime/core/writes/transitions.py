@@ -234,8 +234,16 @@ def resolve(
     if op.status != "unknown":
         hint = "" if op.is_settled or op.attempt else " It has not started, and can be cancelled."
         raise Refused(f"This write is {op.state}. Only an unknown one can be resolved.{hint}")
+    if not happened and _is_being_retried(op, now):
+        raise Refused("A retry of this write is under way. Check again once it has ended.")
     state = State.SUCCEEDED if happened else State.FAILED
     return Change(_move(op, state, now), "resolved", {"as": state, "note": note}, operator)
+
+
+def _is_being_retried(op: Operation, now: float) -> bool:
+    """Its request may not have reached the remote system when the operator looked there."""
+    timeout = op.ran_under["timeout"] if op.ran_under else 0.0
+    return op.state is State.RUNNING and op.attempt > 1 and now < (op.attempted_at or 0) + timeout
 
 
 def deliver(op: Operation, now: float, *, status: Status, stage: Delivery) -> Change | None:
