@@ -287,7 +287,7 @@ async def test_closes_are_classified_by_code_and_reason(code, reason, then):
 @pytest.mark.parametrize(
     ("code", "reason"),
     [
-        (1007, "Request contains an invalid argument."),
+        (1007, "Precondition check failed."),
         (1008, "Operation is not implemented, or supported, or enabled."),
     ],
 )

@@ -11,7 +11,7 @@ from meantime.dialogue import notices
 from meantime.dialogue.output.guard import _TRAILING_TEXT_SECONDS
 from meantime.engine.outcomes import STILL_RUNNING
 from meantime.engine.writes.confirmations import _TRANSCRIPT_SECONDS
-from meantime.models.gemini import history
+from meantime.models.gemini import outgoing
 from meantime.models.gemini.closes import Closed
 from meantime.models.gemini.model import Gemini
 from meantime.models.gemini.setup import merged
@@ -103,7 +103,7 @@ async def notice_is_spoken(shared: SharedState) -> str:
 
 async def history_is_seeded(shared: SharedState) -> str:
     async def trial(model: Gemini) -> str:
-        earlier = history.contents(
+        earlier = outgoing.history(
             given_history.turns([("user", _TELL), ("model", "I will remember it.")])
         )
         with _refusal_fails():

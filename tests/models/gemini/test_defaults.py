@@ -6,8 +6,10 @@ import pytest
 
 from meantime import Agent, ConfigError, Gemini, Limits, ModelError
 from meantime.emulator import Emulator, Quirks, Script
+from meantime.emulator.live import refusals
 from meantime.models.gemini import endpoint
 from tests.harness import CUSTOMER, call, content
+from tests.support.continuity import reconnected
 
 pytestmark = pytest.mark.looptime
 PRICES = {"text_input": 1, "audio_input": 10, "text_output": 100, "audio_output": 1_000}
@@ -41,6 +43,41 @@ async def test_a_default_that_is_refused_is_left_out(field, caplog):
         assert line.said("agent") and field in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        (1007, "Unsupported language code 'de-DE' for transcription."),
+        (1007, "Precondition check failed."),
+        (1008, "Operation is not implemented, or supported, or enabled."),
+        (1011, "Internal error encountered."),
+    ],
+)
+async def test_defaults_give_way_however_the_refusal_is_worded(monkeypatch, code, reason):
+    def refuse(setup, *_):
+        if "languageCodes" in setup["inputAudioTranscription"]:
+            raise refusals.Refusal(reason, code)
+
+    monkeypatch.setattr(refusals, "check_setup", refuse)
+    async with call(script=Script(), gemini={"language": "de-DE"}) as line:
+        await line.turn("Hallo.")
+        assert line.said("agent")
+
+
+@pytest.mark.parametrize(
+    ("reason", "closes"),
+    [("language_codes is not supported.", 1), ("Request contains an invalid argument.", 2)],
+)
+async def test_defaults_that_are_refused_after_the_setup_give_way_once(reason, closes):
+    async with call(gemini={"language": "de-DE"}) as line:
+        for _ in range(closes):
+            await line.model.close(1007, reason)
+            await reconnected(line)
+        assert line.model.setup["inputAudioTranscription"] == {}
+        await line.model.close(1007, reason)
+        await asyncio.sleep(5)
+        assert reason.rstrip(".") in str(line.error)
+
+
 async def test_the_applications_own_field_is_never_left_out():
     gemini = {"setup": {"context_window_compression": {"trigger_tokens": 8_000}}}
     with pytest.raises(ModelError, match="triggerTokens"):
@@ -66,6 +103,16 @@ async def test_a_vertex_key_that_the_region_refuses_goes_to_the_global_host(monk
         with pytest.raises(ModelError, match="credentials"):
             async with agent, agent.converse(CUSTOMER, model=named):
                 pass
+
+
+async def test_a_vertex_key_goes_to_the_global_host_if_the_region_cannot_be_reached(monkeypatch):
+    async with Emulator() as regional, Emulator() as everywhere:
+        regional.refuse_next(*[503] * 9)
+        hosts = {"us-central1": regional.base_url, "global": everywhere.base_url}
+        monkeypatch.setattr(endpoint, "_host", lambda _, location: hosts[location])
+        agent = Agent("Help.", model=Gemini(vertexai=True, api_key="dummy-key"))
+        async with agent, agent.converse(CUSTOMER):
+            assert (await everywhere.session()).setup
 
 
 @pytest.mark.parametrize(

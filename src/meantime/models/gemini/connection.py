@@ -11,7 +11,7 @@ from meantime.core.calls import Declaration
 from meantime.core.errors import ModelError
 from meantime.core.model import Answers, Connection, Image, Marker, ModelInput, Setup, Sound, Text
 from meantime.core.model_events import ModelEvent
-from meantime.models.gemini import history, incoming, outgoing
+from meantime.models.gemini import incoming, outgoing
 from meantime.models.gemini.closes import Closed
 from meantime.models.gemini.dialler import Dialler
 from meantime.models.gemini.model import Gemini
@@ -42,27 +42,38 @@ class GeminiModel:
         last = previous if isinstance(previous, GeminiConnection) else None
         error, life = (last.error, last.life) if last else (None, Life())
         redial.connection_ended(life)
+        dialler.has_spoken |= life.spoke
         redial.handle = redial.handle if setup.may_resume else None
         dialler.wire_log = setup.wire_log
         while True:
             if error:
-                pause = redial.pause_after(error, life, first_dial=last is None)
-                log.info("Dialling again in %.1f s. %s", pause, error)
-                await asyncio.sleep(pause)
+                await self._pause_after(error, life, first_dial=last is None)
             if redial.avoid_scheduling:
                 dialler.profile = replace(dialler.profile, scheduling="unknown")
             dialler.realtime_text |= redial.avoid_client_content
             dialler.history_in_instructions |= redial.avoid_seeding
-            turns = [] if redial.handle else history.contents(setup.history())
+            turns = [] if redial.handle else outgoing.history(setup.history())
             life = Life(resumed=bool(redial.handle), seeded=bool(turns))
             try:
                 socket = await dialler.dial(
                     setup.instructions, list(setup.tools), turns, handle=redial.handle
                 )
             except ModelError as failure:
-                error = None if dialler.fall_back(failure) else failure
+                error = failure
             else:
                 return GeminiConnection(socket, dialler, redial, life, emit, last)
+
+    async def _pause_after(self, error: ModelError, life: Life, *, first_dial: bool) -> None:
+        try:
+            pause = self._redial.pause_after(error, life, first_dial=first_dial)
+        except ModelError:
+            if not self._dialler.fall_back(error):
+                raise
+            # The old session was set up in the way that has just been given up.
+            self._redial.handle = None
+        else:
+            log.info("Dialling again in %.1f s. %s", pause, error)
+            await asyncio.sleep(pause)
 
 
 class GeminiConnection:

@@ -17,9 +17,8 @@ from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError, ModelError
 from meantime.core.model import Capabilities, WireLog
 from meantime.core.text import Json, lookup, sendable
-from meantime.models.gemini import defaults, incoming, outgoing, setup
-from meantime.models.gemini import history as histories
-from meantime.models.gemini.closes import Unreachable, refusal
+from meantime.models.gemini import incoming, outgoing, setup
+from meantime.models.gemini.closes import Closed, Unreachable, refusal
 from meantime.models.gemini.endpoint import Endpoint
 from meantime.models.gemini.model import Gemini
 from meantime.models.gemini.refusals import check_tools
@@ -34,6 +33,10 @@ MAX_MESSAGE_BYTES = 16 * 2**20
 # The library's default would hide most of a second of caller audio.
 _WRITE_BUFFER_BYTES = 8 * 2**10
 _WRONG_HOST = re.compile("HTTP 4|not found|api key|credential|permission", re.IGNORECASE)
+_NAMES_A_DEFAULT = re.compile(
+    "turn.?(coverage|includes)|language.?code|(trigger|target).?tokens", re.IGNORECASE
+)
+_OTHER_CAUSE = re.compile("not found|api key|credential|permission|quota|voice", re.IGNORECASE)
 
 # At debug level the library logs request headers and frames: the key, and all that is said.
 _WIRE_LOG = logging.Logger("meantime.wire", logging.CRITICAL)
@@ -51,6 +54,7 @@ class Dialler:
         self.resumes = "sessionResumption" in model._settings
         self.replays = self.resumes and bool(self.endpoint.vertex)
         self.wire_log: WireLog | None = None
+        self.has_spoken = False
         self._gemini = model
         self._has_connected = False
         self._adds_defaults = model._adds_defaults
@@ -76,18 +80,28 @@ class Dialler:
         check_tools(self.model, self._gemini._settings, self.profile, tools, vertex=vertex)
 
     def fall_back(self, error: ModelError) -> bool:
-        """Whether a first dial that was refused is worth making another way, now chosen."""
-        if self._has_connected or isinstance(error, Unreachable):
-            return False
-        if self._adds_defaults and defaults.may_have_caused(error):
+        """Whether an error that would end the call leaves another way to dial, now chosen."""
+        other = None if self._has_connected else self.endpoint.other_base_url
+        if self._adds_defaults and self._may_be_our_defaults(error):
             self._adds_defaults, change = False, "without meantime's setup defaults"
-        elif (other := self.endpoint.other_base_url) and _WRONG_HOST.search(str(error)):
+        elif other and (isinstance(error, Unreachable) or _WRONG_HOST.search(str(error))):
             self.endpoint = replace(self.endpoint, base_url=other, other_base_url=None)
             change = f"at {self.endpoint.host}"
         else:
             return False
         log.warning("Dialling again %s. %s", change, error)
         return True
+
+    def _may_be_our_defaults(self, error: ModelError) -> bool:
+        if not isinstance(error, Closed):
+            return False
+        if _NAMES_A_DEFAULT.search(error.reason):
+            return True
+        if self._has_connected:
+            # A setting can pass the setup, and be refused only when it is first used.
+            return not self.has_spoken and "invalid argument" in error.reason.lower()
+        # Nobody knows how the service would word it, so only a known cause clears them.
+        return error.code in (1007, 1008, 1011) and not _OTHER_CAUSE.search(error.reason)
 
     async def dial(
         self,
@@ -101,16 +115,16 @@ class Dialler:
         if not self.endpoint.has_credentials:
             raise ConfigError("No credentials: set GEMINI_API_KEY, or pass Gemini(api_key=...).")
         if history and self.history_in_instructions:
-            instructions, history = f"{instructions}\n\n{histories.as_instructions(history)}", []
+            instructions, history = f"{instructions}\n\n{outgoing.as_instructions(history)}", []
         if not self.profile.function_parts_in_history:
-            history = histories.without_function_parts(history)
+            history = outgoing.without_function_parts(history)
         settings = self._gemini._settings
         if self._adds_defaults:
             # A resumed session still holds the history that it was seeded with.
             declared = [setup.declared(tool, self.profile) for tool in tools]
-            opening = defaults.opening_tokens(sendable(instructions), declared, history)
+            opening = setup.opening_tokens(sendable(instructions), declared, history)
             self._opening_tokens = max(self._opening_tokens, opening)
-            settings = defaults.added_to(settings, self.profile, opening=self._opening_tokens)
+            settings = setup.with_defaults(settings, self.profile, opening=self._opening_tokens)
         if self.resumes:
             resumption = {"handle": handle, "transparent": self.replays}
             settings = settings | {"sessionResumption": {k: v for k, v in resumption.items() if v}}

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import msgspec
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
@@ -20,6 +21,12 @@ log = logging.getLogger("meantime")
 
 MAX_VOCABULARY = 1_000
 _MAX_DEPTH = 16
+_TRIGGER_TOKENS, _TARGET_TOKENS = 24_000, 12_000
+# From here on the service's own trigger is as early.
+_LATEST_TRIGGER = 100_000
+_BYTES_PER_TOKEN = 4
+_STEP_TOKENS = 4_000
+_COMPRESSION = "contextWindowCompression"
 # google-genai's LiveConnectConfig takes these at the top, though they travel one level down.
 _GENERATION_FIELDS = {
     "enableAffectiveDialog",
@@ -101,6 +108,33 @@ def settings(
                 value = {key: value}
             fields = merged(fields, value)
     return merged(fields, _extra(extra))
+
+
+def opening_tokens(*given: object) -> int:
+    """Roughly what a session holds before anyone speaks, rounded down to a step."""
+    return len(msgspec.json.encode(given)) // _BYTES_PER_TOKEN // _STEP_TOKENS * _STEP_TOKENS
+
+
+def with_defaults(fields: Json, profile: Profile, *, opening: int) -> Json:
+    """Adds the fields that Google advises, where the application has not set them."""
+    ours: Json = {}
+    if profile.turn_coverage:
+        ours["realtimeInputConfig"] = {"turnCoverage": profile.turn_coverage}
+    language = lookup(fields, "generationConfig.speechConfig.languageCode")
+    if language and not _has(fields, "inputAudioTranscription", "languageHints", "languageAuto"):
+        ours["inputAudioTranscription"] = {"languageCodes": [language]}
+    # Half of our pair beside half of the application's could put the target above the trigger.
+    is_sized = _has(fields, _COMPRESSION, "triggerTokens", "slidingWindow.targetTokens")
+    if _COMPRESSION in fields and not is_sized and opening + _TRIGGER_TOKENS < _LATEST_TRIGGER:
+        ours[_COMPRESSION] = {
+            "triggerTokens": opening + _TRIGGER_TOKENS,
+            "slidingWindow": {"targetTokens": opening + _TARGET_TOKENS},
+        }
+    return merged(ours, fields)
+
+
+def _has(fields: Json, section: str, *paths: str) -> bool:
+    return any(lookup(fields, f"{section}.{path}") is not None for path in paths)
 
 
 def message(
