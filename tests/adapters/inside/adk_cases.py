@@ -209,3 +209,14 @@ async def test_mistakes_are_named():
     )
     with pytest.raises(ConfigError, match="who is calling"):
         await anext(runner.run_live(**ids))
+
+
+async def test_grounding_and_a_failed_reply_are_each_one_event():
+    async with Engine([find]) as engine, join(engine) as line:
+        for _ in range(2):
+            await line.model.send(content(groundingMetadata={"webSearchQueries": ["rain"]}))
+            await line.model.send(content(turnComplete=True, turnCompleteReason="BLOCKLIST"))
+        await asyncio.sleep(60)
+        assert [event.queries for event in line.of(events.Grounded)] == [("rain",)] * 2
+        assert [event.reason for event in line.of(events.ReplyFailed)] == ["blocklist"] * 2
+        assert not line.over.done()

@@ -11,6 +11,7 @@ from meantime.core.writes.ledger import LedgerDown, Refused
 from meantime.ledger import call_log, schema, search
 from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
+from tests.harness import content
 from tests.server.console.support import (
     ask,
     call,
@@ -48,6 +49,22 @@ def everything(database):
 def move_clock(monkeypatch, seconds):
     now = Database.now
     monkeypatch.setattr(Database, "now", lambda self, db: now(self, db) + seconds)
+
+
+@pytest.mark.parametrize(("days", "queries"), [(0, None), (1, ["rain in Leeds"])])
+async def test_a_failed_reply_can_be_found_and_searches_count_as_speech(days, queries):
+    async with served(order_status, transcript_days=days) as site:
+        site.http.headers.update(operator())
+        browser = await call(site)
+        await browser.model.send(content(groundingMetadata={"webSearchQueries": ["rain in Leeds"]}))
+        await browser.model.send(content(turnComplete=True, turnCompleteReason="BLOCKLIST"))
+        await browser.until("reply_failed")
+        await hang_up(browser)
+        logged = (await get(site, f"conversations/{browser.id}"))["events"]
+        assert await found(site, q="reply_failed") == [browser.id]
+    by_type = {event["type"]: event for event in logged}
+    assert by_type["reply_failed"]["reason"] == "blocklist"
+    assert by_type["grounded"].get("queries") == queries
 
 
 async def test_a_call_to_an_agent_with_no_writes_is_recorded_as_it_goes(ledger):

@@ -141,6 +141,7 @@ class _Run(LiveRequestQueue):
         self._other_calls: set[str | None] = set()
         self._sender: asyncio.Task[Any] | None = None
         self._heard_fragments = False
+        self._grounding: types.GroundingMetadata | None = None
 
     async def follow(self, events: AsyncGenerator[Event]) -> AsyncGenerator[Event]:
         read_ahead = ReadAhead(self._driver, self._read(events), self._signals)
@@ -219,6 +220,11 @@ class _Run(LiveRequestQueue):
             repeated = self._heard_fragments and not event.partial
             self._heard_fragments = bool(event.partial)
             heard = None if repeated else heard
+        # It repeats the grounding too, up to the end of the turn.
+        grounding = (
+            event.grounding_metadata if event.grounding_metadata != self._grounding else None
+        )
+        self._grounding = None if event.turn_complete else grounding or self._grounding
         parts = (event.content and event.content.parts) or ()
         message = types.LiveServerMessage(
             voice_activity=event.voice_activity,
@@ -228,6 +234,8 @@ class _Run(LiveRequestQueue):
                 output_transcription=said if event.partial else None,
                 interrupted=event.interrupted,
                 turn_complete=event.turn_complete,
+                turn_complete_reason=event.turn_complete_reason,
+                grounding_metadata=grounding,
                 interaction_status=event.interaction_status,
             ),
         )

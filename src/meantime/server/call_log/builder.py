@@ -48,13 +48,15 @@ _FIELDS: dict[type[events.Event], tuple[str, str]] = {
     events.WriteChanged: ("operation_id tool attempts", "outcome"),
     events.BusinessResult: ("call_id tool name", ""),
     events.ClaimCaught: ("tool mode heard", "text"),
+    events.ReplyFailed: ("reason", ""),
+    events.Grounded: ("", "queries"),
     events.Reconnected: ("resumed seconds reason", ""),
     events.Transferred: ("to", "summary"),
     events.Idle: ("", ""),
     events.Ended: ("reason", ""),
 }
 _TYPES = {kind: re.sub(r"(?<=.)(?=[A-Z])", "_", kind.__name__).lower() for kind in _FIELDS}
-_FINDABLE = (events.ClaimCaught, events.Reconnected, events.Transferred)
+_FINDABLE = (events.ClaimCaught, events.ReplyFailed, events.Reconnected, events.Transferred)
 
 
 @dataclass(slots=True)
@@ -279,6 +281,8 @@ def _clipped(value: Any, limit: int) -> Any:
 
 def _spoken(value: Any) -> Any:
     value = value.to_dict() if hasattr(value, "to_dict") else value
+    if isinstance(value, tuple):
+        return [_clipped(each, _LONGEST_LABEL) for each in value[:_MOST_LABELS]]
     if not isinstance(value, dict):
         return _clipped(value, _LONGEST_FIELD)
     value = _shallow(value, _DEEPEST)

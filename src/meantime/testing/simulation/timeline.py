@@ -45,6 +45,8 @@ def _entry(event: events.Event) -> tuple[str, str] | None:
             return "write", f"{event.tool} is {event.outcome.status}"
         case events.ClaimCaught():
             return "guard", f"{event.mode}: {event.text}"
+        case events.ReplyFailed():
+            return "line", f"the reply failed: {event.reason}"
         case events.Reconnected():
             return "line", "resumed" if event.resumed else "started a new session"
         case events.Ended():

@@ -46,6 +46,12 @@ const LINES = {
     quote(text),
     remark(heard ? "The caller may have heard it." : "The caller did not hear it."),
   ],
+  reply_failed: ({ reason }) => [
+    "runtime",
+    badge("bad", "Reply failed"),
+    remark(format.words(reason)),
+  ],
+  grounded: ({ queries = [] }) => ["runtime", remark("Searched Google"), quote(queries.join("; "))],
   reconnected: ({ seconds, resumed, reason }) => [
     "runtime",
     badge("pending", "Reconnected"),
