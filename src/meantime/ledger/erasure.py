@@ -20,7 +20,7 @@ from meantime.ledger.database import Database
 from meantime.ledger.schema import audit as entries
 from meantime.ledger.schema import conversations, details, operations
 
-BATCH = 1_000
+BATCH = 500
 # A conversation takes hundreds of events with it.
 _CONVERSATIONS_AT_ONCE = 25
 # SQLite has no queue for its lock. Whoever waits for it looks again every 0.1 s.
@@ -110,6 +110,7 @@ def _in_batches(
     while True:
         with database.reading(snapshot=True) as db:
             keys = db.execute(rest).all()
+        began = time.monotonic()
         if keys:
             with database.writing(patient=True) as db:
                 deleted += delete(db, _among(columns, keys) & which)
@@ -117,7 +118,8 @@ def _in_batches(
             return deleted
         rest = query.where(sa.tuple_(*columns) > tuple(keys[-1]))
         if database.is_sqlite:
-            time.sleep(_PAUSE_SECONDS)
+            # However slow the machine, the lock is free for at least half of the time.
+            time.sleep(max(_PAUSE_SECONDS, time.monotonic() - began))
 
 
 def _among(columns: Sequence[sa.Column[Any]], keys: Sequence[sa.Row[Any]]) -> Condition:

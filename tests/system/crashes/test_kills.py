@@ -65,9 +65,9 @@ async def test_a_kill_between_the_banks_effect_and_its_reply(tmp_path, declarati
 @pytest.mark.slow
 async def test_a_dead_workers_lease_lapses_by_the_real_clock(ledger):
     async with scene(ledger, "idempotent", "none") as world:
-        first = world.start(kill_at=NO_REPLY, lease_seconds=1)
+        first = world.start(kill_at=NO_REPLY, lease_seconds=3)
         await dies(first, world.ask_for_the_refund(first))
-        world.start()
+        world.start(lease_seconds=3)
         await until(lambda: "ok" in world.handed_over)
         assert (len(world.bank.requests), len(world.bank.effects)) == (2, 1)
 
