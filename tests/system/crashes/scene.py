@@ -50,7 +50,7 @@ class Scene:
             if status == "ok":
                 # Or the two stages of delivery could be recorded as one.
                 await self.until_stored(lambda op: op.delivery != "owed")
-            await speak(model)
+            await speak(model, "Your refund went through." if status == "ok" else "Right.")
             if status == "needs_confirmation":
                 node.tell("tap")
             elif status == "pending_approval":
@@ -115,8 +115,8 @@ async def next_status(model, heard):
     return statuses(model)[heard]
 
 
-async def speak(model):
-    await model.say("Right.", seconds=0.02)
+async def speak(model, words="Right."):
+    await model.say(words, seconds=0.02)
 
 
 async def until(condition):
