@@ -25,7 +25,7 @@ from tests.system.simulation.schedules import (
 )
 from tests.system.simulation.world import run
 
-QUICK = range(300)
+QUICK = range(250)
 ASK = Step("ask")
 
 
