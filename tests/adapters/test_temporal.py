@@ -126,7 +126,7 @@ async def test_a_long_one_is_pending_joins_a_repeat_and_ends_as_a_notice(shop):
             assert (await line.ask("refund", order_id="A17"))["status"] == "pending"
         handle = await shop.handle()
         await handle.signal(Refund.end, "continue")
-        await say(line, "It is on its way.")
+        await say(line, "Not yet, I am still waiting.")
         await handle.signal(Refund.end, "pay")
         told = (await notice(line))["outcome"]
 
@@ -158,10 +158,10 @@ async def test_a_killed_process_leaves_it_pending_for_the_next(server, shop, tim
 
     async with shop.worker(), call(shop.tool(), on_undelivered=shop.on_undelivered) as line:
         assert (await notice(line))["outcome"]["status"] == "pending"
-        await say(line, "Your refund is still on its way.")
+        await say(line, "Not yet, I am still waiting.")
         await handle.signal(Refund.end, "pay")
         assert (await notice(line))["outcome"]["status"] == "ok"
-        await say(line, "It has arrived.")
+        await say(line, "Your refund went through.")
 
     assert trail(shop.admin).count("started") == 1
     assert "unknown" not in trail(shop.admin) and shop.handed == []
