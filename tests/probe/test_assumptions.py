@@ -6,6 +6,7 @@ import pytest
 
 from meantime import ModelError, Risk, events, tool
 from meantime.emulator import Emulator, Quirks, Script
+from meantime.models.gemini import endpoint
 from meantime.probe.assumptions import ASSUMPTIONS
 from tests.harness import THINKING, V2_5, V3_1, V3_8, call, content, speech
 from tests.probe.support import SCRIPT, findings, probe_of, service, transcribing
@@ -74,9 +75,9 @@ def verdicts(found):
 @pytest.mark.parametrize(
     ("model", "settings", "skipped"),
     [
-        (V3_8, {}, []),
-        (V3_8, {"vertexai": True, "language": "de-DE"}, []),
-        (V3_1, {}, ["silent", "when_idle", "interrupt", "speech_spares_non_blocking"]),
+        (V3_8, {}, ["region"]),
+        (V3_8, {"vertexai": True, "language": "de-DE"}, ["region"]),
+        (V3_1, {}, ["region", "silent", "when_idle", "interrupt", "speech_spares_non_blocking"]),
     ],
 )
 async def test_all_hold_on_a_service_that_is_as_assumed(model, settings, skipped):
@@ -109,7 +110,19 @@ async def test_a_false_assumption_fails_and_names_its_setting(name, fault, setti
 
 
 def test_every_assumption_is_shown_to_fail():
-    assert {name for name, _, _ in FAULTS} == {assumption.name for assumption in ASSUMPTIONS}
+    shown = {"region", *(name for name, _, _ in FAULTS)}
+    assert shown == {assumption.name for assumption in ASSUMPTIONS}
+
+
+@pytest.mark.parametrize(("key", "verdict"), [("dummy-key", "holds"), ("another", "fails")])
+async def test_a_vertex_key_is_tried_in_the_region_and_then_at_the_global_host(
+    monkeypatch, key, verdict
+):
+    async with Emulator(api_key=key) as regional, Emulator() as everywhere:
+        hosts = {"us-central1": regional.base_url, "global": everywhere.base_url}
+        monkeypatch.setattr(endpoint, "_host", lambda _, location: hosts[location])
+        found = await findings(probe_of(None, "region", "defaults", vertexai=True))
+    assert verdicts(found) == {"region": verdict, "defaults": "holds"}
 
 
 @pytest.mark.parametrize(

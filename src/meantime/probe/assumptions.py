@@ -49,8 +49,16 @@ _ANSWERED_AS_USUAL = (
     "meantime acts only on a cancellation that comes, and answers every other call."
 )
 
-# The setup and the text channel come first, because every later trial relies on them.
+# The host, the setup and the text channel come first, because every later trial relies on them.
 ASSUMPTIONS = (
+    Assumption(
+        "region",
+        "A Vertex key that is given no location works in us-central1.",
+        trials.region_is_served,
+        "Each conversation dials the region in vain, and then the global host.",
+        'Gemini(base_url="https://aiplatform.googleapis.com")',
+        lambda dialler: bool(dialler.endpoint.other_base_url),
+    ),
     Assumption(
         "defaults",
         "The setup may set turn coverage, a compression trigger and the transcriber's language.",

@@ -2,9 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from meantime.core import model_events
 from meantime.core.calls import Answer, Scheduling, ToolCall
+from meantime.core.errors import ModelError
 from meantime.core.outcome import Outcome
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND, OUTPUT_BYTES_PER_SECOND
 from meantime.dialogue import notices
@@ -61,6 +63,21 @@ async def _either_way(
         except Fails:
             raise failure from None
         raise Fails(str(failure), works=(name, other)) from None
+
+
+async def region_is_served(shared: SharedState) -> str:
+    plain = shared.model_with("adds_defaults", False)
+    # An earlier attempt may have moved on to the other host.
+    plain._given = replace(plain._given, base_url=None)
+    try:
+        async with shared.session(model=plain):
+            return "The regional host accepted the setup."
+    except ModelError as error:
+        # If this is refused too, the fault lies elsewhere. If not, later checks go on this way.
+        plain._given = replace(plain._given, base_url=plain._given.resolve().other_base_url)
+        async with shared.session(model=plain):
+            shared.model = shared.model_with("given", plain._given)
+        raise Fails(str(error)) from None
 
 
 async def defaults_are_accepted(shared: SharedState) -> str:
