@@ -123,7 +123,8 @@ class Process(asyncio.AbstractEventLoop):
         return self._set_timer(delay, callback)
 
     def _poll(self, callback, wake, args):
-        if not self._interruptions and self.sweep_is_idle():
+        # A poll is a step for an interruption to count, and what is ready would run before it.
+        if not (self._interruptions or self._scheduler.ready) and self.sweep_is_idle():
             self._set_timer(POLL_SECONDS, callback)
         else:
             wake(*args)

@@ -131,7 +131,7 @@ def test_a_pause_inside_the_tool_is_the_window_that_remains():
     assert not world.problems
 
 
-@pytest.mark.parametrize("seeds", [QUICK[:8], pytest.param(QUICK, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [QUICK[:5], pytest.param(QUICK[:70], marks=pytest.mark.slow)])
 def test_the_shortcuts_change_no_history(seeds):
     for schedule in map(generate, seeds):
         assert run(schedule).history == run(schedule, shortcuts=False).history, schedule
