@@ -349,9 +349,9 @@ async def test_the_example(server, monkeypatch, capsys):
                 await say(line, "One moment.")
                 refused = (await notice(line))["outcome"]
             assert refused["status"] == "failed" and "more than was paid" in refused["message"]
-            await say(line, "That is too much.")
+            await say(line, "I could not refund that much.")
             assert (await confirmed(line, 20))["status"] == "pending"
-            await line.model.say("It is on its way.", seconds=0.2)
+            await line.model.say("I am working on it.", seconds=0.2)
             await line.until(events.Idle)
         assert await worker.stdout.readline() == b"Paid 2000 cents on order 1001.\n"
         await until(lambda: "To customer-7: your refund is ok." in capsys.readouterr().out)

@@ -102,7 +102,9 @@ class NoticeSender:
             if closing:
                 closing.last_prompted = now
         if is_quiet := self.is_quiet(now):
-            turns.tell_again_if_passed_over()
+            # Anything said between a read-back and its answer could void the consent.
+            if not self._tools.proposed:
+                turns.tell_again_if_passed_over()
         if closing:
             return self._close(closing, waits, now)
         if is_quiet:

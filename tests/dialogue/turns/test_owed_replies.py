@@ -38,6 +38,19 @@ async def test_an_outcome_that_the_callers_question_pushed_aside_is_given_again(
 
 
 @virtual
+async def test_an_outcome_is_not_given_again_between_a_read_back_and_its_answer(bank):
+    async with call(bank.tool(), silent=True) as line:
+        await tapped(line)
+        await propose(line, order_id="B2", amount=5)
+        await asyncio.sleep(4)
+        assert len(notices(line.model, "outcome")) == 1
+        await line.model.caller_says("Yes.")
+        assert (await line.ask("refund", order_id="B2", amount=5))["status"] == "ok"
+        await say(line, "The refund on order B2 is done.")
+        assert (await notice(line))["arguments"]["order_id"] == "A17"
+
+
+@virtual
 async def test_one_reply_may_tell_the_outcome_and_answer_the_question(bank, admin):
     async with call(bank.tool(), silent=True) as line:
         await tapped(line)
