@@ -65,6 +65,21 @@ async def test_a_write_whose_lazy_result_fails_part_way_is_unknown(error):
             assert (await line.ask(name, shape=shape))["status"] == "unknown", (name, shape)
 
 
+async def test_a_write_that_returns_coroutines_is_not_called_done():
+    def pay(number):
+        work = asyncio.sleep(0)
+        work.close()  # Or Python warns of it, in some later test.
+        return work
+
+    @tool(Risk.WRITE_LOW_RISK, confirm=False)
+    async def pay_all(count: int):
+        return map(pay, range(count)) if count > 1 else pay(0)
+
+    async with call(pay_all) as line:
+        for count in 1, 2:
+            assert (await line.ask("pay_all", count=count))["status"] == "unknown"
+
+
 async def test_lazy_results_arrive_whole_and_a_cursor_stays_on_its_thread():
     @tool(Risk.READ_SLOW)
     def rows():

@@ -4,7 +4,7 @@ import asyncio
 import copy
 import dataclasses
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -48,6 +48,8 @@ class _Producer:
         """The very same object if nothing in it is lazy. The tool's own is never changed."""
         if type(value) in _SCALARS or depth > MAX_DEPTH:
             return value
+        if self._on_loop and isinstance(value, Coroutine):
+            raise TypeError("The result holds a coroutine, whose work was never done. Await it.")
         if isinstance(value, Mapping):
             changed = await self._changed(value.items(), depth)
             return {**value, **changed} if changed else value

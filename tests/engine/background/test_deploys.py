@@ -7,7 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 
 import pytest
-from pydantic import BaseModel, SecretStr
+from pydantic import BaseModel, Field, SecretBytes, SecretStr
 
 from meantime import Agent, Approval, Caller, ConfigError, Context, Limits, NoResults, Risk, tool
 from meantime.core.writes.ledger import Refused
@@ -42,6 +42,36 @@ def send(to: Place, at: datetime): ...
 def send_to_floor(to: PlaceWithFloor, at: datetime): ...
 def set_pin(pin: SecretStr): ...
 def set_pin_with_note(pin: SecretStr, note: str = ""): ...
+def set_code(code: SecretStr): ...
+def by_any_id(order_id: int | str): ...
+def redeem(pin: SecretStr, amount: Decimal, reason: str = ""): ...
+def redeem_other_default(pin: SecretStr, amount: Decimal, reason: str = "none given"): ...
+def redeem_text(pin: SecretStr, amount: str, reason: str = ""): ...
+def redeem_bytes(pin: SecretBytes, amount: Decimal): ...
+
+
+class Card(BaseModel):
+    number: SecretStr
+
+
+class CardWithName(Card):
+    name: str = ""
+
+
+class Flat(BaseModel):
+    street: str
+    door: str
+
+
+class Hidden(BaseModel):
+    street: str
+    code: str = Field("", exclude=True)
+
+
+def open_door(pin: SecretStr, at: Hidden): ...
+def send_to_either(to: Flat | Place): ...
+def charge(card: Card): ...
+def charge_with_name(card: CardWithName): ...
 
 
 def version(function, given, **options):
@@ -49,19 +79,21 @@ def version(function, given, **options):
     return getattr(write, MARK), given
 
 
-async def is_same(first, second, *, released=False):
+async def is_same(first, second, *, released=False, settled=False):
     async def draft(write, given):
         args = write.signature.validate(given)
         return await proposals.draft(None, write, Context(CUSTOMER), given, args, "en"), args
 
     op, _ = await draft(*first)
     op = replace(op, identity=None, formerly=None) if released else op
+    op = replace(op, given=op.masked_given) if settled else op
     return matching.is_same_request(second[0], *await draft(*second), op)
 
 
 NARROW = {"identity": ["order_id", "amount"]}
 LATE, BROKEN = TWENTY | {"reason": "late"}, TWENTY | {"reason": "broken"}
 PARCEL = {"to": {"street": "1 High St"}, "at": "2027-01-02T14:00:00+02:00"}
+GIFT, CARD = {"pin": "1", "amount": "20.00"}, {"card": {"number": "1"}}
 SAME = {
     "an optional parameter": (version(plain, TWENTY), version(with_note, TWENTY)),
     "one that the model fills": (version(plain, LATE), version(with_note, LATE | {"note": "x"})),
@@ -80,8 +112,26 @@ SAME = {
         version(send_to_floor, PARCEL | {"at": "2027-01-02T12:00:00Z"}),
     ),
     "beside a secret": (version(set_pin, {"pin": "1"}), version(set_pin_with_note, {"pin": "1"})),
+    "a default beside a secret": (version(redeem, GIFT), version(redeem_other_default, GIFT)),
+    "a type beside a secret": (version(redeem_text, GIFT), version(redeem, GIFT)),
+    "a field beside a secret": (version(charge, CARD), version(charge_with_name, CARD)),
+    "a renamed secret": (version(set_pin, {"pin": "1"}), version(set_code, {"code": "1"})),
 }
 DIFFERENT = {
+    "a member of a union": (
+        version(send_to_either, {"to": {"street": "High St"}}),
+        version(send_to_either, {"to": {"street": "High St", "door": "2"}}),
+    ),
+    "digits as either type": (
+        version(by_any_id, {"order_id": "007"}),
+        version(by_any_id, {"order_id": 7}),
+    ),
+    "a secret alone": (version(redeem, GIFT), version(redeem, GIFT | {"pin": "2", "amount": 20})),
+    "a secret beside a field that is not stored": (
+        version(open_door, {"pin": "1", "at": {"street": "High St"}}),
+        version(open_door, {"pin": "2", "at": {"street": "High St"}}),
+    ),
+    "secret bytes": (version(redeem_bytes, GIFT), version(redeem_bytes, GIFT | {"pin": "2"})),
     "amount": (version(plain, TWENTY), version(with_note, TWENTY | {"amount": 21})),
     "text in both identities": (version(plain, LATE), version(with_note, BROKEN)),
     "digits as text": (
@@ -104,6 +154,8 @@ async def test_a_request_is_recognised_across_a_change_in_either_direction(case)
     found.append(await is_same(old, new, released=True))
     if not new[0].policy.formerly:
         found.append(await is_same(new, old, released=True))
+    found.append(await is_same(old, new, settled=True))
+    found.append(await is_same(old, new, settled=True, released=True))
     assert set(found) == {case in SAME}
 
 

@@ -85,9 +85,14 @@ def fingerprints(tool: Tool, op: Operation, args: SimpleNamespace) -> set[str]:
     return {op.fingerprint, fingerprint(tool, subject_of(Caller(None), op.conversation_id), args)}
 
 
+def is_bound(tool: Tool, op: Operation) -> bool:
+    """Whether the tool has the parameters that it had when it stored these arguments."""
+    return _binding(tool, op.tool, op.given, op.arguments) == op.binding
+
+
 def stored_arguments(tool: Tool, op: Operation) -> SimpleNamespace | None:
     """What was consented to, or None if the tool or the record has changed since."""
-    if _binding(tool, op.tool, op.given, op.arguments) != op.binding:
+    if not is_bound(tool, op):
         return None
     try:
         return tool.signature.validate(op.given, stored=True)
