@@ -17,7 +17,7 @@ from meantime.engine import containment
 from meantime.engine.concurrency import Slots
 from meantime.engine.runner import Runner
 from meantime.runtime.lag import LagMonitor
-from meantime.tools import lazy
+from meantime.tools.results import lazy
 from tests.harness import call
 from tests.server.support import eventually
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from meantime.core.errors import ConfigError
-from meantime.core.interpreter import ReadBack
+from meantime.core.protocols.interpreter import ReadBack
 from meantime.dialogue.consent.answers import AnswerRules
 from meantime.language import answers
 from meantime.language.values import asks_question

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from meantime.core.interpreter import UNFINISHED, Action, Claim
+from meantime.core.protocols.interpreter import UNFINISHED, Action, Claim
 from meantime.language.claims import find
 from meantime.language.values.text import sentences
 

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from meantime.core.interpreter import ReadBack
+from meantime.core.protocols.interpreter import ReadBack
 from meantime.language.read_backs import states
 from meantime.language.values.read_back import coverage
 

@@ -1,14 +1,14 @@
-"""The runtime needs nothing of a model but what `core.model` describes."""
+"""The runtime needs nothing of a model but what `core.protocols.model` describes."""
 
 import asyncio
 
 import pytest
 
 from meantime import Agent, events
-from meantime.core import model_events as says
 from meantime.core.calls import ToolCall
 from meantime.core.errors import ModelError
-from meantime.core.model import Answers, Capabilities, Text
+from meantime.core.protocols import model_events as says
+from meantime.core.protocols.model import Answers, Capabilities, Text
 from tests.harness import CUSTOMER
 from tests.support.writes import TWENTY, stored
 

@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from meantime import Caller, Context, Engine, Gemini, Risk, events, tool
 from meantime.core.calls import ToolCall
-from meantime.core.observers import Observers
+from meantime.core.protocols.observers import Observers
 from meantime.core.usage import Usage
 from meantime.models.gemini.dialler import Dialler
 from meantime.telemetry import instruments, scrape

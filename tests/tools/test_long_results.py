@@ -3,9 +3,9 @@
 import pytest
 from pydantic import BaseModel, computed_field
 
-from meantime.tools import lazy, output
-from meantime.tools.output import OutputFilter
-from meantime.tools.trim import fit
+from meantime.tools.results import lazy, output
+from meantime.tools.results.output import OutputFilter
+from meantime.tools.results.trim import fit
 
 
 class Row(BaseModel):

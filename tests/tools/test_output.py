@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer
 
 from meantime import ConfigError
-from meantime.tools.output import OutputFilter
-from meantime.tools.trim import fit
+from meantime.tools.results.output import OutputFilter
+from meantime.tools.results.trim import fit
 
 
 class Refund(BaseModel):

@@ -4,7 +4,7 @@ import pytest
 from pydantic import BaseModel
 
 from meantime import ConfigError
-from meantime.tools.output import OutputFilter
+from meantime.tools.results.output import OutputFilter
 from tests.engine.test_outcomes import giving, outcome_of
 from tests.harness import call
 

@@ -5,7 +5,14 @@ import logging
 from collections.abc import Callable, Coroutine, Hashable, Sequence
 from typing import Any, TypeVar, cast, get_args
 
-from meantime.core.interpreter import UNFINISHED, Action, Claim, Interpreter, ReadBack, Verdict
+from meantime.core.protocols.interpreter import (
+    UNFINISHED,
+    Action,
+    Claim,
+    Interpreter,
+    ReadBack,
+    Verdict,
+)
 from meantime.dialogue.consent.answers import Reading
 from meantime.engine.runner import Runner, result_within
 from meantime.language.values.text import finished_sentences

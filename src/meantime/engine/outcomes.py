@@ -13,9 +13,9 @@ from meantime.core.errors import InvalidArgument, NoResults, ToolError
 from meantime.core.outcome import Outcome
 from meantime.core.text import sendable, shortened
 from meantime.tools.decorator import Tool
-from meantime.tools.output import plain
-from meantime.tools.reported_status import Reported, reported_status
-from meantime.tools.trim import RECORD_FIELDS, fit
+from meantime.tools.results.output import plain
+from meantime.tools.results.reported_status import Reported, reported_status
+from meantime.tools.results.trim import RECORD_FIELDS, fit
 
 log = logging.getLogger("meantime")
 

@@ -13,12 +13,12 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from meantime.core.context import Context
-from meantime.core.observers import Monitor
+from meantime.core.protocols.observers import Monitor
 from meantime.core.threads import DAEMON_THREADS
 from meantime.engine.concurrency import Slots, enter
 from meantime.engine.containment import Contained, containing, ordinary
 from meantime.tools.decorator import Tool
-from meantime.tools.lazy import produced, produced_on_thread
+from meantime.tools.results.lazy import produced, produced_on_thread
 
 T = TypeVar("T")
 log = logging.getLogger("meantime")

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar, get_args
 import msgspec
 
 from meantime.core.errors import ConfigError
-from meantime.core.interpreter import Action, Claim, ReadBack, Verdict
+from meantime.core.protocols.interpreter import Action, Claim, ReadBack, Verdict
 from meantime.language import chat_prompts
 from meantime.language.claims import phrases
 from meantime.language.values.text import sentences

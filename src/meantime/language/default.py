@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from meantime.core.interpreter import Action, Claim, ReadBack, Verdict
+from meantime.core.protocols.interpreter import Action, Claim, ReadBack, Verdict
 from meantime.language import answers, claims, classifier, read_backs
 
 

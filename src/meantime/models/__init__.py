@@ -1,1 +1,1 @@
-"""One package for each provider, behind the `Model` protocol of `core.model`."""
+"""One package for each provider, behind the `Model` protocol of `core.protocols.model`."""

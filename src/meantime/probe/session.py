@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from meantime.core import model_events
 from meantime.core.calls import Answer, Declaration, Scheduling, ToolCall
-from meantime.core.model import REPLY_SECONDS
 from meantime.core.outcome import Outcome
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND, OUTPUT_BYTES_PER_SECOND
+from meantime.core.protocols import model_events
+from meantime.core.protocols.model import REPLY_SECONDS
 from meantime.core.text import Json
 from meantime.core.usage import Usage
 from meantime.engine.instructions import policy_text

@@ -4,12 +4,12 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from meantime.core import model_events
 from meantime.core.calls import Answer, Scheduling, ToolCall
 from meantime.core.errors import ModelError
 from meantime.core.outcome import Outcome
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND, OUTPUT_BYTES_PER_SECOND
-from meantime.dialogue import notices
+from meantime.core.protocols import model_events
+from meantime.dialogue import given_history, notices
 from meantime.dialogue.output.guard import _TRAILING_TEXT_SECONDS
 from meantime.engine.outcomes import STILL_RUNNING
 from meantime.engine.writes.confirmations import _TRANSCRIPT_SECONDS
@@ -19,7 +19,6 @@ from meantime.models.gemini.model import Gemini
 from meantime.models.gemini.setup import merged
 from meantime.probe.session import ProbeSession, Unclear
 from meantime.probe.shared_state import SharedState
-from meantime.runtime import given_history
 
 _PLACE, _PASSWORD = "depot", "pineapple"
 _FOUND = Outcome("ok", "The parcel was found.", result=f"at the {_PLACE}")

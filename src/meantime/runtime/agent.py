@@ -15,17 +15,17 @@ from meantime.core import checks
 from meantime.core.caller import Caller
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError, Overloaded
-from meantime.core.interpreter import Interpreter
 from meantime.core.limits import Limits
-from meantime.core.model import Model
-from meantime.core.observers import Monitor
 from meantime.core.outcome import Outcome
+from meantime.core.protocols.interpreter import Interpreter
+from meantime.core.protocols.model import Model
+from meantime.core.protocols.observers import Monitor
 from meantime.core.usage import Usage
 from meantime.core.writes.ledger import Ledger
+from meantime.dialogue import given_history
 from meantime.engine.concurrency import Busy
 from meantime.models.gemini.connection import GeminiModel
 from meantime.models.gemini.model import Gemini
-from meantime.runtime import given_history
 from meantime.runtime.conversation import Conversation
 from meantime.runtime.engine import Engine
 from meantime.runtime.lag import LagMonitor

@@ -5,8 +5,8 @@ from meantime.core import events
 from meantime.core.caller import Caller
 from meantime.core.calls import Fact
 from meantime.core.errors import ConfigError
-from meantime.core.model import Image, Marker
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND
+from meantime.core.protocols.model import Image, Marker
 from meantime.core.text import sendable
 from meantime.core.usage import Usage
 from meantime.runtime.send_queue import MAX_AUDIO_SECONDS

@@ -8,12 +8,13 @@ import uuid
 from collections.abc import Callable, Collection, Sequence
 
 from meantime.audio.clips import Clips
-from meantime.core import checks, events, model_events
+from meantime.core import checks, events
 from meantime.core.caller import Caller
 from meantime.core.calls import Answer, Fact
 from meantime.core.errors import ModelError
-from meantime.core.model import Capabilities, Connection, Turn
-from meantime.core.observers import Observer, Observers
+from meantime.core.protocols import model_events
+from meantime.core.protocols.model import Capabilities, Connection, Turn
+from meantime.core.protocols.observers import Observer, Observers
 from meantime.core.usage import Usage
 from meantime.core.writes.operation import Operation
 from meantime.dialogue import notices
@@ -26,9 +27,9 @@ from meantime.engine.task_table import Task
 from meantime.runtime.driver import Driver
 from meantime.runtime.ending import Ending
 from meantime.runtime.engine import Engine
-from meantime.runtime.gap_filler import GapFiller
 from meantime.runtime.notice_sender import NoticeSender
-from meantime.runtime.pacing import Pacing
+from meantime.runtime.output.gap_filler import GapFiller
+from meantime.runtime.output.pacing import Pacing
 from meantime.runtime.timer import Timer, earliest
 from meantime.telemetry.spending import Spending
 from meantime.telemetry.stats import Meter, Stats

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 
 from meantime.core import events
-from meantime.core.model import Text
+from meantime.core.protocols.model import Text
 
 
 class Driver(ABC):

@@ -9,11 +9,11 @@ from meantime.core import checks, events
 from meantime.core.caller import Caller
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError
-from meantime.core.interpreter import UNDETERMINED, Interpreter
 from meantime.core.limits import Limits
-from meantime.core.model import Capabilities
-from meantime.core.observers import Monitor, Watcher
 from meantime.core.outcome import Outcome
+from meantime.core.protocols.interpreter import UNDETERMINED, Interpreter
+from meantime.core.protocols.model import Capabilities
+from meantime.core.protocols.observers import Monitor, Watcher
 from meantime.core.writes.ledger import DEFAULT_FILE, Ledger
 from meantime.dialogue.consent.answers import AnswerRules
 from meantime.engine.background import stranded

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from meantime.core import events
 from meantime.core.errors import ModelError
-from meantime.core.model import Text
+from meantime.core.protocols.model import Text
 from meantime.dialogue import notices
 from meantime.dialogue.notices import Notice
 from meantime.dialogue.output.known_facts import KnownFacts
@@ -15,7 +15,7 @@ from meantime.dialogue.turns.closing import Closing
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.dispatcher import Dispatcher
 from meantime.runtime.driver import Driver
-from meantime.runtime.gap_filler import GapFiller
+from meantime.runtime.output.gap_filler import GapFiller
 
 _MOST_CORRECTIONS = 2
 _MOST_REPEATS = 64

@@ -8,8 +8,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from meantime.core.errors import ModelError
-from meantime.core.model import Answers, Connection, Image, Marker, Model, ModelInput, Setup, Text
-from meantime.core.model_events import Calls, Expiring, Lost, ModelEvent, Speech
+from meantime.core.protocols.model import (
+    Answers,
+    Connection,
+    Image,
+    Marker,
+    Model,
+    ModelInput,
+    Setup,
+    Text,
+)
+from meantime.core.protocols.model_events import Calls, Expiring, Lost, ModelEvent, Speech
 from meantime.runtime.coordinator import Coordinator
 from meantime.runtime.send_queue import SendQueue
 from meantime.runtime.timer import Timer

@@ -4,8 +4,8 @@ import math
 from collections import deque
 from collections.abc import Callable
 
-from meantime.core.model import Image, Marker, ModelInput, Sound, Text
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND, VOICE_PEAK, peak
+from meantime.core.protocols.model import Image, Marker, ModelInput, Sound, Text
 
 MAX_AUDIO_SECONDS = 60
 MAX_OTHER_INPUTS = 256

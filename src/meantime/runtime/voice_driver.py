@@ -6,12 +6,12 @@ import math
 from meantime.audio.clips import Clips
 from meantime.core import events
 from meantime.core.caller import Caller
-from meantime.core.model import Image, Marker, Model, Setup, Text, Turn, WireLog
+from meantime.core.protocols.model import Image, Marker, Model, Setup, Text, Turn, WireLog
 from meantime.dialogue import notices
 from meantime.runtime.coordinator import Coordinator
 from meantime.runtime.driver import Driver
 from meantime.runtime.engine import Engine
-from meantime.runtime.event_stream import EventStream
+from meantime.runtime.output.event_stream import EventStream
 from meantime.runtime.reconnection import ModelLink
 
 _STALLED_PLAYER_SECONDS = 5.0

@@ -11,7 +11,7 @@ from meantime.core import events
 from meantime.core.calls import Declaration
 from meantime.core.context import Context
 from meantime.core.errors import NoResults
-from meantime.core.observers import Monitor, Verdict, Watched
+from meantime.core.protocols.observers import Monitor, Verdict, Watched
 from meantime.core.writes.operation import Operation
 from meantime.telemetry import instruments, logs, measures, names, spans
 from meantime.telemetry.logs import Subject

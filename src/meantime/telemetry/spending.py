@@ -1,6 +1,6 @@
 """Adds up tokens across turns and connections."""
 
-from meantime.core.model_events import Calls, ModelEvent, Speech, TurnComplete
+from meantime.core.protocols.model_events import Calls, ModelEvent, Speech, TurnComplete
 from meantime.core.usage import Prices, Usage
 from meantime.telemetry import cost
 

@@ -11,8 +11,8 @@ from typing import Any, Literal, TypeVar, cast
 
 from meantime.core.errors import ConfigError
 from meantime.tools.consent import Approval, Confirm
-from meantime.tools.output import OutputFilter
 from meantime.tools.policy import Callback, Policy, make_policy
+from meantime.tools.results.output import OutputFilter
 from meantime.tools.risk import Risk
 from meantime.tools.signature import Signature
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from meantime.core.calls import Blocking, Declaration
 from meantime.core.errors import ConfigError
-from meantime.core.interpreter import Action
+from meantime.core.protocols.interpreter import Action
 from meantime.tools.decorator import CANCEL_LOOKUP, MARK, REPLACES_PREVIOUS, Deferred, Tool
 from meantime.tools.policy import make_policy
 from meantime.tools.risk import READS, Risk

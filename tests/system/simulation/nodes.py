@@ -4,8 +4,8 @@ import uuid
 
 from meantime import Caller, Engine, Limits
 from meantime.core.calls import ToolCall
-from meantime.core.model import Capabilities
-from meantime.core.observers import Monitor
+from meantime.core.protocols.model import Capabilities
+from meantime.core.protocols.observers import Monitor
 from tests.system.simulation import bank
 from tests.system.simulation.database import Ledger, Link
 from tests.system.simulation.processes import Process

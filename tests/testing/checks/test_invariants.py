@@ -14,7 +14,7 @@ from meantime.models.gemini.redial import Redial
 from meantime.runtime import coordinator, reconnection
 from meantime.testing.checks import invariants
 from meantime.testing.simulation.trace import Act
-from meantime.tools.output import OutputFilter
+from meantime.tools.results.output import OutputFilter
 from tests.testing.support import DEMO, LOOKUP, REFUND, checks, scenario, traced
 
 

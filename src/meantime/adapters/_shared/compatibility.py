@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from meantime.core import checks
 from meantime.core.calls import Blocking, Declaration
 from meantime.core.errors import ConfigError
-from meantime.core.model import Capabilities
+from meantime.core.protocols.model import Capabilities
 from meantime.core.text import Json, lookup
 from meantime.models.gemini import refusals
 from meantime.models.gemini.profiles import Profile, profile_for

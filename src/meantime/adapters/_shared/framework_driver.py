@@ -13,11 +13,12 @@ from meantime.adapters._shared.compatibility import Framework
 from meantime.adapters._shared.event_callback import EventCallback, OnEvent
 from meantime.adapters._shared.inferred_cancellations import InferredCancellations
 from meantime.adapters._shared.session_warnings import SessionWarnings
-from meantime.core import checks, events, model_events
+from meantime.core import checks, events
 from meantime.core.caller import Caller
 from meantime.core.calls import Answer, ToolCall
 from meantime.core.errors import ConfigError
-from meantime.core.model import Text
+from meantime.core.protocols import model_events
+from meantime.core.protocols.model import Text
 from meantime.models.gemini.profiles import Profile
 from meantime.runtime.coordinator import Coordinator
 from meantime.runtime.driver import Driver

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import msgspec
 from google.genai import types
 
-from meantime.core import model_events
 from meantime.core.calls import Answer, Declaration
+from meantime.core.protocols import model_events
 from meantime.models.gemini import incoming, outgoing, setup
 from meantime.models.gemini.profiles import Profile
 

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from typing import Generic, Self, TypeVar
 
 from meantime.adapters._shared.framework_driver import FrameworkDriver
-from meantime.core import model_events
+from meantime.core.protocols import model_events
 
 T = TypeVar("T")
 # Minutes of speech. Past it the stream is not read until the application catches up.

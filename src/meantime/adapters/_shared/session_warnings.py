@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from meantime.core import events, model_events
+from meantime.core import events
+from meantime.core.protocols import model_events
 from meantime.runtime.coordinator import Coordinator
 
 _NO_TRANSCRIPTS = (

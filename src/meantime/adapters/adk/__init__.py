@@ -23,9 +23,10 @@ from meantime.adapters._shared.bridge import Bridge
 from meantime.adapters._shared.event_callback import OnEvent
 from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters._shared.read_ahead import ReadAhead
-from meantime.core import checks, model_events
+from meantime.core import checks
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError
+from meantime.core.protocols import model_events
 from meantime.core.text import Json
 from meantime.models.gemini import incoming
 from meantime.models.gemini.model import DEFAULT_MODEL

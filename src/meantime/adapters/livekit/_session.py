@@ -12,8 +12,8 @@ from livekit.agents.voice.events import CloseEvent, FunctionToolsExecutedEvent, 
 
 from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters.livekit._playout import Playout
-from meantime.core import model_events
 from meantime.core.calls import Answer, Blocking, Scheduling, ToolCall
+from meantime.core.protocols import model_events
 from meantime.models.gemini.profiles import Profile
 
 

@@ -17,7 +17,7 @@ from meantime.adapters.mcp._results import error_of, value_of
 from meantime.core.context import Context
 from meantime.core.errors import ToolError
 from meantime.tools.foreign.signature import ForeignSignature
-from meantime.tools.reported_status import reported_status
+from meantime.tools.results.reported_status import reported_status
 
 log = logging.getLogger("meantime")
 

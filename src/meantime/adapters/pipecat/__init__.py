@@ -22,10 +22,10 @@ from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters._shared.inferred_cancellations import CUT_SHORT
 from meantime.adapters.pipecat._playout import Speaker
 from meantime.adapters.pipecat._reconnection import RECONNECT_SECONDS, Link, Schema
-from meantime.core import model_events
 from meantime.core.caller import Caller
 from meantime.core.calls import Answer, Scheduling, ToolCall
 from meantime.core.errors import ConfigError
+from meantime.core.protocols import model_events
 from meantime.models.gemini.profiles import Profile
 from meantime.runtime.engine import Engine
 

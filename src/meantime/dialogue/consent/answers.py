@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
-from meantime.core.interpreter import ReadBack, Verdict
+from meantime.core.protocols.interpreter import ReadBack, Verdict
 from meantime.dialogue.consent.own_words import OwnWords
 from meantime.dialogue.consent.vetoes import is_vetoed
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol, TypeVar
 
 from meantime.core import events
-from meantime.core.interpreter import ReadBack
+from meantime.core.protocols.interpreter import ReadBack
 from meantime.dialogue.consent import shortfalls
 from meantime.dialogue.consent.answers import AnswerRules, Reading
 from meantime.dialogue.turns.speech_times import SpeechTimes, Stretch

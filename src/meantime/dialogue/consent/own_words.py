@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError
-from meantime.core.interpreter import Verdict
+from meantime.core.protocols.interpreter import Verdict
 from meantime.language.values.text import asks_question, fold, pieces, tidy
 
 _Words = tuple[str, ...]

@@ -1,6 +1,6 @@
 """Tells the model exactly why its read-back did not count, so that the next one can."""
 
-from meantime.core.interpreter import ReadBack
+from meantime.core.protocols.interpreter import ReadBack
 from meantime.language.values.read_back import coverage
 
 NOT_SAID = "The caller has not heard the read-back since they were last asked."

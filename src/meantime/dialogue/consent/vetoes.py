@@ -5,7 +5,7 @@ These are a backstop and no grammar: each pattern must be almost always right, i
 
 import re
 
-from meantime.core.interpreter import ReadBack
+from meantime.core.protocols.interpreter import ReadBack
 from meantime.language.values import figures, mentions
 from meantime.language.values.terms import read_terms
 from meantime.language.values.text import fold, tidy

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from meantime.core import events
-from meantime.core.interpreter import Action, Claim
+from meantime.core.protocols.interpreter import Action, Claim
 from meantime.core.text import name_words
 from meantime.core.writes.operation import Operation
 from meantime.dialogue.output.guard import Catch, Undecided

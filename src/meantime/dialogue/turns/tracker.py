@@ -5,10 +5,11 @@ import math
 from collections.abc import Callable, Collection
 from typing import Protocol
 
-from meantime.core import events, model_events
+from meantime.core import events
 from meantime.core.calls import Answer, Scheduling, ToolCall
-from meantime.core.model import Capabilities
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND, VoiceDetector, is_audible
+from meantime.core.protocols import model_events
+from meantime.core.protocols.model import Capabilities
 from meantime.core.text import MarkerFilter, without_markers
 from meantime.dialogue.notices import Notice
 from meantime.dialogue.output.guard import Guard

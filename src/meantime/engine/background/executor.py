@@ -13,8 +13,8 @@ from typing import Any, Protocol
 from meantime.core.context import Context
 from meantime.core.errors import ToolError
 from meantime.core.limits import Limits
-from meantime.core.observers import Verdict
 from meantime.core.outcome import Status
+from meantime.core.protocols.observers import Verdict
 from meantime.core.writes import transitions
 from meantime.core.writes.durable import StillRunning
 from meantime.core.writes.ledger import Applied, Change, Ledger, LedgerDown, Transition

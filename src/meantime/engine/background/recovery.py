@@ -15,7 +15,7 @@ from meantime.engine.background.executor import Executor, terms_of
 from meantime.engine.background.leases import Leases
 from meantime.engine.writes import proposals, write_outcomes
 from meantime.tools.policy import Callback
-from meantime.tools.reported_status import reported_status
+from meantime.tools.results.reported_status import reported_status
 
 log = logging.getLogger("meantime")
 

@@ -16,7 +16,7 @@ from meantime.engine.runner import backoff, result_within
 from meantime.engine.scope import Scope, is_allowed
 from meantime.engine.task_table import Task, live_first
 from meantime.tools.decorator import Tool
-from meantime.tools.lazy import PartlyProduced
+from meantime.tools.results.lazy import PartlyProduced
 
 log = logging.getLogger("meantime")
 

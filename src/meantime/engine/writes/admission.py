@@ -28,8 +28,8 @@ from meantime.engine.writes.delivery import Outbox, Write
 from meantime.engine.writes.unheard_outcomes import UnheardOutcomes
 from meantime.tools.consent import CHANNELS
 from meantime.tools.decorator import Tool
-from meantime.tools.output import plain
-from meantime.tools.trim import fit
+from meantime.tools.results.output import plain
+from meantime.tools.results.trim import fit
 
 log = logging.getLogger("meantime")
 

@@ -10,8 +10,8 @@ from functools import partial
 from typing import Any
 
 from meantime.core import events
-from meantime.core.interpreter import ReadBack
 from meantime.core.outcome import Outcome
+from meantime.core.protocols.interpreter import ReadBack
 from meantime.core.writes import transitions
 from meantime.core.writes.ledger import LedgerDown, Transition
 from meantime.core.writes.operation import Operation, Reason

@@ -19,14 +19,14 @@ from meantime.core import checks
 from meantime.core.caller import Caller
 from meantime.core.context import Context
 from meantime.core.errors import InvalidArgument
-from meantime.core.interpreter import UNDETERMINED, ReadBack
+from meantime.core.protocols.interpreter import UNDETERMINED, ReadBack
 from meantime.core.text import sendable
 from meantime.core.writes.identity import digest, subject_of
 from meantime.core.writes.operation import Operation
 from meantime.engine.runner import Runner
 from meantime.tools import wording
 from meantime.tools.decorator import Tool
-from meantime.tools.output import plain
+from meantime.tools.results.output import plain
 from meantime.tools.template import Template
 
 log = logging.getLogger("meantime")

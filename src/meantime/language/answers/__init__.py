@@ -4,7 +4,7 @@ A false yes moves money and a missed one costs a second question. So a yes needs
 agrees, and every other clause must be harmless: thanks, a hesitation or a request for facts.
 """
 
-from meantime.core.interpreter import Verdict
+from meantime.core.protocols.interpreter import Verdict
 from meantime.language import classifier
 from meantime.language.answers.clauses import Clause, clauses
 from meantime.language.answers.features import echoes, features

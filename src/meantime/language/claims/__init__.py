@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Sequence
 
-from meantime.core.interpreter import UNFINISHED, Action, Claim
+from meantime.core.protocols.interpreter import UNFINISHED, Action, Claim
 from meantime.language import classifier
 from meantime.language.claims import phrases, reading, subjects
 from meantime.language.values.text import finished_sentences, sentences

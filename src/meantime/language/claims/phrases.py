@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Sequence
 
-from meantime.core.interpreter import Action
+from meantime.core.protocols.interpreter import Action
 from meantime.language.claims import reading
 from meantime.language.values.text import asks_question, pieces
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from meantime.core.interpreter import Action
+from meantime.core.protocols.interpreter import Action
 from meantime.language.claims import reading, subjects
 from meantime.language.values.grounds import Grounds
 

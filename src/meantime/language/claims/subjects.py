@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from meantime.core.interpreter import Action
+from meantime.core.protocols.interpreter import Action
 from meantime.language.claims import reading
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.-]")

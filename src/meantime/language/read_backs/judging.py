@@ -5,7 +5,7 @@ import itertools
 import re
 from dataclasses import dataclass
 
-from meantime.core.interpreter import ReadBack
+from meantime.core.protocols.interpreter import ReadBack
 from meantime.language import classifier
 from meantime.language.read_backs import verbs
 from meantime.language.read_backs.features import ACTION, VALUE, features

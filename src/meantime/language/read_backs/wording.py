@@ -3,7 +3,7 @@
 import functools
 from dataclasses import dataclass
 
-from meantime.core.interpreter import ReadBack
+from meantime.core.protocols.interpreter import ReadBack
 from meantime.language.read_backs import verbs
 from meantime.language.read_backs.features import ACTION, OWN, VALUE
 from meantime.language.values import vocabulary as v

@@ -6,11 +6,20 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from meantime.core import model_events
 from meantime.core.calls import Declaration
 from meantime.core.errors import ModelError
-from meantime.core.model import Answers, Connection, Image, Marker, ModelInput, Setup, Sound, Text
-from meantime.core.model_events import ModelEvent
+from meantime.core.protocols import model_events
+from meantime.core.protocols.model import (
+    Answers,
+    Connection,
+    Image,
+    Marker,
+    ModelInput,
+    Setup,
+    Sound,
+    Text,
+)
+from meantime.core.protocols.model_events import ModelEvent
 from meantime.models.gemini import incoming, outgoing
 from meantime.models.gemini.closes import Closed
 from meantime.models.gemini.dialler import Dialler

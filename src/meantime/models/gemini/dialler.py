@@ -15,7 +15,7 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 
 from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError, ModelError
-from meantime.core.model import Capabilities, WireLog
+from meantime.core.protocols.model import Capabilities, WireLog
 from meantime.core.text import Json, lookup, sendable
 from meantime.models.gemini import incoming, outgoing, setup
 from meantime.models.gemini.closes import Closed, Unreachable, refusal

@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
-from meantime.core import model_events
 from meantime.core.calls import ToolCall
 from meantime.core.events import Source
+from meantime.core.protocols import model_events
 from meantime.core.text import sendable
 from meantime.core.usage import Usage
 

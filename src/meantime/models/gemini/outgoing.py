@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from msgspec.json import encode
 
 from meantime.core.calls import Answer
-from meantime.core.model import Turn
 from meantime.core.pcm import INPUT_RATE
+from meantime.core.protocols.model import Turn
 from meantime.core.text import Json
 from meantime.models.gemini.profiles import Profile
 from meantime.models.gemini.setup import camel_cased

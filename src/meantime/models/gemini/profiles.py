@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from meantime.core.calls import Blocking
-from meantime.core.model import Capabilities
+from meantime.core.protocols.model import Capabilities
 
 TextChannel = Literal["client_content", "realtime"]
 

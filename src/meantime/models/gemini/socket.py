@@ -9,7 +9,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import Frame, Opcode
 from websockets.protocol import Event, State
 
-from meantime.core.model import WireLog
+from meantime.core.protocols.model import WireLog
 from meantime.models.gemini import incoming
 from meantime.models.gemini.closes import Closed
 

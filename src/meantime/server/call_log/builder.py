@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from meantime.core import events
-from meantime.core.observers import Watched
 from meantime.core.outcome import certainty_of
 from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND
+from meantime.core.protocols.observers import Watched
 from meantime.core.text import shortened
 from meantime.core.writes.identity import subject_of
 from meantime.dialogue import history as dialogue

@@ -9,7 +9,7 @@ from itertools import islice
 from meantime.core import checks
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError
-from meantime.core.observers import Watched
+from meantime.core.protocols.observers import Watched
 from meantime.core.writes.identity import subject_of
 from meantime.core.writes.ledger import LedgerDown
 from meantime.dialogue.output.waiting import LATER_LINES, OPENERS

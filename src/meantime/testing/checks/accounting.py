@@ -17,7 +17,7 @@ from meantime.testing.checks.expectations import differs, shown
 from meantime.testing.faults.tool_wrappers import keywords_of
 from meantime.testing.scenarios.scenario_imports import ScenarioImports, call_with
 from meantime.testing.simulation.trace import Attempt, Problem, Trace
-from meantime.tools.output import plain
+from meantime.tools.results.output import plain
 
 _MOST_HISTORIES = 48
 

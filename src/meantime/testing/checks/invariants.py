@@ -14,7 +14,7 @@ from meantime.testing.scenarios.scenario_imports import ScenarioImports
 from meantime.testing.simulation.simulated_call import BEAT
 from meantime.testing.simulation.trace import Attempt, Problem, Trace
 from meantime.tools.decorator import REPLACES_PREVIOUS
-from meantime.tools.output import plain
+from meantime.tools.results.output import plain
 
 STRANGER = "a-stranger"
 _DONE = ("ok", "already_done")

@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from meantime.core import model_events
 from meantime.core.calls import ToolCall
+from meantime.core.protocols import model_events
 from meantime.core.text import Json
 from meantime.dialogue.notices import LABEL
 from meantime.emulator import voice

@@ -28,7 +28,7 @@ from meantime.testing.simulation.simulated_call import BEAT, SimulatedCall
 from meantime.testing.simulation.step_runner import StepRunner, recovered
 from meantime.testing.simulation.trace import Problem, Trace
 from meantime.testing.simulation.virtual_time import VirtualLoop
-from meantime.tools.output import plain
+from meantime.tools.results.output import plain
 
 # Runs share the scratch ledger, the random seed and the user's state.
 _ONE_AT_A_TIME = threading.Lock()

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import sqlalchemy as sa
 
-from meantime.core.observers import Monitor
+from meantime.core.protocols.observers import Monitor
 from meantime.core.writes.operation import Operation
 from meantime.ledger import schema
 from meantime.ledger.admin import Admin

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from meantime.core.interpreter import ReadBack
+from meantime.core.protocols.interpreter import ReadBack
 from meantime.language.values import vocabulary as v
 from meantime.language.values.days import WEEKDAYS, dates_of
 from meantime.language.values.matching import find_figures, value_terms

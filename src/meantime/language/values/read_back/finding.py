@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from meantime.core.interpreter import ReadBack
+from meantime.core.protocols.interpreter import ReadBack
 from meantime.language.values import vocabulary as v
 from meantime.language.values.days import dates_of
 from meantime.language.values.matching import find, value_terms

@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
-from meantime.core.interpreter import ReadBack
+from meantime.core.protocols.interpreter import ReadBack
 from meantime.language.values import vocabulary as v
 from meantime.language.values.read_back.finding import Hearing, hear, stem
 from meantime.language.values.tokens import Kind

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from meantime.core.calls import Answer, Blocking, Declaration
-from meantime.core.model_events import ModelEvent
+from meantime.core.protocols.model_events import ModelEvent
 from meantime.core.usage import Prices
 
 # Google advises against giving up on a reply sooner.

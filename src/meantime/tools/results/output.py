@@ -15,8 +15,8 @@ from pydantic_core import to_jsonable_python
 from meantime.core import checks
 from meantime.core.errors import ConfigError
 from meantime.core.text import sendable
-from meantime.tools.paths import ANY_KEY, Misses, Tree, tree_of
-from meantime.tools.trim import RECORD_FIELDS, overflows, size, start_of
+from meantime.tools.results.paths import ANY_KEY, Misses, Tree, tree_of
+from meantime.tools.results.trim import RECORD_FIELDS, overflows, size, start_of
 
 MAX_DEPTH = 32
 _FIRST_KEEP = 16

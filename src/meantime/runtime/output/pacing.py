@@ -6,7 +6,7 @@ happens, it is done here without the coordinator's full pass, which costs severa
 
 import math
 
-from meantime.core.model_events import Speech
+from meantime.core.protocols.model_events import Speech
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.runtime.driver import Driver
 from meantime.runtime.timer import Timer, earliest

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from meantime.core import events
 from meantime.core.errors import ConfigError
-from meantime.core.model import Turn
+from meantime.core.protocols.model import Turn
 from meantime.core.text import sendable
 
 MAX_HISTORY_BYTES = 2_000_000

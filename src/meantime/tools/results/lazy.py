@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from meantime.core.errors import ToolError
-from meantime.tools.output import MAX_DEPTH
+from meantime.tools.results.output import MAX_DEPTH
 
 MAX_ITEMS = 1_000_000
 # Rows are alike, so this many in a row with nothing lazy end the search of their collection.

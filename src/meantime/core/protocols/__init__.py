@@ -1,0 +1,1 @@
+"""What the runtime needs from a model, an interpreter and an observer."""

@@ -1,0 +1,1 @@
+"""Gets sound and events to the application, on time and without gaps."""
