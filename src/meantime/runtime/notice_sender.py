@@ -101,10 +101,10 @@ class NoticeSender:
             self._correct(turns.guard.unheard, now)
             if closing:
                 closing.last_prompted = now
-        if is_quiet := self.is_quiet(now):
-            # Anything said between a read-back and its answer could void the consent.
-            if not self._tools.proposed:
-                turns.tell_again_if_passed_over()
+        is_quiet = self.is_quiet(now)
+        # Anything said between a read-back and its answer could void the consent.
+        if is_quiet and not self._tools.proposed:
+            turns.tell_again_if_passed_over()
         if closing:
             return self._close(closing, waits, now)
         if is_quiet:
