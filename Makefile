@@ -16,8 +16,9 @@ demo: $(VENV)/.base
 unexport PYTHONDONTWRITEBYTECODE
 
 # Each ledger commit waits for the disk, so the quick tests keep their files in memory on Linux.
+# A third worker uses the cores while the server's tests wait in real time.
 test: $(VENV)/.dev
-	TMPDIR=$(or $(wildcard /dev/shm),$(TMPDIR)) $(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
+	TMPDIR=$(or $(wildcard /dev/shm),$(TMPDIR)) $(BIN)/pytest -q -n 3 --dist worksteal -m "not slow"
 
 test-all: $(VENV)/.dev $(PEERS:%=$(VENV)-%/.ready)
 	$(BIN)/pytest -q -n 2 --dist worksteal -m slow --no-skips

@@ -13,7 +13,7 @@ from meantime.ledger.database import Database
 from tests.harness import call, content, now, speech, tool_call
 from tests.language.chat_server import completion, serving
 
-pytestmark = pytest.mark.looptime
+pytestmark = [pytest.mark.slow, pytest.mark.looptime]
 
 LEDGER = "sqlite:///ledger.db"
 READ_BACK = "Confermi di annullare l'ordine 1001?"

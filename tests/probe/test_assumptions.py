@@ -11,7 +11,7 @@ from meantime.probe.assumptions import ASSUMPTIONS
 from tests.harness import THINKING, V2_5, V3_1, V3_8, call, content, speech
 from tests.probe.support import SCRIPT, findings, probe_of, service, transcribing
 
-pytestmark = pytest.mark.looptime
+pytestmark = [pytest.mark.slow, pytest.mark.looptime]
 
 NO_SCHEDULING, NO_RESUMPTION = "Gemini(scheduling=False)", "Gemini(resumption=False)"
 KEYPAD = 'confirm=Confirm(template, by=["keypad", "tap"])'

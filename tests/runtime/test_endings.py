@@ -163,6 +163,7 @@ async def test_a_lagging_loop_refuses_new_calls_and_names_the_tool_that_stalls_i
 ):
     monkeypatch.setattr("meantime.runtime.lag._INTERVAL", 0.001)
     monkeypatch.setattr("meantime.runtime.lag._STALL", 0.05)
+    monkeypatch.setattr("meantime.engine.containment._BLOCKING_SECONDS", 0.05)
 
     @tool(Risk.READ_SLOW)
     async def hog():
