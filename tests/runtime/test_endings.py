@@ -182,4 +182,4 @@ async def test_a_lagging_loop_refuses_new_calls_and_names_the_tool_that_stalls_i
                 pass
         stop.set()
         await line.result()
-    assert "while hog ran" in caplog.text
+    assert "while hog held it" in caplog.text
