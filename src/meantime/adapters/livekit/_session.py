@@ -30,7 +30,7 @@ class Link:
         self._driver, self._session, self._blocks = driver, session, blocking == "always"
         self._names = {declaration.name for declaration in driver.declarations}
         self._playout = Playout(driver, session)
-        self._connection: llm.RealtimeSession | None = None
+        self._connection: llm.RealtimeSession[Any] | None = None
         self._connected = asyncio.Event()
         self._unexplained_start = False
         self._heard = "", ""
@@ -41,7 +41,7 @@ class Link:
         session.on("speech_created", self._on_speech_created)
         session.on("close", self._on_close)
 
-    def follow(self, connection: llm.RealtimeSession) -> None:
+    def follow(self, connection: llm.RealtimeSession[Any]) -> None:
         """The session is starting, or has been handed to another agent."""
         if self._connection:
             self._lose_session()
