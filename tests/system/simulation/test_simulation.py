@@ -125,6 +125,12 @@ def test_an_operator_who_is_refused_is_noticed(monkeypatch):
     assert "refused" in kinds(run(schedule))
 
 
+def test_a_request_sent_after_a_short_pause_gets_its_time_to_land():
+    steps = (ASK, Step("pause", on="started", awaits=6, seconds=4.66))
+    world = run(Schedule(steps, Refund(reconcile=True), replies=("slow",)))
+    assert (world.problems, len(world.bank.payments)) == ([], 1)
+
+
 def test_a_pause_inside_the_tool_is_the_window_that_remains():
     world = run(Schedule((ASK, Step("pause", on="tool_began", seconds=13)), Refund(reconcile=True)))
     assert [checks.is_in_window(world, paid) for paid in world.bank.payments] == [True, False]

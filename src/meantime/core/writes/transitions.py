@@ -153,6 +153,9 @@ def fail(op: Operation, now: float, *, attempt: int, outcome: dict[str, Any]) ->
 def lose(op: Operation, now: float, *, attempt: int, cause: str) -> Change | None:
     if op.state is not State.RUNNING or op.attempt != attempt:
         return None
+    if op.ran_under and op.attempted_at is not None:
+        # An attempt that ends late, as after a pause, may have sent its request just now.
+        op = replace(op, attempted_at=max(op.attempted_at, now - op.ran_under["timeout"]))
     return Change(_unknown(op, now), "unknown", {"attempt": attempt, "cause": cause})
 
 
@@ -173,7 +176,8 @@ def expire(op: Operation, now: float) -> Change | None:
 def lapse(op: Operation, now: float) -> Change | None:
     """What time alone does: a wait that ran out, or a lease that nobody renewed."""
     if op.state is State.RUNNING and op.due_at is not None and now >= op.due_at:
-        return lose(op, now, attempt=op.attempt, cause="the worker was lost")
+        details = {"attempt": op.attempt, "cause": "the worker was lost"}
+        return Change(_unknown(op, now), "unknown", details)
     return expire(op, now)
 
 
