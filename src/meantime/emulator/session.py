@@ -46,7 +46,9 @@ class Session:
         self._loop = asyncio.get_running_loop()
         self._protocol: Protocol | None = None
         self._jobs = Jobs(self._on_job)
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: asyncio.Handle | None = None
+        # For no delay, uvloop returns a plain handle, which does not know when it is due.
+        self._timer_due = math.inf
         self._closed: asyncio.Future[tuple[int, str]] = self._loop.create_future()
         self._received: Log[Message] = Log()
         self._sent: Log[Message] = Log()
@@ -230,10 +232,11 @@ class Session:
         due = rules.deadline
         if self._timer is not None:
             # Every message moves the idle deadline on; an early timer just sets the next one.
-            if due is not None and self._timer.when() <= due:
+            if due is not None and self._timer_due <= due:
                 return
             self._timer.cancel()
         self._timer = None if due is None else self._loop.call_at(due, self._on_timer, due)
+        self._timer_due = math.inf if due is None else due
 
     def _on_timer(self, due: float) -> None:
         if not self._link.closing:
