@@ -139,6 +139,7 @@ ODD_TEXT = st.lists(
 ).map("".join)
 
 
+@pytest.mark.slow
 @seed(1)
 @settings(max_examples=300, deadline=None, database=None)
 @given(st.one_of(ODD_TEXT, st.text(max_size=20)))

@@ -35,6 +35,9 @@ def pytest_ignore_collect(collection_path, config):
 
 
 def pytest_itemcollected(item):
+    # Each runs the command in a process of its own.
+    if "warm_command" in getattr(item, "fixturenames", ()):
+        item.add_marker(pytest.mark.slow)
     if item.get_closest_marker("looptime"):
         item.add_marker(pytest.mark.looptime(noop_cycles=IDLE_TURNS))
 

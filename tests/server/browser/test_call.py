@@ -69,6 +69,7 @@ async def test_audio_text_and_images_go_up_and_speech_comes_down():
         assert "dummy-key" not in str(browser.messages)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["tap", "keypad"])
 async def test_a_write_runs_once_it_is_confirmed(how):
     paid = []

@@ -12,6 +12,9 @@ from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
 from tests.server.support import eventually, served, start, talk, token
 
+# Two servers each, in real time.
+pytestmark = pytest.mark.slow
+
 GREETING = "Welcome to the shop."
 
 

@@ -53,6 +53,7 @@ async def every_route(site):
     return requests
 
 
+@pytest.mark.slow
 async def test_every_route_refuses_all_but_an_operator_of_the_tenant(ledger):
     strangers = [
         ({}, 401),
@@ -89,6 +90,7 @@ async def test_each_right_opens_only_its_own_routes(right):
             assert (name, response.status_code) == (name, 200 if right in RIGHTS[name] else 403)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tenant", ["south", None])
 async def test_another_tenant_that_names_no_tenant_finds_nothing(ledger, tenant):
     async with console() as site:

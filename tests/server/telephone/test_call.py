@@ -158,6 +158,7 @@ async def test_barge_in_after_generation_has_ended_clears_the_phone():
         assert "Part 7" not in str(coordinator.history())
 
 
+@pytest.mark.slow
 async def test_the_runtime_is_told_of_each_mark_that_returns(monkeypatch):
     played = []
     monkeypatch.setattr(Conversation, "played", lambda self, mark: played.append(str(mark)))
@@ -218,6 +219,7 @@ def test_sound_above_the_line_s_band_does_not_fold_into_it():
     assert abs(samples(encoder.rest())[80:-80]).max() < 80
 
 
+@pytest.mark.slow
 async def test_the_stream_stays_open_until_the_goodbye_has_played():
     async with served(leaving.end_call, telephone=line()) as site:
         phone = await ring(site)
