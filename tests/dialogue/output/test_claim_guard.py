@@ -243,3 +243,22 @@ async def test_speech_beyond_the_buffer_is_reported_to_the_model():
         assert notices(line.model) == []
         await asyncio.sleep(25)
         assert len(notices(line.model, "correction")) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "is_caught"),
+    [
+        ("That order has shipped, and it should be with you on Friday.", False),
+        ("That is done.", True),
+    ],
+)
+async def test_a_lookups_news_about_a_named_thing_is_no_claim(bank, words, is_caught):
+    @tool(Risk.READ_FAST)
+    async def track():
+        return {"status": "in_transit"}
+
+    async with call(bank.tool(), track) as line:
+        await line.ask("track")
+        await line.model.say(words, seconds=1)
+        await asyncio.sleep(1.5)
+        assert bool(line.of(events.ClaimCaught)) is is_caught

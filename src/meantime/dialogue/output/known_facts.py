@@ -19,6 +19,10 @@ from meantime.language.values.text import sentences
 _SIGN_OFF = re.compile(
     r"(\w+ ){0,3}(you|we) ?a?re (all set|all done|good to go)(?! (for|with|on|at|to)\b).*|all set"
 )
+# "Your parcel" and "that order has", but not "that has" or "that one is".
+_NAMES_A_THING = re.compile(
+    r"\b(your|the|\d+)\b|\b(that|this) (?!one|all|really)[a-z]+ (has|is|was)\b", re.IGNORECASE
+)
 _EARLIER = re.compile(r"\b(already|ago|earlier|before|previous)", re.IGNORECASE)
 _PLAIN_VERBS = {"create", "make", "issue", "submit", "process", "request"}
 _MOST_OPEN_CALLS = 64
@@ -145,7 +149,9 @@ class KnownFacts:
             current = {op.id for op in self._work.current_writes()}
             writes = [op for op in writes if op.status != "declined" or op.id in current]
         if not writes:
-            return self._with_no_call(claim, named)
+            catch = self._with_no_call(claim, named)
+            # Reading the records costs the most, so it comes last.
+            return None if catch is None or self._is_on_record(claim) else catch
         if writes[-1].tool not in self._guards:
             return None
         done = [op for op in writes if op.status == "ok"]
@@ -169,8 +175,6 @@ class KnownFacts:
         return self._records.bear_out(claim.sentence, actions, asked=asked)
 
     def _with_no_call(self, claim: Claim, named: list[str]) -> Catch | None:
-        if self._is_on_record(claim):
-            return None
         is_report = not is_own_doing(claim.sentence)
         if named:
             recalled = is_report and all(tool in self._topics_looked_up for tool in named)
@@ -186,7 +190,7 @@ class KnownFacts:
 
 
 def _is_vague(sentence: str) -> bool:
-    return not re.search(r"\b(your|the|\d+)\b", sentence, re.IGNORECASE)
+    return not _NAMES_A_THING.search(sentence)
 
 
 def _is_apart(sentence: str, writes: list[Operation]) -> bool:
