@@ -51,6 +51,8 @@ operations = sa.Table(
     sa.Column("identity", _JSON),
     sa.Column("formerly", _JSON),
     sa.Column("ran_under", _JSON),
+    sa.Column("prepared", _JSON),
+    sa.Column("prepared_types", _JSON),
     sa.UniqueConstraint("fingerprint", "occurrence", name="meantime_once"),
     sa.Index("meantime_by_subject", "subject", "state", "settled_at"),
     sa.Index("meantime_by_state", "state", "created_at"),
@@ -61,7 +63,10 @@ operations = sa.Table(
     sa.Index("meantime_by_stage", "delivery", "created_at"),
     sa.Index("meantime_by_conversation", "conversation_id"),
 )
-ADDED_SINCE_FIRST_FORMAT = ("preface", "identity", "formerly", "ran_under")
+ADDED_SINCE_FIRST_FORMAT = (
+    *("preface", "identity", "formerly", "ran_under"),
+    *("prepared", "prepared_types"),
+)
 
 # The tip of each hash chain. There are several, so that writers need not wait for each other.
 chains = sa.Table(
@@ -174,6 +179,46 @@ notes = sa.Table(
     sa.Column("text", sa.Text, nullable=False),
     sa.Column("expires_at", sa.Double, nullable=False),
     sa.Index("meantime_notes_by_expiry", "expires_at"),
+)
+
+# How far each webhook has read each chain of the audit. An endpoint is a digest of its URL.
+webhook_cursors = sa.Table(
+    "meantime_webhook_cursors",
+    metadata,
+    sa.Column("endpoint", sa.Text, primary_key=True),
+    sa.Column("chain", sa.Integer, primary_key=True),
+    sa.Column("position", sa.BigInteger, nullable=False),
+)
+
+# Those not yet accepted. Each points to an audit entry, and holds nothing personal itself.
+webhook_messages = sa.Table(
+    "meantime_webhook_messages",
+    metadata,
+    sa.Column("endpoint", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    # As much of the URL as is safe to show.
+    sa.Column("address", sa.Text, nullable=False),
+    sa.Column("type", sa.Text, nullable=False),
+    sa.Column("chain", sa.Integer, nullable=False),
+    sa.Column("position", sa.BigInteger, nullable=False),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    # Null once it is left to an operator.
+    sa.Column("due_at", sa.Double),
+    sa.Column("error", sa.Text),
+    sa.Index("meantime_webhooks_by_due", "endpoint", "due_at"),
+    sa.Index("meantime_webhooks_by_entry", "chain", "position"),
+)
+
+# Calls whose end a webhook is owed, so that another node can report it if theirs dies.
+open_calls = sa.Table(
+    "meantime_open_calls",
+    metadata,
+    sa.Column("conversation_id", sa.Text, primary_key=True),
+    sa.Column("subject", sa.Text, nullable=False),
+    sa.Column("tenant", sa.Text),
+    sa.Column("caller", sa.Text),
+    sa.Column("started_at", sa.Double, nullable=False),
+    sa.Column("seen_at", sa.Double, nullable=False),
 )
 
 

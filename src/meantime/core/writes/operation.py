@@ -92,7 +92,11 @@ class Operation:
     # As the model gave them, to be validated again; and as the tool receives them, for people.
     given: dict[str, Any]
     arguments: dict[str, Any]
-    # A digest of both and of the tool's schema: what consent and approval were given to.
+    # What the tool's `prepare` returned, as JSON for people, and the types that JSON loses.
+    # Both are None for a tool without one.
+    prepared: dict[str, Any] | None = None
+    prepared_types: dict[str, Any] | None = None
+    # A digest of these and of the tool's schema: what consent and approval were given to.
     binding: str
     resource: str | None
     # All that the caller is to hear. It starts with the preface, which recalls an earlier write.
