@@ -62,6 +62,7 @@ operations = sa.Table(
     sa.Index("meantime_by_hand", "hand_at"),
     sa.Index("meantime_by_stage", "delivery", "created_at"),
     sa.Index("meantime_by_conversation", "conversation_id"),
+    sa.Index("meantime_by_news", "delivery", "settled_at"),
 )
 ADDED_SINCE_FIRST_FORMAT = (
     *("preface", "identity", "formerly", "ran_under"),
@@ -219,6 +220,44 @@ open_calls = sa.Table(
     sa.Column("caller", sa.Text),
     sa.Column("started_at", sa.Double, nullable=False),
     sa.Column("seen_at", sa.Double, nullable=False),
+)
+
+# What another node needs to go on with a telephone call, encrypted, for as long as the call lasts.
+telephone_calls = sa.Table(
+    "meantime_telephone_calls",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    # Counts the call's streams, so that a node which has lost the call cannot write over the next.
+    sa.Column("leg", sa.Integer, nullable=False),
+    sa.Column("subject", sa.Text, nullable=False),
+    sa.Column("sealed", sa.Text, nullable=False),
+    sa.Column("expires_at", sa.Double, nullable=False),
+    sa.Index("meantime_telephone_calls_by_subject", "subject"),
+)
+
+# The attempts to ring a caller about one write. No telephone number is stored.
+call_backs = sa.Table(
+    "meantime_call_backs",
+    metadata,
+    sa.Column("operation_id", sa.Text, primary_key=True),
+    sa.Column("subject", sa.Text, nullable=False),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    # When to consider it next, if ever.
+    sa.Column("due_at", sa.Double),
+    # The latest attempt, which the caller's other writes may share.
+    sa.Column("key", sa.Text),
+    sa.Column("dialled_at", sa.Double),
+    sa.Column("result", sa.Text),
+    sa.Index("meantime_call_backs_by_subject", "subject"),
+    sa.Index("meantime_call_backs_by_key", "key"),
+    sa.Index("meantime_call_backs_by_result", "result", "dialled_at"),
+)
+
+call_back_refusals = sa.Table(
+    "meantime_call_back_refusals",
+    metadata,
+    sa.Column("subject", sa.Text, primary_key=True),
+    sa.Column("refused_at", sa.Double, nullable=False),
 )
 
 
