@@ -91,7 +91,10 @@ class ToolProgress(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ToolFinished(Event):
-    """The call is over, `seconds` after it came. A cancelled one has no outcome."""
+    """The call is over, `seconds` after it came. A cancelled one has no outcome.
+
+    `is_write` holds for a write that was refused too, although that has no `operation_id`.
+    """
 
     call_id: str
     tool: str
@@ -100,6 +103,7 @@ class ToolFinished(Event):
     seconds: float
     attempts: int
     operation_id: str | None
+    is_write: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -126,6 +130,10 @@ class WriteChanged(Event):
     tool: str
     outcome: Outcome
     attempts: int
+
+    @property
+    def is_write(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -211,10 +211,11 @@ class Dispatcher:
         if name == CANCEL_LOOKUP and name in self.declared:
             self._cancel_lookup(task)
             return None
+        tool = self._toolbox.get(name)
+        task.is_write = tool is not None and tool.policy.is_write
         budget = self.scope.limits.max_tool_calls
         if budget is not None and self.task_table.calls_made > budget:
             return outcomes.OVER_BUDGET
-        tool = self._toolbox.get(name)
         if tool is None:
             offered = [tool.name for tool in self._toolbox if not role_denial(tool, caller)]
             return outcomes.unknown_tool(name, offered)

@@ -45,6 +45,7 @@ class Task:
     state: TaskState = TaskState.PENDING
     outcome: Outcome | None = None
     attempts: int = 0
+    is_write: bool = False
     operation_id: str | None = None
     # Its connection has gone, so its outcome must travel as a notice.
     orphaned: bool = False
@@ -65,7 +66,7 @@ class Task:
         if self.is_open:
             return "pending"
         outcome = self.later_outcome or self.outcome
-        return certainty_of(outcome.status if outcome else None, is_write=bool(self.operation_id))
+        return certainty_of(outcome.status if outcome else None, is_write=self.is_write)
 
 
 def live_first(tasks: list[Task]) -> list[Task]:
@@ -306,6 +307,7 @@ class TaskTable:
                 outcome=task.outcome,
                 seconds=now - task.started_at,
                 attempts=task.attempts,
+                is_write=task.is_write,
                 operation_id=task.operation_id,
             )
         )

@@ -163,6 +163,10 @@ class Coordinator:
         return proposal.write.op.tool if proposal and "speech" in proposal.by else None
 
     @property
+    def awaiting_typed_answer(self) -> str | None:
+        return self._tools.writes.confirmations.open_to_typing if self._tools.writes else None
+
+    @property
     def caller_turn(self) -> int:
         return self._turns.caller.turn
 

@@ -425,6 +425,33 @@ async def test_a_typed_yes_at_the_read_back_on_screen_need_not_wait(bank, said, 
         assert (await again(line))["status"] == then
 
 
+@pytest.mark.parametrize(
+    ("between", "counts"),
+    [
+        ([], True),
+        (["It takes three days."], True),
+        (["Shall I keep it as it is?"], False),
+        (["Shall I keep it as it is?", READ_BACK], True),
+        ([None, "It has shipped."], False),
+        ([None, "It has shipped.", READ_BACK], True),
+    ],
+)
+async def test_a_typed_yes_is_invited_just_while_it_would_count(bank, between, counts):
+    async with call(bank.tool()) as line:
+        await propose(line)
+        card = line.of(events.ConfirmationRequested)[0].operation_id
+        for words in between:
+            if words is None:
+                line.conversation.send_text("Where is order 1002?", shown=card)
+                await asyncio.sleep(0.1)
+            else:
+                await say(line, words)
+        assert line.conversation._coordinator.awaiting_typed_answer == (card if counts else None)
+        line.conversation.send_text("yes", shown=card)
+        await asyncio.sleep(0.1)
+        assert (await again(line))["status"] == ("ok" if counts else "needs_confirmation")
+
+
 async def test_the_agent_may_answer_the_callers_question_before_it_calls(bank):
     async with call(bank.tool()) as line:
         await propose(line)

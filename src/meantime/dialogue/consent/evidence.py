@@ -7,7 +7,7 @@ when, so a yes that has been voided cannot live on, and a late transcript falls 
 import functools
 import math
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -144,6 +144,17 @@ class Consent:
         except _UndecidedError:
             return Standing("awaited", is_coming=True)
 
+    def is_open_to_typing(self, *, now: float) -> bool:
+        """Whether a yes, typed now with the read-back in view, would be the whole answer to it."""
+        since = self._speech_from
+        try:
+            for said, is_read_back in self._questions_asked():
+                since = said.began if is_read_back else math.inf
+        except _UndecidedError:
+            return False
+        spoken = self._caller.since(self._speech_from, now=now)
+        return since < math.inf and not any(stretch.began >= since for stretch in spoken)
+
     def key_standing(self, has_screen: bool) -> Callable[[], Standing]:
         """Whether a 1, pressed now, answers this read-back. Ask again while it `is_coming`.
 
@@ -278,17 +289,21 @@ class Consent:
     def _typed_at_screen(self, spoken: list[Stretch], question: _Question | None) -> float | None:
         """When the caller first typed at this read-back, if no other question has come between."""
         since = self._speech_from
-        for said in self._utterances:
-            if not _questions_in(said.text):
-                continue
-            if self._states(finished_sentences(said.text) or said.text):
-                # The read-back was put again and answered, so earlier typing is out of date.
-                if any(stretch.began >= said.ended for stretch in spoken):
-                    since = max(since, said.began)
-            elif question is None or said.began < question.heard_at:
-                since = max(since, math.nextafter(said.ended, math.inf))
+        for said, is_read_back in self._questions_asked():
+            if not is_read_back:
+                if question is None or said.began < question.heard_at:
+                    since = math.inf
+            # The read-back was put again, so earlier typing is out of date.
+            elif since == math.inf or any(stretch.began >= said.ended for stretch in spoken):
+                since = max(self._speech_from, said.began)
         typed = (s.began for s in spoken if s.shown == self._operation_id and s.began >= since)
         return next(typed, None)
+
+    def _questions_asked(self) -> Iterator[tuple[_Utterance, bool]]:
+        """Each with whether it is the read-back."""
+        for said in self._utterances:
+            if said.ended > self._speech_from and _questions_in(said.text):
+                yield said, self._states(finished_sentences(said.text) or said.text)
 
     def _spoke_over(self, stretch: Stretch, said: _Utterance) -> bool:
         # A transcript that came meanwhile, and interrupted nothing, is of earlier speech.

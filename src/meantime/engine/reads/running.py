@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -78,7 +78,7 @@ class Reads:
 
     def supersede(self, task: Task) -> bool:
         if read := self._read_of(task):
-            self._supersede(read)
+            self._supersede(read, "cancelled")
         return read is not None
 
     def supersede_latest(self, tool: str | None, *, before: Task) -> int:
@@ -91,7 +91,7 @@ class Reads:
         latest = max((read.tasks[-1].batch for read in reads), default=None)
         dropped = [read for read in reads if read.tasks[-1].batch == latest]
         for read in dropped:
-            self._supersede(read)
+            self._supersede(read, "cancelled")
         return len(dropped)
 
     def _read_of(self, task: Task) -> _Read | None:
@@ -111,14 +111,13 @@ class Reads:
         for read in earlier:
             outdated = read.tool.policy.latest_wins and read.tasks[-1].turn < task.turn
             if outdated or (replaces and read is earlier[-1]):
-                self._supersede(read)
+                self._supersede(read, "replaced")
 
-    def _supersede(self, read: _Read) -> None:
+    def _supersede(self, read: _Read, reason: str) -> None:
         self._stop(read)
+        outcome = replace(outcomes.SUPERSEDED, reason_code=reason)
         for task in read.tasks:
-            self._task_table.answer(
-                task, outcomes.SUPERSEDED, now=self._scope.clock(), quietly=True
-            )
+            self._task_table.answer(task, outcome, now=self._scope.clock(), quietly=True)
 
     def _stop(self, read: _Read) -> None:
         self._pending.remove(read)

@@ -93,6 +93,15 @@ class Confirmations:
         return bool(waiting) or proposal.answered or to_remind
 
     @property
+    def open_to_typing(self) -> str | None:
+        """The id of the proposal that a typed yes would confirm now."""
+        proposal = self.current
+        if not (proposal and proposal.consent and "speech" in proposal.by) or proposal.answered:
+            return None
+        is_open = proposal.consent.is_open_to_typing(now=self._scope.clock())
+        return proposal.write.op.id if is_open else None
+
+    @property
     def _is_keying(self) -> bool:
         return self._keypad.deadline is not None
 

@@ -32,6 +32,7 @@ IN_LINE = Outcome(
     "pending",
     "Not started. The caller confirms one thing at a time, and a notice will say when to ask "
     "about this one.",
+    reason_code="in_line",
 )
 LEAVING = "The caller is leaving you. Tell them this, and say a short goodbye."
 _MOST_VALUES = 12
@@ -84,7 +85,8 @@ def of(op: Operation) -> Outcome:
             outcome = replace(outcome, message=f"{outcome.message} {what} was not done.")
     elif op.reason:
         message = f"{what} was not done, because {_WHY_NOT[op.reason]}."
-        outcome = Outcome("declined", f"{message} Ask again only if the caller wants it.")
+        message += " Ask again only if the caller wants it."
+        outcome = Outcome("declined", message, reason_code=op.reason.value)
     else:
         outcome = Outcome(op.status, f"{what} {_STANDING[op.status]}")
     return replace(outcome, tool=op.tool, arguments=op.arguments)

@@ -57,6 +57,7 @@ class _Call:
     ) -> None:
         self._client, self._opened, self._service = client, opened, service
         self._conversation = opened.conversation
+        self._coordinator = opened.conversation._coordinator
         self._question = service.records.question(opened.conversation.id)
         # A network that stalls then delivers all that it held back.
         second = INPUT_BYTES_PER_SECOND
@@ -76,7 +77,11 @@ class _Call:
             message = messages.decode(data)
             if isinstance(message, messages.HangUp):
                 await self._conversation._driver.close("closed")
-            elif not self._conversation._coordinator.ended:
+            elif self._coordinator.ended:
+                continue
+            elif isinstance(message, messages.Ping):
+                await self._pong(message)
+            else:
                 try:
                     self._act(message)
                 except ValueError as error:
@@ -97,6 +102,16 @@ class _Call:
                     await self._tell(event)
                 case _:
                     await self._tell(event)
+
+    async def _pong(self, ping: messages.Ping) -> None:
+        """Messages are taken in order, so this is a receipt for all that came before the ping."""
+        pong = messages.encode(
+            type="pong",
+            id=ping.id,
+            model_connected=self._conversation._driver.is_connected,
+            awaits_typed_answer=self._coordinator.awaiting_typed_answer,
+        )
+        await self._client.send(pong)
 
     async def _tell(self, event: events.Event) -> None:
         if text := messages.describe(event, details=self._service.details):
@@ -143,6 +158,7 @@ class _Call:
             scripted=event.scripted,
             hears=answering.hears,
             note=answering.note,
+            pongs=True,
             resumable=self._opened.resumable,
             resumed=self._opened.resumed,
         )

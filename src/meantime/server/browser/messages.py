@@ -10,6 +10,7 @@ import msgspec
 from meantime.core import events
 from meantime.core.outcome import certainty_of
 from meantime.core.text import sendable
+from meantime.core.writes.operation import Reason
 from meantime.server.refusals import Refusal
 
 _Id = Annotated[str, msgspec.Meta(max_length=64, pattern="^[0-9a-zA-Z]+$")]
@@ -48,11 +49,15 @@ class Cancel(msgspec.Struct, tag="cancel"):
     call_id: str
 
 
+class Ping(msgspec.Struct, tag="ping"):
+    id: Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+
+
 class HangUp(msgspec.Struct, tag="hang_up"):
     pass
 
 
-Message = Start | Text | Image | Press | Confirm | Played | Cancel | HangUp
+Message = Start | Text | Image | Press | Confirm | Played | Cancel | Ping | HangUp
 
 _DECODER: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
 _AUDIO_HEADER = struct.Struct("<II")
@@ -83,6 +88,8 @@ _FOR_CALLERS: dict[type[events.Event], tuple[str, ...]] = {
     events.Idle: (),
     events.Ended: ("reason",),
 }
+# The runtime's own. A tool's reason codes are for the model.
+_REASONS = (*Reason, "cancelled", "in_line")
 _TYPES = {kind: re.sub(r"(?<=.)(?=[A-Z])", "_", kind.__name__).lower() for kind in _FOR_CALLERS}
 
 
@@ -108,7 +115,9 @@ def describe(event: events.Event, *, details: bool) -> str | None:
     message = {name: getattr(event, name) for name in names}
     if isinstance(event, events.ToolFinished | events.WriteChanged):
         message["status"] = event.outcome and event.outcome.status
-        message["certainty"] = certainty_of(message["status"], is_write=bool(event.operation_id))
+        message["certainty"] = certainty_of(message["status"], is_write=event.is_write)
+        code = event.outcome and event.outcome.reason_code
+        message["reason"] = code if code in _REASONS else None
         if details and event.outcome:
             message["outcome"] = event.outcome.to_dict()
     return encode(type=_TYPES[kind], **message)

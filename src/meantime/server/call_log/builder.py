@@ -207,7 +207,7 @@ class CallLogBuilder:
         fields = {name: _clipped(getattr(event, name), _LONGEST_LABEL) for name in plain}
         if isinstance(event, events.ToolFinished | events.WriteChanged):
             fields["status"] = status = event.outcome.status if event.outcome else None
-            fields["certainty"] = certainty_of(status, is_write=bool(event.operation_id))
+            fields["certainty"] = certainty_of(status, is_write=event.is_write)
         findable = _TYPES[kind] if isinstance(event, _FINDABLE) else None
         for label in (findable, *map(fields.get, ("tool", "status", "name"))):
             if label and len(self._labels) < _MOST_LABELS:
