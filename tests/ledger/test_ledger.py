@@ -26,7 +26,11 @@ async def hours():
 
 def test_the_migrations_build_the_tables_that_the_code_uses(admin):
     with admin._database.reading() as connection:
-        options = {"version_table": migrations.VERSION_TABLE}
+        options = {
+            "version_table": migrations.VERSION_TABLE,
+            # The full-text index differs with the database.
+            "include_name": lambda name, *_: not (name or "").startswith("meantime_search"),
+        }
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, schema.metadata) == []
     scripts = ScriptDirectory(str(Path(migrations.__file__).parent))

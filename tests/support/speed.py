@@ -8,6 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from meantime.ledger import migrations
+from tests.support.sqlite_dump import statements_of
 
 # Turns that an idle loop takes before virtual time jumps. Loopback needs none of looptime's 42.
 IDLE_TURNS = 2
@@ -46,8 +47,7 @@ def pytest_itemcollected(item):
 def _statements_of_a_new_ledger():
     with sa.create_engine("sqlite://").connect() as connection:
         _upgrade(connection)
-        dump = connection.connection.iterdump()
-        return [each for each in dump if each not in ("BEGIN TRANSACTION;", "COMMIT;")]
+        return statements_of(connection.connection)
 
 
 @pytest.fixture(autouse=True)

@@ -53,6 +53,7 @@ operations = sa.Table(
     sa.Column("ran_under", _JSON),
     sa.Column("prepared", _JSON),
     sa.Column("prepared_types", _JSON),
+    sa.Column("approval_reason", sa.Text),
     sa.UniqueConstraint("fingerprint", "occurrence", name="meantime_once"),
     sa.Index("meantime_by_subject", "subject", "state", "settled_at"),
     sa.Index("meantime_by_state", "state", "created_at"),
@@ -66,7 +67,7 @@ operations = sa.Table(
 )
 ADDED_SINCE_FIRST_FORMAT = (
     *("preface", "identity", "formerly", "ran_under"),
-    *("prepared", "prepared_types"),
+    *("prepared", "prepared_types", "approval_reason"),
 )
 
 # The tip of each hash chain. There are several, so that writers need not wait for each other.
@@ -96,6 +97,7 @@ audit = sa.Table(
     sa.Column("details_digest", sa.Text),
     sa.Column("hash", sa.Text, nullable=False),
     sa.Index("meantime_audit_by_time", "at"),
+    sa.Index("meantime_audit_by_operation", "operation_id"),
 )
 
 # The chain holds only a salted digest of these, so a row can go and leave it whole.
@@ -110,6 +112,8 @@ details = sa.Table(
     sa.Index("meantime_details_by_subject", "subject"),
 )
 
+UNINDEXED = sa.text("labels != ''")
+
 # In the tables below, a tenant is a `tenant_key`, which is empty for none.
 conversations = sa.Table(
     "meantime_conversations",
@@ -117,9 +121,10 @@ conversations = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("tenant", sa.Text, nullable=False),
     sa.Column("started_at", sa.Double, nullable=False),
-    # What a search looks through. The words go at `words_until`, with those of the events.
+    # What the first release searched. They are emptied once the conversation has its passages.
     sa.Column("labels", sa.Text, nullable=False),
     sa.Column("words", sa.Text, nullable=False),
+    # When the words of its events go.
     sa.Column("words_until", sa.Double),
     # When its node last wrote. With no reason and no recent write, that node has died.
     sa.Column("seen_at", sa.Double, nullable=False),
@@ -132,6 +137,30 @@ conversations = sa.Table(
     sa.Index("meantime_conversations_by_subject", "subject"),
     sa.Index("meantime_conversations_by_first_subject", "first_subject"),
     sa.Index("meantime_conversations_by_expiry", "words_until"),
+    sa.Index(
+        "meantime_conversations_unindexed",
+        "started_at",
+        sqlite_where=UNINDEXED,
+        postgresql_where=UNINDEXED,
+    ),
+)
+
+# What a search looks through. Rows are added and deleted, never changed. Each database has its own
+# index of `terms`, under names that begin with `meantime_search`, which only the migration makes.
+passages = sa.Table(
+    "meantime_passages",
+    metadata,
+    sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    sa.Column("conversation_id", sa.Text, nullable=False),
+    # A write's id, or the name of a part of the conversation.
+    sa.Column("source", sa.Text, nullable=False),
+    # For what is kept only as long as a transcript.
+    sa.Column("until", sa.Double),
+    sa.Column("terms", sa.Text, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Index("meantime_passages_by_conversation", "conversation_id", "source"),
+    sa.Index("meantime_passages_by_source", "source"),
+    sa.Index("meantime_passages_by_expiry", "until"),
 )
 
 # Apart from the conversations, so that a search need not read it.
@@ -170,6 +199,15 @@ figures = sa.Table(
     sa.Column("seconds", sa.Integer, primary_key=True),
     sa.Column("start", sa.BigInteger, primary_key=True),
     sa.Column("counts", _JSON, nullable=False),
+)
+
+# Writes that the figures will count when they end, under the time at which their call began.
+uncounted_writes = sa.Table(
+    "meantime_uncounted_writes",
+    metadata,
+    sa.Column("operation_id", sa.Text, primary_key=True),
+    sa.Column("tenant", sa.Text, nullable=False),
+    sa.Column("began_at", sa.Double, nullable=False),
 )
 
 # What one node tells the others about a telephone call, for a minute or two.

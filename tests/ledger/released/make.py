@@ -18,6 +18,7 @@ from meantime.ledger import migrations
 from meantime.server.telephone.shared_state import SharedState
 from tests.server.console.support import ask, call, hang_up, operator
 from tests.server.support import eventually, served
+from tests.support.sqlite_dump import statements_of
 
 HERE = Path(__file__).parent
 
@@ -81,7 +82,7 @@ async def main():
             await fill(site)
             with closing(sqlite3.connect(path)) as db, closing(sqlite3.connect(":memory:")) as copy:
                 db.backup(copy)
-                return "\n".join(copy.iterdump()) + "\n"
+                return "\n".join(["BEGIN TRANSACTION;", *statements_of(copy), "COMMIT;", ""])
 
 
 if __name__ == "__main__":

@@ -110,6 +110,7 @@ class Operation:
     confirmed: bool = False
     approvals_needed: int
     approver_role: str | None
+    approval_reason: str | None = None
     approval_seconds: float
     approvers: list[str] = field(default_factory=list)
 
