@@ -54,6 +54,7 @@ operations = sa.Table(
     sa.Column("prepared", _JSON),
     sa.Column("prepared_types", _JSON),
     sa.Column("approval_reason", sa.Text),
+    sa.Column("language", sa.Text, nullable=False, server_default="und"),
     sa.UniqueConstraint("fingerprint", "occurrence", name="meantime_once"),
     sa.Index("meantime_by_subject", "subject", "state", "settled_at"),
     sa.Index("meantime_by_state", "state", "created_at"),
@@ -67,7 +68,7 @@ operations = sa.Table(
 )
 ADDED_SINCE_FIRST_FORMAT = (
     *("preface", "identity", "formerly", "ran_under"),
-    *("prepared", "prepared_types", "approval_reason"),
+    *("prepared", "prepared_types", "approval_reason", "language"),
 )
 
 # The tip of each hash chain. There are several, so that writers need not wait for each other.

@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from meantime.core.caller import Caller
 from meantime.core.outcome import Status
+from meantime.core.protocols.interpreter import UNDETERMINED
 from meantime.core.secrets import holds_mask
 
 
@@ -103,6 +104,8 @@ class Operation:
     read_back: str
     preface: str = ""
     additional: bool = False
+    # The call's language when the write was asked for.
+    language: str = UNDETERMINED
 
     state: State = State.PROPOSED
     reason: Reason | None = None

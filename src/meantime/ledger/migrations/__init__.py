@@ -9,7 +9,7 @@ from meantime.core.errors import ConfigError
 
 VERSION_TABLE = "meantime_version"
 # Oldest first. Listed so that an up-to-date ledger opens without importing Alembic.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
 
 # Alembic keeps the running migration in module globals.
 _ALEMBIC = threading.Lock()
