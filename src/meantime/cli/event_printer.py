@@ -90,6 +90,8 @@ def _line(event: events.Event) -> tuple[str, str] | None:
             return "guard", f"{_GUARD_WORDS[mode]}{', perhaps too late' * heard}: {text}"
         case events.ReplyFailed(reason=reason):
             return "", f"the model's reply failed: {reason}"
+        case events.FailedOver(model=model, position=position, reason=reason):
+            return "", f"moved to model {position} ({model}). {reason}"
         case events.Reconnected(resumed=resumed, seconds=seconds, reason=reason):
             return (
                 "",

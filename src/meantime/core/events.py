@@ -195,6 +195,19 @@ class Reconnected(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class FailedOver(Event):
+    """The call has moved from the `previous` model, which failed for `reason`, to `model`.
+
+    `position` is the new model's place in the agent's list, from 1.
+    """
+
+    model: str
+    previous: str
+    position: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Transferred(Event):
     """A tool called `ctx.transfer`, and playback has ended. Connecting the caller is up to you."""
 

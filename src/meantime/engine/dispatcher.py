@@ -36,14 +36,18 @@ class Dispatcher:
         self.scope = scope
         self.task_table = scope.task_table
         self._toolbox = toolbox
-        self.declared = toolbox.declarations(blocking)
-        self._always_blocks = blocking == "always"
+        self.declare(blocking)
         self._guard = SweepGuard()
         self._reads = Reads(scope, self._guard)
         scope.task_table.masked = self._masked
         if writes:
             scope.on_new_caller = writes.caller_changed
             scope.task_table.on_answer = self._audit_refusal
+
+    def declare(self, blocking: Blocking) -> None:
+        """Take calls from now on as a model that blocks in this way makes them."""
+        self.declared = self._toolbox.declarations(blocking)
+        self._always_blocks = blocking == "always"
 
     def receive(self, calls: list[ToolCall]) -> None:
         """Take one message's calls. Each will get one answer from `take_answers`."""

@@ -8,11 +8,13 @@ from contextlib import (
     asynccontextmanager,
 )
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 from meantime.audio import clips as audio_clips
 from meantime.audio.clips import Clips
 from meantime.core import checks
 from meantime.core.caller import Caller
+from meantime.core.calls import Blocking, Declaration
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError, Overloaded
 from meantime.core.limits import Limits
@@ -24,6 +26,7 @@ from meantime.core.usage import Usage
 from meantime.core.writes.ledger import Ledger
 from meantime.dialogue import given_history
 from meantime.engine.concurrency import Busy
+from meantime.models.failover import MOST_MODELS, Failover, Health
 from meantime.models.gemini.connection import GeminiModel
 from meantime.models.gemini.model import Gemini
 from meantime.runtime.conversation import Conversation
@@ -38,6 +41,7 @@ from meantime.telemetry import cost
 
 _PROMPT_SECONDS = 10.0
 
+ModelChoice = Gemini | str
 Prompt = str | Callable[[Caller], Any]
 Lifespan = AbstractAsyncContextManager[Any] | AbstractContextManager[Any]
 
@@ -48,7 +52,8 @@ class Agent:
     Args:
         instructions: The system instruction, or a function of the caller that returns it.
         tools: `@tool` functions.
-        model: A `Gemini`, or a model's id.
+        model: A `Gemini`, or a model's id. Or a list of them, which a call tries in order, at its
+            start and whenever it loses the one that it has.
         ledger: Where writes are recorded: a SQLAlchemy URL for SQLite or PostgreSQL. By default
             `MEANTIME_LEDGER`, or `sqlite:///meantime.db`.
         policy: The path of a YAML file that overrides the tools' policies.
@@ -71,7 +76,7 @@ class Agent:
         instructions: Prompt,
         *,
         tools: Iterable[Callable[..., Any]] = (),
-        model: Gemini | str | None = None,
+        model: ModelChoice | Sequence[ModelChoice] | None = None,
         ledger: str | None = None,
         policy: str | os.PathLike[str] | None = None,
         limits: Limits | None = None,
@@ -93,7 +98,8 @@ class Agent:
         self._instructions = instructions
         self._greeting = greeting
         self._consent_words = consent_words
-        self._chosen_model = _as_model(model)
+        self._chosen_models = _as_models(model)
+        self._health: WeakKeyDictionary[Gemini, Health] = WeakKeyDictionary()
         self._lifespan = lifespan
         self._waiting = checks.flag("waiting", waiting)
         self._clips_folder = clips
@@ -121,7 +127,7 @@ class Agent:
             raise RuntimeError("This agent is already running.")
         async with AsyncExitStack() as stack:
             await self._engine._load_tools()
-            self._checked(self._model)
+            self._way_to(self._models)
             await asyncio.to_thread(self._load_files)
             await self._engine._start(await _enter(stack, self._lifespan), ledger, monitor)
             stack.push_async_exit(self._engine)
@@ -142,7 +148,7 @@ class Agent:
         caller: Caller,
         *,
         history: Iterable[Any] | None = None,
-        model: Gemini | str | None = None,
+        model: ModelChoice | Sequence[ModelChoice] | None = None,
     ) -> AsyncIterator[Conversation]:
         """Hold one conversation, which ends with the `async with` block.
 
@@ -150,7 +156,7 @@ class Agent:
             caller: Who is on the line.
             history: Earlier turns, each `(role, text)`, a mapping with `role` and `text` or
                 `parts`, or a `Transcript` event.
-            model: Another model for this conversation.
+            model: Another model, or list of models, for this conversation.
         """
         async with self._converse(caller, history, model, greet=True) as conversation:
             yield conversation
@@ -160,7 +166,7 @@ class Agent:
         self,
         caller: Caller,
         history: Iterable[Any] | None,
-        model: Gemini | str | None,
+        model: ModelChoice | Sequence[ModelChoice] | None,
         *,
         greet: bool,
     ) -> AsyncIterator[Conversation]:
@@ -171,7 +177,7 @@ class Agent:
                 "The event loop is running late, and another call would harm the rest."
             )
         turns = given_history.turns(history)
-        chosen = self._checked(_as_model(model) or self._model)
+        chosen = self._way_to(_as_models(model) or self._models)
         own = await self._words("instructions", self._instructions, caller)
         greeting = await self._words("greeting", self._greeting if greet else None, caller)
         folder = await self._recorder.folder_for(caller, self._engine._running)
@@ -188,7 +194,22 @@ class Agent:
 
     @property
     def _model(self) -> Gemini:
-        return self._chosen_model or Gemini()
+        return self._models[0]
+
+    @property
+    def _models(self) -> list[Gemini]:
+        return self._chosen_models or [Gemini()]
+
+    def _way_to(self, chosen: list[Gemini]) -> Model:
+        """For one conversation."""
+        models = [self._checked(each) for each in chosen]
+        if len(models) == 1:
+            return models[0]
+        health = [self._health.setdefault(each, Health()) for each in chosen]
+        return Failover(list(zip(models, health, strict=True)), self._declarations)
+
+    def _declarations(self, blocking: Blocking) -> list[Declaration]:
+        return list(self._engine._toolbox.declarations(blocking).values())
 
     def _load_files(self) -> None:
         cost.warm_up()
@@ -203,7 +224,7 @@ class Agent:
                 f"{model.name} has no listed price. Use max_tokens, not max_dollars, "
                 "or give Gemini(prices=...)."
             )
-        model.check(list(self._engine._toolbox.declarations(model.capabilities.blocking).values()))
+        model.check(self._declarations(model.capabilities.blocking))
         return model
 
     async def _words(self, name: str, prompt: Prompt | None, caller: Caller) -> str:
@@ -224,8 +245,17 @@ class Agent:
         await asyncio.gather(*(driver.close("shutdown") for driver in self._live))
 
 
-def _as_model(model: Gemini | str | None) -> Gemini | None:
-    return model if isinstance(model, Gemini | Model | None) else Gemini(model)
+def _as_models(given: ModelChoice | Sequence[ModelChoice] | None) -> list[Gemini]:
+    if given is None:
+        return []
+    models = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given
+    if not 1 <= len(models) <= MOST_MODELS:
+        raise ConfigError(f"A list of models holds from 1 to {MOST_MODELS}, not {len(models)}.")
+    return [_as_model(model) for model in models]
+
+
+def _as_model(model: ModelChoice) -> Gemini:
+    return model if isinstance(model, Gemini | Model) else Gemini(model)
 
 
 async def _enter(stack: AsyncExitStack, lifespan: Callable[[], Lifespan] | Lifespan | None) -> Any:

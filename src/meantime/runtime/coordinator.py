@@ -6,6 +6,7 @@ It passes what happens to the parts that decide, on one timer. Nothing outside r
 import math
 import uuid
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict
 
 from meantime.audio.clips import Clips
 from meantime.core import checks, events
@@ -13,7 +14,7 @@ from meantime.core.caller import Caller
 from meantime.core.calls import Answer, Fact
 from meantime.core.errors import ModelError
 from meantime.core.protocols import model_events
-from meantime.core.protocols.model import Capabilities, Connection, Turn
+from meantime.core.protocols.model import Capabilities, Connection, Move, Turn
 from meantime.core.protocols.observers import Observer, Observers
 from meantime.core.usage import Usage
 from meantime.core.writes.operation import Operation
@@ -97,9 +98,19 @@ class Coordinator:
         if earlier:
             self._facts.looked_up(earlier[-40_000:])
 
-    def connected(self, *, scripted: bool, greeting: str = "") -> None:
+    def use_model(self, name: str, capabilities: Capabilities) -> None:
+        """What a model can do and what it costs belong to each connection."""
+        self.model, self.capabilities = name, capabilities
+        self._turns.use(capabilities)
+        self._tools.declare(capabilities.blocking)
+        self._spending.use(name, capabilities.prices)
+        self.declarations = self._tools.declared
+        self.listens_for_voice = self._turns.listens_for_voice
+
+    def connected(self, *, scripted: bool, greeting: str = "", move: Move | None = None) -> None:
         self._started, now = True, self.clock()
         self._emit(events.Connected(at=now, model=self.model, scripted=scripted))
+        self._report_move(move)
         if greeting:
             self._notices.greet(greeting, now)
         self.advance()
@@ -340,11 +351,17 @@ class Coordinator:
         self._tools.task_table.forget_lost_calls()
 
     def reconnected(
-        self, to: Connection, *, reason: str, has_unheard_speech: bool, queued: Collection[str]
+        self,
+        to: Connection,
+        *,
+        move: Move | None,
+        reason: str,
+        has_unheard_speech: bool,
+        queued: Collection[str],
     ) -> None:
         now = self.clock()
         gap, self._down_since = now - (self._down_since or now), None
-        self.capabilities = self._turns.capabilities = to.capabilities
+        self._report_move(move)
         if not to.resumed:
             self.forget_lost_calls()
         self._turns.replies.excuse(now=now)
@@ -434,6 +451,12 @@ class Coordinator:
     def _report(self, usage: Usage | None) -> None:
         if usage:
             self._emit(events.UsageReported(at=self.clock(), usage=usage))
+
+    def _report_move(self, move: Move | None) -> None:
+        if move:
+            # The silences were the old model's.
+            self._turns.replies.forget_strikes()
+            self._emit(events.FailedOver(at=self.clock(), model=self.model, **asdict(move)))
 
     def _begin_closing(self, call_id: str, transfer: tuple[str, str | None] | None) -> None:
         ending = self._ending

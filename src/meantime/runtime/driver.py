@@ -48,5 +48,9 @@ class Driver(ABC):
         """Do whatever is due, and return when to be called again."""
         return math.inf
 
+    def change_model(self, reason: str, *, is_outage: bool) -> bool:
+        """Go on with another of the agent's models. Returns False if there is none to try."""
+        return False
+
     def replace_session(self, reason: str) -> None:
         raise NotImplementedError("Only a driver that is in control is asked to.")

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Collection
+from functools import partial
 
 from meantime.core import events
 from meantime.core.errors import ModelError
@@ -172,7 +173,10 @@ class NoticeSender:
             if failure
             else "The model stopped answering"
         )
-        match self._replies.strike(resumed_and_mute=self._driver.is_resumed_and_mute, now=now):
+        driver, resumed = self._driver, self._driver.is_resumed_and_mute
+        # A reply may have failed for what this caller said, which is no reason to move the others.
+        change_model = partial(driver.change_model, f"{problem}.", is_outage=not failure)
+        match self._replies.strike(resumed_and_mute=resumed, now=now):
             case "nudge":
                 self._repeats += self._turns.take_untold()
                 if not self._send_news(now):
@@ -183,9 +187,9 @@ class NoticeSender:
                     )
                     self._driver.send_text(Text(nudge))
                     self._turns.prompted(now)
-            case "replace":
-                self._driver.replace_session(f"{problem}.")
-            case "give_up":
+            case "replace" if resumed or not change_model():
+                driver.replace_session(f"{problem}.")
+            case "give_up" if not change_model():
                 raise ModelError(f"{problem}, on a new connection too.")
 
     def _wait_aloud(self, waits: list[Wait], now: float) -> float:

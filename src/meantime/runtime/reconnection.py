@@ -15,6 +15,8 @@ from meantime.core.protocols.model import (
     Marker,
     Model,
     ModelInput,
+    ModelList,
+    Move,
     Setup,
     Text,
 )
@@ -39,7 +41,8 @@ class ModelLink:
         self.is_up = False
         # A resumed session can listen and never speak.
         self.is_resumed_and_mute = False
-        self._model, self._coordinator, self._clock = model, coordinator, coordinator.clock
+        self.model, self._coordinator, self._clock = model, coordinator, coordinator.clock
+        self._list = model if isinstance(model, ModelList) else None
         self._needs_trailing_silence = not coordinator.capabilities.is_marked_manually
         self._silence_timer = Timer(self._send_silence, began=coordinator.began)
         self._ready = asyncio.Event()
@@ -56,8 +59,13 @@ class ModelLink:
         self._move_by = math.inf
         self._stay_until = 0.0
 
+    @property
+    def last_move(self) -> Move | None:
+        """How the present connection came to be with another model than the one before."""
+        return self._list.move if self._list else None
+
     async def open(self, setup: Setup) -> Connection:
-        connection = self._connection = await self._model.connect(setup, None, self._on_events)
+        connection = self._connection = await self.model.connect(setup, None, self._on_events)
         self.is_up = True
         self._task = asyncio.create_task(self._run(setup, connection), name="meantime link")
         self._send_silence()
@@ -83,6 +91,12 @@ class ModelLink:
             self.is_up, self._reason, self._start_afresh = False, reason, afresh
             self._leaving.set()
             self._ready.set()
+
+    def change_model(self, reason: str, *, is_outage: bool) -> bool:
+        is_leaving = self._list is not None and self._list.leave(reason, is_outage=is_outage)
+        if is_leaving:
+            self.move(reason, afresh=True)
+        return is_leaving
 
     def move_if_due(self, now: float) -> float:
         """Leave an expiring connection at a good moment, or at the last. Returns when to look."""
@@ -127,7 +141,7 @@ class ModelLink:
             while True:
                 await self._serve(connection)
                 again = replace(setup, may_resume=not self._start_afresh)
-                connection = await self._model.connect(again, connection, self._on_events)
+                connection = await self.model.connect(again, connection, self._on_events)
                 self._take_up(connection)
         except Exception as error:
             self._coordinator.lose(error)
@@ -161,8 +175,10 @@ class ModelLink:
         self._leaving.clear()
         self._ready.set()
         self.is_up, self._is_lost, self._start_afresh = True, False, False
+        self._coordinator.use_model(self.model.name, connection.capabilities)
         self._coordinator.reconnected(
             connection,
+            move=self.last_move,
             reason=self._reason,
             has_unheard_speech=bool(self._ahead) or self.queue.may_hold_speech,
             queued=self.queue.texts,

@@ -48,7 +48,10 @@ class VoiceDriver(Driver):
         if coordinator.ended:
             self._link.stop()
         else:
-            coordinator.connected(scripted=connection.scripted, greeting=greeting)
+            coordinator.use_model(self._link.model.name, connection.capabilities)
+            coordinator.connected(
+                scripted=connection.scripted, greeting=greeting, move=self._link.last_move
+            )
 
     async def close(self, reason: str) -> None:
         self.coordinator.end(reason)
@@ -115,6 +118,9 @@ class VoiceDriver(Driver):
             error = RuntimeError("The conversation's events are not being read.")
             self.coordinator.end("error", error)
         return min(stalled_at, self._link.move_if_due(now))
+
+    def change_model(self, reason: str, *, is_outage: bool) -> bool:
+        return self._link.change_model(reason, is_outage=is_outage)
 
     def replace_session(self, reason: str) -> None:
         self._link.move(reason, afresh=True)

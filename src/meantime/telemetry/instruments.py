@@ -90,6 +90,7 @@ WRITES = _Recorded("meantime.writes", "{write}", "Writes that reached a status."
 BUSINESS_RESULTS = _Recorded("meantime.business_results", "{result}", "What tools reported.")
 CLAIMS_CAUGHT = _Recorded("meantime.claims_caught", "{claim}", "Claims that the guard stopped.")
 RECONNECTS = _Recorded("meantime.reconnects", "{reconnect}", "New connections to the model.")
+FAILOVERS = _Recorded("meantime.failovers", "{move}", "Calls that moved to another model.")
 TOKENS = _Recorded("gen_ai.client.token.usage", "{token}", "Tokens of each model turn.", _TOKENS)
 DOLLARS = _Recorded("meantime.estimated_dollars", "{USD}", "Cost at list prices.")
 

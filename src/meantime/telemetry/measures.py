@@ -40,6 +40,7 @@ class Measures:
     ) -> None:
         self._declared, self._labels = declared, labels
         self._model: dict[str, str] = {}
+        self._billed = 0.0
         self._reads: dict[str, str] = {}
         instruments.ACTIVE_CONVERSATIONS.now[""] += 1
 
@@ -64,6 +65,13 @@ class Measures:
             case events.ClaimCaught():
                 labels = {names.TOOL: self._declared(event.tool), names.HEARD: _flag(event.heard)}
                 instruments.CLAIMS_CAUGHT.record(1, labels)
+            case events.FailedOver():
+                self._model = {names.MODEL: bounded("models", event.model)}
+                labels = {
+                    names.PREVIOUS_MODEL: bounded("models", event.previous),
+                    names.POSITION: str(event.position),
+                }
+                instruments.FAILOVERS.record(1, self._model | labels)
             case events.Reconnected():
                 instruments.RECONNECTS.record(1, {names.RESUMED: _flag(event.resumed)})
             case events.UsageReported():
@@ -73,13 +81,18 @@ class Measures:
                         count, labels | self._model | {names.TOKEN_TYPE: kind}
                     )
 
+    def bill(self, stats: Stats) -> None:
+        """Put what has been spent since the last time down to the present model."""
+        if stats.estimated_dollars and stats.estimated_dollars > self._billed:
+            instruments.DOLLARS.record(stats.estimated_dollars - self._billed, self._model)
+            self._billed = stats.estimated_dollars
+
     def end(self, event: events.Ended, stats: Stats, *, had_audio: bool) -> None:
         instruments.ACTIVE_CONVERSATIONS.now[""] -= 1
         instruments.ACTIVE_TOOLS.now.subtract(self._reads.values())
         reason = {names.END_REASON: bounded("reasons to end", event.reason)}
         instruments.CONVERSATION_DURATION.record(event.at, reason)
-        if stats.estimated_dollars:
-            instruments.DOLLARS.record(stats.estimated_dollars, self._model)
+        self.bill(stats)
         # Where another framework plays the audio, a zero would claim a silence never measured.
         if had_audio or stats.dead_air.total:
             instruments.LONGEST_DEAD_AIR.record(stats.dead_air.longest)

@@ -49,6 +49,8 @@ class _Call:
                 self._asked_at = event.at
             case events.Idle():
                 self._asked_at = None
+            case events.FailedOver():
+                self._measures.bill(self._watched.stats())
             case events.Ended():
                 self._subject.is_over = True
                 self._on_end()

@@ -144,6 +144,10 @@ class Spans:
                 self._note("claim_caught", {names.TOOL: tool, names.HEARD: event.heard})
             case events.ReplyFailed():
                 self._note("reply_failed", {names.ERROR: event.reason})
+            case events.FailedOver():
+                self._model = {names.MODEL: event.model}
+                moved = {names.PREVIOUS_MODEL: event.previous, names.POSITION: str(event.position)}
+                self._whole.add_event("meantime.failed_over", self._model | moved)
             case events.Reconnected():
                 self._whole.add_event("meantime.reconnected", {names.RESUMED: event.resumed})
             case events.UsageReported() if self._turn:

@@ -11,6 +11,9 @@ class Spending:
     def __init__(self, model: str, prices: Prices | None = None) -> None:
         self._model, self._prices = model, prices
         self._finished = Usage()
+        # What is finished on the present model, and what the models before it cost.
+        self._on_this_model = Usage()
+        self._earlier_dollars: float | None = 0.0
         self._this_turn: Usage | None = None
         self._last_turn_was_unreported = False
         self._priced: tuple[int, float | None] | None = None
@@ -28,8 +31,21 @@ class Spending:
     @property
     def dollars(self) -> float | None:
         if self._priced is None or self._priced[0] != self.tokens:
-            self._priced = self.tokens, cost.dollars(self._model, self.usage, self._prices)
+            usage, earlier = (
+                self._on_this_model + (self._this_turn or Usage()),
+                self._earlier_dollars,
+            )
+            own = cost.dollars(self._model, usage, self._prices)
+            self._priced = self.tokens, None if own is None or earlier is None else earlier + own
         return self._priced[1]
+
+    def use(self, model: str, prices: Prices | None) -> None:
+        """Price what follows as this model's. No turn may be under way."""
+        if (model, prices) != (self._model, self._prices):
+            if self._on_this_model != Usage():
+                self._earlier_dollars = self.dollars
+            self._model, self._prices = model, prices
+            self._on_this_model, self._priced = Usage(), None
 
     def observe(self, event: ModelEvent) -> Usage | None:
         """Returns a turn's usage once it is final."""
@@ -42,6 +58,7 @@ class Spending:
 
     def end_turn(self) -> Usage | None:
         self._finished, usage, self._this_turn = self.usage, self._this_turn, None
+        self._on_this_model += usage or Usage()
         # Its report may yet follow in a message of its own.
         self._last_turn_was_unreported = usage is None
         return usage

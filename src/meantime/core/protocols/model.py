@@ -139,3 +139,27 @@ class Model(Protocol):
 
         `previous` is this conversation's last connection, and has been closed.
         """
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Move:
+    """A conversation has gone from one model of a list to another."""
+
+    previous: str
+    # Of the new model, from 1.
+    position: int
+    reason: str
+
+
+@runtime_checkable
+class ModelList(Model, Protocol):
+    """Its name and capabilities are those of the model that has the conversation."""
+
+    # Unless the last `connect` stayed with the same model.
+    move: Move | None
+
+    def leave(self, reason: str, *, is_outage: bool) -> bool:
+        """Have the next `connect` try the other models first. Returns False if there are none.
+
+        With `is_outage`, new conversations skip this one for a while.
+        """

@@ -11,7 +11,7 @@ _TURN_END_SECONDS = 5.0
 
 class ModelTurns:
     def __init__(self, reply_seconds: float) -> None:
-        self._reply_seconds = reply_seconds
+        self.reply_seconds = reply_seconds
         self.in_turn = False
         self.generating = False
         self._owed = 0
@@ -27,7 +27,7 @@ class ModelTurns:
     @property
     def deadline(self) -> float | None:
         if self._continuation_owed or (self._owed and not self.in_turn):
-            return self._since + self._reply_seconds
+            return self._since + self.reply_seconds
         if self.in_turn:
             return self._since + _TURN_END_SECONDS
         return self._since + _AFTERTHOUGHT_SECONDS if self._perhaps_owed else None

@@ -195,13 +195,10 @@ class OwedReplies:
         outcomes = self._take_awaited(lambda awaited: awaited.notice in lost)
         return [notice for notice in lost if not notice.outcome], outcomes
 
-    def strike(self, *, resumed_and_mute: bool, now: float) -> Step | None:
+    def strike(self, *, resumed_and_mute: bool, now: float) -> Step:
         """The reply is overdue."""
         self.owed_since = now
-        if self._strikes >= len(STEPS):
-            self.owed = None
-            return None
-        step = STEPS[self._strikes]
+        step = STEPS[min(self._strikes, len(STEPS) - 1)]
         if resumed_and_mute and self._strikes == 0 and self.owed == "surely":
             # A resumed session can listen and never speak, and no nudge helps that.
             self._strikes, step = 1, "replace"
@@ -209,6 +206,9 @@ class OwedReplies:
         if self.failure:
             self._strikes_while_failing = self._strikes
         return step
+
+    def forget_strikes(self) -> None:
+        self.failure, self._strikes, self._strikes_while_failing = None, 0, 0
 
     def _owe(self, now: float, how: Literal["surely", "perhaps"]) -> None:
         self.owed_since = self.owed_since if self.owed else now

@@ -49,7 +49,6 @@ class TurnTracker:
         facts: KnownFacts,
         emit: Callable[[events.Event], None],
     ) -> None:
-        self.capabilities = capabilities
         self.playback = Playback()
         self.guard = Guard(self.playback, facts)
         self.caller = caller
@@ -64,9 +63,15 @@ class TurnTracker:
         # The utterance that a framework is playing, if it plays them.
         self._reported: str | None = None
         self._agent_markers, self._caller_markers = MarkerFilter(), MarkerFilter()
+        self._voice: VoiceDetector | None = None
+        self.use(capabilities)
+
+    def use(self, capabilities: Capabilities) -> None:
+        self.capabilities, self.model.reply_seconds = capabilities, capabilities.reply_seconds
         # Only consent needs to know when the caller spoke, and only if nothing else says.
         is_signalled = capabilities.signals_speech or capabilities.is_marked_manually
-        self._voice = VoiceDetector() if tools.has_writes and not is_signalled else None
+        is_needed = self._tools.has_writes and not is_signalled
+        self._voice = (self._voice or VoiceDetector()) if is_needed else None
 
     @property
     def deadline(self) -> float:

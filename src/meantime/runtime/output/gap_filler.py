@@ -26,6 +26,7 @@ class GapFiller:
         self._turns, self._table, self._driver = turns, tools.task_table, driver
         self._playback, self._clips = turns.playback, clips or Clips()
         self._needed_since: float | None = None
+        self._awaits_model = False
         self._notes = 0
         self._hold_clips_played = 0
         self._hold_clips_this_wait = 0
@@ -45,7 +46,9 @@ class GapFiller:
         slow = turns.replies.owed == "surely" and turns.caller.turn > 0
         held_up = turns.guard.is_holding or turns.guard.unheard is not None
         after_tool = turns.replies.result_awaited or table.has_undelivered
+        self._follow_connection(now)
         needed = bool(waits) or held_up or after_tool or (slow and now >= slow_at)
+        needed |= self._awaits_model
         blocked = table.model_is_blocked or not all(wait.spoken for wait in waits)
         due = self._fill(
             now,
@@ -53,6 +56,17 @@ class GapFiller:
             model_may_speak=self._driver.is_connected and not blocked,
         )
         return min(due, slow_at) if slow and now < slow_at else due
+
+    def _follow_connection(self, now: float) -> None:
+        """A gap lasts from a lost connection until the model that comes next has had its say."""
+        turns = self._turns
+        if not self._driver.is_connected:
+            if not self._awaits_model and turns.replies.owed and self._needed_since is None:
+                # The caller has been waiting since they spoke.
+                self._needed_since = turns.caller_spoke_until
+            self._awaits_model = True
+        elif turns.model.in_turn or (turns.model.is_done and not turns.agent_is_speaking(now)):
+            self._awaits_model = False
 
     def _fill(self, now: float, *, needed: bool, model_may_speak: bool) -> float:
         playback = self._playback

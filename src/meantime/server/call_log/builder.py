@@ -51,12 +51,19 @@ _FIELDS: dict[type[events.Event], tuple[str, str]] = {
     events.ReplyFailed: ("reason", ""),
     events.Grounded: ("", "queries"),
     events.Reconnected: ("resumed seconds reason", ""),
+    events.FailedOver: ("model previous position reason", ""),
     events.Transferred: ("to", "summary"),
     events.Idle: ("", ""),
     events.Ended: ("reason", ""),
 }
 _TYPES = {kind: re.sub(r"(?<=.)(?=[A-Z])", "_", kind.__name__).lower() for kind in _FIELDS}
-_FINDABLE = (events.ClaimCaught, events.ReplyFailed, events.Reconnected, events.Transferred)
+_FINDABLE = (
+    events.ClaimCaught,
+    events.ReplyFailed,
+    events.Reconnected,
+    events.FailedOver,
+    events.Transferred,
+)
 
 
 @dataclass(slots=True)
