@@ -14,7 +14,7 @@ from meantime import demo
 from meantime.core.errors import ConfigError
 from meantime.core.threads import DAEMON_THREADS
 from meantime.emulator import Emulator, Script
-from meantime.emulator.chat import ChatError
+from meantime.emulator.chat import BRAIN_SECONDS, ChatError
 from meantime.emulator.speech import files
 from meantime.models.gemini.model import Gemini
 from meantime.runtime.agent import Agent
@@ -102,6 +102,8 @@ async def stand_in(
     script = script or (demo._SCRIPT if agent is demo.agent else None)
     async with emulating(script, speech, speech_models, brain_url, brain_model) as running:
         model = agent._model._redirected(running.base_url)
+        if brain_url:
+            model._reply_seconds = model._reply_seconds or BRAIN_SECONDS
         yield StandIn(running.base_url, running.label, running.hears, running.note, model)
 
 
@@ -130,10 +132,10 @@ async def _chat(stack: AsyncExitStack, url: str | None, model: str | None) -> "C
         if model is not None:
             raise ConfigError("--brain-model needs --brain-url.")
         return None
-    from meantime.emulator.chat.client import KEY_VARIABLE, Chat
+    from meantime.emulator.chat.client import Chat, key_variable
 
     try:
-        chat = Chat(url, model=model, key=os.environ.get(KEY_VARIABLE))
+        chat = Chat(url, model=model, key=os.environ.get(key_variable("brain")))
         return await stack.enter_async_context(chat)
     except ChatError as error:
         raise ConfigError(str(error)) from None

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from meantime import demo
+from meantime import Agent, Gemini, demo
 from meantime.cli.emulated_model import stand_in
 from meantime.core.errors import ConfigError
 from meantime.emulator import Emulator
@@ -252,3 +252,13 @@ def test_a_long_conversation_forgets_its_start_and_stays_well_formed():
         assert is_well_formed(messages) and messages[0]["role"] == "user"
         assert len(str(messages)) < history.MAX_CHARACTERS * 1.1
         assert messages[-1]["content"] == f'{{"n":{n}}}'
+
+
+@pytest.mark.parametrize(("given", "deadline"), [(None, 120), (300, 300)])
+async def test_a_brain_gets_longer_to_reply_unless_the_agent_says_how_long(
+    chat_server, given, deadline
+):
+    agent = Agent("Help.", model=Gemini(reply_seconds=given))
+    async with stand_in(agent, speech=False, brain_url=chat_server.url) as running:
+        assert agent._checked(running.model).capabilities.reply_seconds == deadline
+    assert agent._checked(agent._model).capabilities.reply_seconds == (given or 10)

@@ -8,11 +8,11 @@ import httpx
 import msgspec
 
 from meantime.emulator.acts import Call, Reply
-from meantime.emulator.chat import ChatError
+from meantime.emulator.chat import BadReply, ChatError
 from meantime.emulator.live.wire import Message
 
-KEY_VARIABLE = "MEANTIME_BRAIN_KEY"
-REPLY_SECONDS = 60.0
+# Only a backstop: a client that tires of waiting abandons the request sooner.
+REPLY_SECONDS = 600.0
 MAX_RESPONSE_BYTES = 2**20
 MAX_CALLS = 16
 _MAX_TOKENS = 1024
@@ -42,8 +42,14 @@ class _Choice(msgspec.Struct):
     message: _Message
 
 
+class _Usage(msgspec.Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
 class _Completion(msgspec.Struct):
     choices: list[_Choice]
+    usage: _Usage | None = None
 
 
 class _Model(msgspec.Struct):
@@ -54,15 +60,26 @@ class _Models(msgspec.Struct):
     data: list[_Model] | None
 
 
-class Chat:
-    """Entering it checks that the server is there, and finds the model if none was named."""
+def key_variable(role: str) -> str:
+    return f"MEANTIME_{role.upper()}_KEY"
 
-    def __init__(self, url: str, *, model: str | None = None, key: str | None = None) -> None:
-        self.url = _base_url(url)
+
+class Chat:
+    """Entering it checks that the server is there, and finds the model if none was named.
+
+    `role` is the word in the flags and the variable that its messages name, as in `--brain-url`.
+    """
+
+    def __init__(
+        self, url: str, *, model: str | None = None, key: str | None = None, role: str = "brain"
+    ) -> None:
+        self.url = _base_url(url, role)
+        self.input_tokens = self.output_tokens = 0
+        self._role = role
         self.model = model or ""
         self._key = (key or "").strip()
         if not re.fullmatch(r"[!-~]*", self._key):
-            raise ChatError(f"{KEY_VARIABLE} holds a space or a character that no key has.")
+            raise ChatError(f"{key_variable(role)} holds a space or a character that no key has.")
         headers = {"authorization": f"Bearer {self._key}"} if self._key else {}
         self._http = httpx.AsyncClient(headers=headers, timeout=None)
 
@@ -81,11 +98,14 @@ class Chat:
         body = {"model": self.model, "messages": messages, "max_tokens": _MAX_TOKENS}
         body |= {"tools": tools} if tools else {}
         answer = await self._ask("chat/completions", body, _Completion, REPLY_SECONDS)
+        if usage := answer.usage:
+            self.input_tokens += usage.prompt_tokens or 0
+            self.output_tokens += usage.completion_tokens or 0
         if not answer.choices:
             raise self._error("answered with no choices")
         message = answer.choices[0].message
         if len(calls := message.tool_calls or []) > MAX_CALLS:
-            raise self._error(f"called more than {MAX_CALLS} tools at once")
+            raise self._error(f"called more than {MAX_CALLS} tools at once", kind=BadReply)
         say = _THOUGHTS.sub("", message.content or "").strip()
         return Reply(say, tuple(self._call(call.function) for call in calls))
 
@@ -100,7 +120,7 @@ class Chat:
         names = [model.id for model in listing.data or ()]
         if not self.model and len(names) != 1:
             offered = ", ".join(names[:20]) or "no models"
-            raise self._error(f"offers {offered}. Name one with --brain-model")
+            raise self._error(f"offers {offered}. Name one with --{self._role}-model")
         self.model = self.model or names[0]
 
     def _call(self, function: _Function) -> Call:
@@ -110,7 +130,7 @@ class Chat:
                 args = msgspec.json.decode(args, type=dict[str, Any] | None) or {}
         except (msgspec.DecodeError, RecursionError):
             problem = f"called {function.name:.64} with arguments that are not a JSON object"
-            raise self._error(problem) from None
+            raise self._error(problem, kind=BadReply) from None
         return Call(function.name, args)
 
     async def _ask(self, path: str, body: object, shape: type[T], seconds: float) -> T:
@@ -124,7 +144,9 @@ class Chat:
             raise self._error(f"cannot be reached ({cause}). Check that it is running") from None
         if status in (401, 403):
             # The body is left out, since servers quote part of the key in it.
-            raise self._error(f"answered {status}. Put its key in {KEY_VARIABLE}", status)
+            raise self._error(
+                f"answered {status}. Put its key in {key_variable(self._role)}", status
+            )
         if status != 200:
             detail = " ".join(self._without_key(content.decode(errors="replace")).split())[:200]
             raise self._error(f"answered {status} for /{path}: {detail or 'no reason'}", status)
@@ -142,22 +164,26 @@ class Chat:
                     raise self._error(f"answered with more than {MAX_RESPONSE_BYTES:,} bytes")
             return response.status_code, bytes(content)
 
-    def _error(self, problem: str, status: int | None = None) -> ChatError:
-        return ChatError(self._without_key(f"The language model at {self.url} {problem}."), status)
+    def _error(
+        self, problem: str, status: int | None = None, kind: type[ChatError] = ChatError
+    ) -> ChatError:
+        return kind(self._without_key(f"The language model at {self.url} {problem}."), status)
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
 
 
-def _base_url(given: str) -> str:
+def _base_url(given: str, role: str) -> str:
     """People give the server alone, its /v1, or the whole path."""
     try:
         url = httpx.URL(given.strip())
     except httpx.InvalidURL:
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
-        raise ChatError("--brain-url takes a URL such as http://127.0.0.1:11434/v1.")
+        raise ChatError(f"--{role}-url takes a URL such as http://127.0.0.1:11434/v1.")
     if url.userinfo or url.query or url.fragment:
-        raise ChatError(f"--brain-url cannot hold a password or a query. Use {KEY_VARIABLE}.")
+        raise ChatError(
+            f"--{role}-url cannot hold a password or a query. Use {key_variable(role)}."
+        )
     path = url.path.rstrip("/").removesuffix("/chat/completions")
     return str(url.copy_with(path=path or "/v1"))

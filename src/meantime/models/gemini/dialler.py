@@ -15,7 +15,7 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 
 from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError, ModelError
-from meantime.core.protocols.model import Capabilities, WireLog
+from meantime.core.protocols.model import REPLY_SECONDS, Capabilities, WireLog
 from meantime.core.text import Json, lookup, sendable
 from meantime.models.gemini import incoming, outgoing, setup
 from meantime.models.gemini.closes import Closed, Unreachable, refusal
@@ -66,8 +66,12 @@ class Dialler:
         patience = (
             _THOUGHT_SECONDS if self.profile.thinking == "level_required" else _GREETING_SECONDS
         )
+        reply_seconds = self._gemini._reply_seconds or REPLY_SECONDS
+        # A second greeting would cut off a slow model that is still working on the first.
+        patience *= max(1.0, reply_seconds / REPLY_SECONDS)
         return replace(
             self.profile.capabilities,
+            reply_seconds=reply_seconds,
             speech_interrupts=setup.speech_interrupts(settings),
             is_marked_manually=self.manual_activity,
             greeting_seconds=None if self.realtime_text else patience,

@@ -47,6 +47,8 @@ class Gemini:
         setup: Any other field of the Live API's setup message, in snake_case or camelCase.
         prices: Dollars for a million tokens of `text_input`, `audio_input`, `text_output`,
             `audio_output` and, if it differs from audio, `image_input`. By default the list prices.
+        reply_seconds: How long the model may take to begin a reply before it is prompted again.
+            By default 10, or 120 on an emulator that answers with a language model.
     """
 
     def __init__(
@@ -73,6 +75,7 @@ class Gemini:
         history_channel: Literal["client_content", "instructions"] = "client_content",
         setup: Mapping[str, Any] | None = None,
         prices: Mapping[str, float] | None = None,
+        reply_seconds: float | None = None,
     ) -> None:
         if not isinstance(model, str) or not model.strip():
             raise ConfigError(f"model is an id such as gemini-3.8-live, not {model!r}.")
@@ -106,6 +109,9 @@ class Gemini:
             extra=setup or {},
         )
         self._prices = None if prices is None else Prices.given(prices)
+        self._reply_seconds = (
+            None if reply_seconds is None else checks.seconds("reply_seconds", reply_seconds)
+        )
         self._adds_defaults = True
         self._warned_of: set[str] = set()
         self._resolve()

@@ -24,7 +24,6 @@ _MAX_DEPTH = 40
 # Under these the values are the user's own, and no field says which type is meant.
 _FREE_FORM = {"args", "claims", "result", "state"}
 _STEP_FOR = {"agent": "model", "assistant": "model", "user": "caller", "tool": "call"}
-_FIELDS = sorted({name for part in format_.Part.__subclasses__() for name in part.model_fields})
 
 _CUT_SHORT = re.compile(r" #\d")
 
@@ -41,43 +40,45 @@ class Source:
 
     @property
     def name(self) -> str:
-        return self.scenario.name or self.path.stem.removesuffix(".scenario")
+        return self.scenario.name or re.sub(r"\.(scenario|task)$", "", self.path.stem)
 
     def error(self, place: Place, problem: str) -> ConfigError:
         return _error(self.path, self.lines, place, problem)
 
 
-def find(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+def find(
+    paths: Iterable[str | os.PathLike[str]], suffixes: tuple[str, ...] = SUFFIXES
+) -> list[Path]:
     found: list[Path] = []
     for path in map(Path, paths):
-        inside = sorted(_walk(path)) if path.is_dir() else [path]
+        inside = sorted(_walk(path, suffixes)) if path.is_dir() else [path]
         if not inside:
-            raise ConfigError(f"{path} holds no file named *{SUFFIXES[0]}.")
+            raise ConfigError(f"{path} holds no file named *{suffixes[0]}.")
         found += inside
     return list(dict.fromkeys(found))
 
 
-def _walk(root: Path) -> Iterable[Path]:
+def _walk(root: Path, suffixes: tuple[str, ...]) -> Iterable[Path]:
     for folder, folders, files in os.walk(root):
         # A virtual environment holds the demo's scenarios.
         folders[:] = [name for name in folders if name[0] != "." and name != "site-packages"]
-        yield from (Path(folder, name) for name in files if is_scenario(name))
+        yield from (Path(folder, name) for name in files if is_scenario(name, suffixes))
 
 
-def is_scenario(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES) and not name.startswith(".")
+def is_scenario(name: str, suffixes: tuple[str, ...] = SUFFIXES) -> bool:
+    return name.lower().endswith(suffixes) and not name.startswith(".")
 
 
-def load(path: str | os.PathLike[str]) -> Source:
+def load(path: str | os.PathLike[str], kind: type[Scenario] = Scenario) -> Source:
     """Raises ConfigError, which names the line and the field."""
     reader = _Reader(Path(path))
     data = reader.read()
     try:
-        return Source(reader.path, Scenario.model_validate(data), reader.lines)
+        return Source(reader.path, kind.model_validate(data), reader.lines)
     except ValidationError as error:
         # A misspelt field is the cause of whatever is then missing.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        raise reader.error(first["loc"], _explain(first)) from None
+        raise reader.error(first["loc"], _explain(first, kind)) from None
 
 
 class _Reader:
@@ -91,7 +92,7 @@ class _Reader:
             with path.open("rb") as file:
                 data = file.read(MAX_BYTES + 1)
             if len(data) > MAX_BYTES:
-                raise ConfigError(f"{path}: a scenario may be at most {MAX_BYTES:,} bytes")
+                raise ConfigError(f"{path}: the file may be at most {MAX_BYTES:,} bytes")
             root = yaml.compose(data, yaml.SafeLoader)
         except OSError as error:
             raise ConfigError(f"{path}: {error.strerror}") from None
@@ -171,13 +172,15 @@ def _not_yaml(path: Path, error: yaml.MarkedYAMLError) -> str:
     return f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {problem}"
 
 
-def _explain(error: ErrorDetails) -> str:
+def _explain(error: ErrorDetails, kind: type[Scenario]) -> str:
     match error["type"]:
         case "extra_forbidden":
             name = str(error["loc"][-1])
             if error["loc"][0] == "steps" and len(error["loc"]) == 3 and name in _STEP_FOR:
                 return f"is not a step; did you mean {_STEP_FOR[name]}?"
-            close = difflib.get_close_matches(name.lower(), _FIELDS, 1)
+            parts = (kind, *format_.Part.__subclasses__())
+            fields = sorted({field for part in parts for field in part.model_fields})
+            close = difflib.get_close_matches(name.lower(), fields, 1)
             if close == [name]:
                 return "does not belong here; check the indentation"
             return f"unknown field; did you mean {close[0]}?" if close else "unknown field"

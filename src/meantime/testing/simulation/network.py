@@ -7,6 +7,7 @@ import socket
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +22,17 @@ class _NetworkRules:
 
 
 _in_force: list[_NetworkRules] = []
+_is_exempt = ContextVar("is_exempt", default=False)
+
+
+@contextmanager
+def exempt() -> Iterator[None]:
+    """For reaching the models that the user named. Tasks started here are exempt too."""
+    token = _is_exempt.set(True)
+    try:
+        yield
+    finally:
+        _is_exempt.reset(token)
 
 
 @contextmanager
@@ -54,7 +66,7 @@ def _install() -> None:
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if not _in_force:
+    if not _in_force or _is_exempt.get():
         return
     if event in ("socket.getaddrinfo", "socket.gethostbyname"):
         host = args[0]

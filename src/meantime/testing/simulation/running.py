@@ -5,7 +5,7 @@ import logging
 import random
 import threading
 import traceback
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Coroutine, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -49,18 +49,29 @@ def run_once(
     cues: dict[int, Any] | None,
 ) -> Trace:
     trace = Trace(faults)
+    is_virtual = imports.source.scenario.time == "virtual"
+    new_loop = VirtualLoop if is_virtual else asyncio.new_event_loop
+    run_isolated(_Run(imports, trace, cues).perform, trace, conditions, new_loop)
+    return trace
+
+
+def run_isolated(
+    work: Callable[[], Coroutine[Any, Any, None]],
+    trace: Trace,
+    conditions: Conditions,
+    new_loop: Callable[[], asyncio.AbstractEventLoop],
+) -> None:
+    """On a loop of its own, seeded, and kept from other machines."""
     with (
         _ONE_AT_A_TIME,
         _seeded(conditions.seed),
         _logging_to(trace),
         network.restricted(conditions.allow_hosts) as refused,
     ):
-        loop = (
-            VirtualLoop() if imports.source.scenario.time == "virtual" else asyncio.new_event_loop()
-        )
+        loop = new_loop()
         loop.set_exception_handler(lambda _, context: trace.note("log", context["message"]))
         try:
-            loop.run_until_complete(_Run(imports, trace, cues).perform())
+            loop.run_until_complete(work())
         except ConfigError:
             raise
         except Exception as error:
@@ -76,7 +87,6 @@ def run_once(
     elif isinstance(loop, VirtualLoop) and loop.real_io:
         advice = "Use a fake, or put 'time: real' in the scenario."
         trace.problems = [Problem("time", f"Virtual time cannot wait for {loop.real_io}. {advice}")]
-    return trace
 
 
 class _Run:
