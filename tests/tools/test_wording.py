@@ -97,7 +97,7 @@ async def test_a_template_gets_no_english_in_a_call_in_another_language(clock):
     tools = write(book_visit, "¿Reservo el {day} a las {at}?"), write(ship, "¿Envío {order_id}?")
     async with call(*tools, gemini={"language": "es-US"}) as line:
         visit, parcel = await line.ask("book_visit", **VISIT), await line.ask("ship", **PARCEL)
-    assert visit["read_back"] == "¿Reservo el 2027-01-02 a las 14:30?"
+    assert visit["read_back"] == "¿Reservo el sábado 2 de enero de 2027 a las 14:30?"
     assert parcel["read_back"] == "¿Envío 17 (express, gift wrap)?"
 
 

@@ -1,6 +1,7 @@
 """Checks on what developers pass in, so that a mistake fails where it was made."""
 
 import difflib
+import inspect
 import math
 from collections.abc import Collection, Iterable
 from datetime import timedelta
@@ -50,6 +51,18 @@ def strings(name: str, value: object) -> tuple[str, ...]:
 def function(name: str, value: object) -> None:
     if value is not None and not callable(value):
         raise ConfigError(f"{name} must be a function, not {value!r}.")
+
+
+def callback(name: str, value: object, *arguments: str) -> None:
+    """A function that can be called with these, or None."""
+    function(name, value)
+    try:
+        if callable(value):
+            inspect.signature(value).bind(*arguments)
+    except TypeError:
+        raise ConfigError(f"{name} must take ({', '.join(arguments)}).") from None
+    except ValueError:
+        pass  # Some built-in functions have no signature.
 
 
 def suggestion(word: str, options: Collection[str]) -> str:

@@ -30,6 +30,7 @@ class Context:
         deps: What the agent's `lifespan` yielded.
         state: This conversation's own dict, shared by its tools.
         idempotency_key: For a write, the same on every attempt. Empty for a read.
+        prepared: For a write, what its `prepare` returned before the caller was asked.
         cancelled: Whether the result is no longer awaited. Long `def` tools should check it.
     """
 
@@ -42,6 +43,7 @@ class Context:
         conversation_id: str = "",
         call_id: str = "",
         idempotency_key: str = "",
+        prepared: Any = None,
     ) -> None:
         self.caller = caller
         self.deps = deps
@@ -49,6 +51,7 @@ class Context:
         self.conversation_id = conversation_id
         self.call_id = call_id
         self.idempotency_key = idempotency_key
+        self.prepared = {} if prepared is None else prepared
         self.cancelled = False
         self._leaving = False
         self._host: Host | None = None

@@ -14,7 +14,7 @@ from meantime.core.writes.transitions import OWNERS_FIRST_SECONDS
 from meantime.ledger import audit
 from meantime.ledger.database import Database
 from meantime.ledger.rows import differences, from_row, to_row
-from meantime.ledger.schema import ADDED_SINCE_FIRST_FORMAT, operations
+from meantime.ledger.schema import operations
 
 # What a caller's next conversation is told about.
 _RECENT_SECONDS = 7 * 86_400
@@ -69,13 +69,7 @@ _TO_HAND_OVER = _SWEPT.where(
     _UNHELD,
     _OUR_TOOLS | ((_c.hand_at <= _LONG_AGO) & (_c.held_until <= _LONG_AGO)),
 ).order_by(_c.hand_at)
-# Without what later formats added, so that a ledger can be checked before it is migrated.
-_ALL_UNFINISHED = (
-    sa.select(*(each for each in _c if each.name not in ADDED_SINCE_FIRST_FORMAT))
-    .where(_c.state.in_(NEXT))
-    .order_by(_c.created_at)
-    .limit(_MOST_CHECKED)
-)
+_ALL_UNFINISHED = _ALL.where(_c.state.in_(NEXT)).order_by(_c.created_at).limit(_MOST_CHECKED)
 
 
 def _outstanding() -> sa.Select[Any]:
@@ -153,7 +147,10 @@ class Store:
 
     def unfinished(self) -> list[Operation]:
         with self.database.reading() as db:
-            return _many(db, _ALL_UNFINISHED)
+            # A ledger is checked before it is migrated, so it may lack the newer columns.
+            names = {each["name"] for each in sa.inspect(db).get_columns(operations.name)}
+            present = (column for column in _c if column.name in names)
+            return _many(db, _ALL_UNFINISHED.with_only_columns(*present))
 
     def renew(self, running: Mapping[str, int], held: Collection[str], lease: float) -> None:
         with self.database.writing() as db:

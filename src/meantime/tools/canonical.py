@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, is_dataclass
 from datetime import datetime, time
 from decimal import Decimal
+from types import SimpleNamespace
 from typing import Any
 
 from pydantic import BaseModel
@@ -34,6 +35,8 @@ def members(value: Any) -> Mapping[str, Any] | None:
         return dict(value)
     if is_dataclass(value) and not isinstance(value, type):
         return asdict(value)
+    if isinstance(value, SimpleNamespace):
+        return vars(value)
     return value if isinstance(value, Mapping) else None
 
 

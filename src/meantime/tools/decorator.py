@@ -68,6 +68,7 @@ def tool(
     waiting: Iterable[str] | Literal[False] | None = None,
     claims: Iterable[str] | None = None,
     guard: Literal["cut", "hold", "off", False] | None = None,
+    prepare: Callback | None = None,
     confirm: str | Confirm | bool | None = None,
     approval: Approval | Literal[False] | None = None,
     identity: Iterable[str] | None = None,
@@ -98,6 +99,8 @@ def tool(
         waiting: Lines for the agent to say while the tool runs, or False for none.
         claims: Phrases that the agent must not say before the tool has succeeded.
         guard: What happens to such a claim: `cut`, `hold` or `off`.
+        prepare: `prepare(ctx, args)` looks up what the write would do, and changes nothing. Its
+            values fill the read-back and are `ctx.prepared`. A `ToolError` refuses the request.
         confirm: A read-back template, a `Confirm`, or False for a write without consent.
         approval: Who must approve the write, or False for nobody.
         identity: The arguments that make two requests the same write. By default all.

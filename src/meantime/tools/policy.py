@@ -8,6 +8,7 @@ from meantime.core import checks
 from meantime.core.calls import Scheduling
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError
+from meantime.tools import prepared
 from meantime.tools.consent import CHANNELS, Approval, Confirm
 from meantime.tools.risk import READS, Risk
 from meantime.tools.template import Template
@@ -31,6 +32,9 @@ class Policy:
     waiting: tuple[str, ...] | None = None
     claims: tuple[str, ...] = ()
     guard: str = "cut"
+    prepare: Callback | None = None
+    # Those that the read-back uses.
+    prepared_names: frozenset[str] = frozenset()
     # Empty when no confirmation is needed.
     confirm_by: frozenset[str] = frozenset()
     read_back: Template | None = None
@@ -58,20 +62,26 @@ _DEFAULTS: dict[Risk, Mapping[str, Any]] = {
     Risk.FINANCIAL: _RISKY | {"confirm_by": frozenset({"keypad", "tap"})},
     Risk.PRODUCTION: _RISKY | {"timeout": 30.0, "approval": Approval(2)},
 }
-_WRITES_ONLY = ("confirm", "approval", "identity", "formerly", "resource", "repeat", "reconcile")
+_WRITES_ONLY = (
+    *("prepare", "confirm", "approval", "identity"),
+    *("formerly", "resource", "repeat", "reconcile"),
+)
 
 
 def make_policy(options: Mapping[str, Any], parameters: Collection[str]) -> Policy:
     """`options` holds the risk and only the settings that were given."""
     risk = options["risk"]
     settings = {"risk": risk, **_DEFAULTS[risk]}
+    sayable = _sayable(options.get("prepare"), parameters)
     for name, value in options.items():
         if name in _WRITES_ONLY and value is not False and risk in READS:
             raise ConfigError(f"{name} is for writes, and this tool is {risk.name}.")
         if name == "confirm":
-            settings |= _confirmation(value, settings.get("confirm_by"), parameters)
+            settings |= _confirmation(value, settings.get("confirm_by"), sayable)
         elif name != "risk":
             settings[name] = _checked(name, value, parameters)
+    if template := settings.get("read_back"):
+        settings["prepared_names"] = frozenset(template.names).difference(parameters)
     policy = Policy(**settings)
     if policy.is_write and policy.latest_wins:
         raise ConfigError("latest_wins is for reads: a write never goes stale.")
@@ -87,8 +97,19 @@ def make_policy(options: Mapping[str, Any], parameters: Collection[str]) -> Poli
     return policy
 
 
+def _sayable(prepare: Any, parameters: Collection[str]) -> Collection[str] | None:
+    """The names that a read-back may use, or None if only a call to `prepare` can tell."""
+    if prepare is None:
+        return parameters
+    checks.callback("prepare", prepare, "ctx", "args")
+    if (names := prepared.declared_names(prepare)) is None:
+        return None
+    prepared.check_names(names, parameters)
+    return [*parameters, *sorted(names)]
+
+
 def _confirmation(
-    value: object, default_by: frozenset[str] | None, parameters: Collection[str]
+    value: object, default_by: frozenset[str] | None, parameters: Collection[str] | None
 ) -> dict[str, Any]:
     if isinstance(value, bool):
         return {} if value else {"confirm_by": frozenset()}
@@ -114,7 +135,7 @@ def _checked(name: str, value: Any, parameters: Collection[str]) -> object:
             if not (roles := checks.strings(name, value)):
                 raise ConfigError("roles is empty. Name a role, or leave it out to admit any.")
             return frozenset(roles)
-        case "allow" | "reconcile":
+        case "allow" | "prepare" | "reconcile":
             checks.function(name, value)
             return value
         case "waiting":

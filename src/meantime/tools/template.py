@@ -3,33 +3,47 @@
 import re
 import string
 from collections.abc import Collection, Iterator, Mapping
+from decimal import Decimal
 from typing import Any
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError
 from meantime.tools import canonical, wording
+from meantime.tools.spoken_forms import CURRENCY_CODE, forms_of
 
 
 class Template:
-    def __init__(self, option: str, text: str, parameters: Collection[str]) -> None:
+    """`parameters` are the names that it may use, or None if those are not known yet."""
+
+    def __init__(self, option: str, text: str, parameters: Collection[str] | None) -> None:
         self.text = text
         try:
             self._parts = list(string.Formatter().parse(text))
         except ValueError as error:
             raise ConfigError(f"{option} is not a valid template: {error}.") from None
-        for _, field, _, _ in self._parts:
-            if field is not None and re.split(r"[.\[]", field)[0] not in parameters:
+        self.names: set[str] = set()
+        for field in (field for _, field, _, _ in self._parts if field is not None):
+            self.names.add(name := re.split(r"[.\[]", field)[0])
+            if parameters is not None and name not in parameters:
                 hint = checks.suggestion(field, parameters)
                 raise ConfigError(f"{option} uses {{{field}}}, which is not a parameter. {hint}")
+            if not name or name.isdigit():
+                raise ConfigError(f"{option} uses {{{field}}}. Put a value's name in the braces.")
 
-    def spoken(self, arguments: Mapping[str, Any], *, english: bool) -> tuple[str, list[str]]:
+    def spoken(self, arguments: Mapping[str, Any], *, language: str) -> tuple[str, list[str]]:
         """The sentence, and the values in it."""
         text, values = "", []
         for literal, value, spec in self._filled(arguments):
             text += literal
-            if spec is not None:
+            if spec is None:
+                continue
+            if CURRENCY_CODE.fullmatch(spec) and not (value is None or wording.is_secret(value)):
+                amount = Decimal(str(value))
+                text += forms_of(language).money(amount, spec)
+                values.append(canonical.text(amount))
+            else:
                 shown = None if wording.is_secret(value) else _formatted(value, spec)
-                text += shown or wording.spoken(value, english=english)
+                text += shown or wording.spoken(value, language=language)
                 values += [shown] if shown else list(wording.facts_in(value))
         return text, values
 

@@ -1,9 +1,10 @@
-"""Arguments as a person would say them. The words are English."""
+"""Arguments as a person would say them. Whole requests are worded in English."""
 
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time
+from decimal import Decimal
 from typing import Any
 
 from pydantic import Secret, SecretBytes, SecretStr
@@ -11,13 +12,8 @@ from pydantic import Secret, SecretBytes, SecretStr
 from meantime.tools import canonical
 from meantime.tools.canonical import COLLECTIONS, members
 from meantime.tools.canonical import words as words
+from meantime.tools.spoken_forms import forms_of
 
-# Not from `calendar`, whose names follow the process's locale.
-_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June", "July"),
-    *("August", "September", "October", "November", "December"),
-)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d[\d:.]*(Z|[+-]\d\d:\d\d)?)?", re.ASCII)
 _STORED_TIME = re.compile(r"\d\d:\d\d:00", re.ASCII)
 _STORED_SECRET = str(SecretStr("any"))
@@ -27,21 +23,28 @@ _ACTS_ON_ONE = _SETS | {"cancel", "close", "delete", "modify", "remove", "resche
 _TAKES_NO_ARTICLE = {"a", "all", "an", "for", "in", "my", "on", "out", "the", "to", "up", "your"}
 
 
-def spoken(value: Any, *, english: bool = True) -> str:
-    """With `english` off, dates and times stay in figures, which suit any language."""
+def spoken(value: Any, *, language: str = "en") -> str:
+    """In a language that is not built in, dates and times stay in figures."""
+    forms = forms_of(language)
     if is_secret(value):
-        return "hidden"
+        return forms.hidden
     if (named := members(value)) is not None:
-        return _listed(named, english)
+        return _listed(named, language)
     if isinstance(value, COLLECTIONS):
-        return ", ".join(spoken(each, english=english) for each in value) or "none"
-    match _typed(value) if english else None:
+        return forms.listed([spoken(each, language=language) for each in value]) or forms.none
+    match _typed(value):
+        case None:
+            return forms.none
+        case bool():
+            return forms.yes if value else forms.no
+        case Decimal() | float():
+            return forms.number(value)
         case datetime() as moment:
-            return f"{_day(moment)} at {_hour(moment.time())} {moment.tzname() or ''}".strip()
+            return forms.moment(moment)
         case date() as day:
-            return _day(day)
+            return forms.day(day)
         case time(tzinfo=None) as hour:
-            return _hour(hour)
+            return forms.hour(hour)
     return canonical.text(value)
 
 
@@ -65,7 +68,7 @@ def request(tool: str, arguments: Mapping[str, Any]) -> str:
             phrases += f" at {said}"
         else:
             rest[key] = value
-    details = _listed(rest, english=True)
+    details = _listed(rest, "en")
     return f"{action}{phrases}, with {details}" if details else f"{action}{phrases}"
 
 
@@ -124,7 +127,7 @@ def _sayable(named: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     return ((str(k), v) for k, v in named.items() if v is not None and not is_secret(v))
 
 
-def _listed(named: Mapping[str, Any], english: bool) -> str:
+def _listed(named: Mapping[str, Any], language: str) -> str:
     parts = []
     for key, value in _sayable(named):
         if value is True:
@@ -134,8 +137,8 @@ def _listed(named: Mapping[str, Any], english: bool) -> str:
         elif value in ("", []):
             parts.append(f"no {words(key)}")
         else:
-            parts.append(f"{words(key)} {spoken(value, english=english)}")
-    return canonical.joined(parts)
+            parts.append(f"{words(key)} {spoken(value, language=language)}")
+    return forms_of(language).listed(parts)
 
 
 def _options(names: list[str]) -> str:
@@ -171,13 +174,3 @@ def _restored(name: str, value: Any) -> Any:
             with suppress(ValueError):
                 return time.fromisoformat(value)
     return value
-
-
-def _day(day: date) -> str:
-    return f"{_DAYS[day.weekday()]}, {_MONTHS[day.month - 1]} {day.day}, {day.year}"
-
-
-def _hour(at: time) -> str:
-    minutes = f":{at.minute:02}" if at.minute or at.second else ""
-    seconds = f":{at.second:02}" if at.second else ""
-    return f"{at.hour % 12 or 12}{minutes}{seconds} {'AM' if at.hour < 12 else 'PM'}"

@@ -40,7 +40,8 @@ _NO_NEWS = (Reason.DECLINED, Reason.REPLACED, Reason.WITHDRAWN, Reason.HUNG_UP)
 def create(draft: Operation, now: float) -> Change:
     op = replace(draft, created_at=now, held_until=now + LEASE_SECONDS)
     op = _waiting(op, now + WAIT_SECONDS) if op.needs_confirmation else _onward(op, now)
-    return Change(op, "requested", {"arguments": op.arguments, "status": op.status})
+    prepared = {} if op.prepared is None else {"prepared": op.prepared}
+    return Change(op, "requested", {"arguments": op.arguments, **prepared, "status": op.status})
 
 
 def confirm(op: Operation, now: float, *, evidence: dict[str, Any]) -> Change | None:

@@ -101,9 +101,16 @@ class KnownFacts:
             ):
                 found = json.dumps([outcome.arguments, outcome.to_dict()], ensure_ascii=False)
                 (self.learn if outcome.status in ("ok", "already_done") else self._heard.add)(found)
+                self._learn_prepared(event.operation_id)
         if isinstance(event, events.ToolFinished):
             for finished in [each for each in self._called if each.call_id == event.call_id]:
                 self._called.remove(finished)
+
+    def _learn_prepared(self, operation_id: str | None) -> None:
+        """No outcome carries them, yet the agent may repeat those of a write that is done."""
+        for op in self._work.recent_writes():
+            if op.id == operation_id and op.prepared and op.status == "ok":
+                self.learn(op.question)
 
     def holds(self) -> bool:
         if not self._holding:

@@ -24,7 +24,7 @@ from meantime.engine.background.durable_waits import DurableWaits, Job, durable_
 from meantime.engine.concurrency import Busy, Slots, enter
 from meantime.engine.runner import Runner, backoff
 from meantime.engine.scope import Scope, is_allowed, role_denial
-from meantime.engine.writes import proposals, write_outcomes
+from meantime.engine.writes import preparing, proposals, write_outcomes
 from meantime.tools.decorator import Tool
 from meantime.tools.toolbox import Toolbox
 
@@ -131,7 +131,7 @@ class Executor:
                 conversation_id=op.conversation_id,
                 call_id=op.call_id,
             )
-        ctx.idempotency_key = op.id
+        ctx.idempotency_key, ctx.prepared = op.id, preparing.values_of(op)
         return ctx
 
     def success(self, tool: Tool, op: Operation, value: Any) -> partial[Change]:
@@ -269,6 +269,7 @@ class _Run:
             if self._clock() >= self._start_by:
                 raise _TooLate
             try:
+                ctx.prepared = preparing.values_of(self.op)
                 keywords = tool.signature.keywords(ctx, self._args)
                 return await self._executor.runner.invoke(tool.function, **keywords)
             except (ToolError, StillRunning):

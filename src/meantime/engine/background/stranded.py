@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from meantime.core.writes.ledger import Ledger, LedgerDown
 from meantime.core.writes.operation import Operation
-from meantime.engine.writes import proposals
+from meantime.engine.writes import preparing, proposals
 from meantime.tools.decorator import Tool
 from meantime.tools.toolbox import Toolbox
 
@@ -44,6 +44,8 @@ def _obstacle(writes: Mapping[str, Tool], op: Operation) -> str | None:
             "there is no write of that name. If it was renamed, give it "
             f'formerly=["{op.tool}"]. Otherwise use `meantime writes resolve`.'
         )
+    if not preparing.fits(writes[op.tool], op):
+        return "the tool's prepared values have changed. Let it finish first, or it is not started."
     if proposals.stored_arguments(writes[op.tool], op) is None:
         return "the tool's parameters have changed. Let it finish first, or it is not started."
     return None

@@ -13,7 +13,7 @@ from meantime.core.errors import ToolError
 from meantime.core.outcome import Outcome
 from meantime.core.writes import transitions
 from meantime.core.writes.identity import subject_of
-from meantime.core.writes.ledger import Entry, LedgerDown
+from meantime.core.writes.ledger import Change, Entry, LedgerDown, Precedents
 from meantime.core.writes.operation import Operation, Reason, State
 from meantime.dialogue import notices
 from meantime.dialogue.consent.answers import AnswerRules
@@ -25,6 +25,7 @@ from meantime.engine.task_table import Task
 from meantime.engine.writes import matching, proposals, repeats, write_outcomes
 from meantime.engine.writes.confirmations import Confirmations, Proposal
 from meantime.engine.writes.delivery import Outbox, Write
+from meantime.engine.writes.preparing import NeedsPreparing
 from meantime.engine.writes.unheard_outcomes import UnheardOutcomes
 from meantime.tools.consent import CHANNELS
 from meantime.tools.decorator import Tool
@@ -202,7 +203,12 @@ class Writes:
         if not await is_allowed(runner, tool, ctx, args):
             return outcomes.DENIED
         language = self._scope.interpreting.language
-        draft = await proposals.draft(runner, tool, ctx, task.given, args, language)
+        complete = partial(proposals.draft, runner, tool, ctx, task.given, args, language)
+        # A repeat is never prepared: its price may have moved, or its items be returned already.
+        if tool.policy.prepare:
+            draft = proposals.outline(tool, ctx, task.given, args)
+        else:
+            draft = await complete()
         fingerprints = proposals.fingerprints(tool, draft, args)
         is_same = partial(matching.is_same_request, tool, draft, args)
         subjects = draft.subject, subject_of(Caller(None), draft.conversation_id)
@@ -222,9 +228,21 @@ class Writes:
         if self.outbox.unsettled >= _MOST_UNSETTLED:
             return outcomes.BUSY
         request.reached_ledger = True
-        decide = partial(repeats.decide, draft, tool.policy.repeat, self.outbox.memory())
+        ledger, memory = self._executor.ledger, self.outbox.memory()
+
+        def decide(found: Precedents, now: float) -> Change:
+            change = repeats.decide(draft, tool.policy.repeat, memory, found, now)
+            if change.operation.id == draft.id and tool.policy.prepare and draft.prepared is None:
+                raise NeedsPreparing
+            return change
+
         try:
-            op = await self._executor.ledger.request(draft, fingerprints, decide, is_same)
+            op = await ledger.request(draft, fingerprints, decide, is_same)
+        except NeedsPreparing:
+            draft = await complete()
+            if task.state is TaskState.CANCELLED:
+                return None
+            op = await ledger.request(draft, fingerprints, decide, is_same)
         except LedgerDown:
             if not (known and known.op.state is State.SUCCEEDED):
                 raise
@@ -240,7 +258,7 @@ class Writes:
         if not task.is_open:
             return
         # The caller may have changed something that `identity` leaves out.
-        reworded = not write.op.read_back.endswith(draft.read_back)
+        reworded = proposals.differs(draft, write.op)
         if reworded and standing.verdict == "unclear" and not asked.answered:
             self.confirmations.drop(asked, Reason.REPLACED)
         self.confirmations.tick(self._scope.clock())

@@ -6,7 +6,7 @@ import logging
 import unicodedata
 import uuid
 from collections.abc import Mapping
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict, is_dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from types import SimpleNamespace
@@ -24,6 +24,7 @@ from meantime.core.text import sendable
 from meantime.core.writes.identity import digest, subject_of
 from meantime.core.writes.operation import Operation
 from meantime.engine.runner import Runner
+from meantime.engine.writes import preparing
 from meantime.tools import wording
 from meantime.tools.decorator import Tool
 from meantime.tools.results.output import plain
@@ -34,18 +35,10 @@ log = logging.getLogger("meantime")
 MAX_ARGUMENT_BYTES = 16_000
 
 
-async def draft(
-    runner: Runner,
-    tool: Tool,
-    ctx: Context,
-    given: dict[str, Any],
-    args: SimpleNamespace,
-    language: str,
-) -> Operation:
+def outline(tool: Tool, ctx: Context, given: dict[str, Any], args: SimpleNamespace) -> Operation:
+    """Enough to recognise a repeat, without any of the application's code. It has no read-back."""
     if len(json.dumps(given)) > MAX_ARGUMENT_BYTES:
         raise InvalidArgument("The arguments are too long.", reason_code="too_long")
-    approval = tool.policy.approval if await _needs_approval(runner, tool, ctx, args) else None
-    arguments = plain(vars(args))
     return Operation(
         id=uuid.uuid4().hex,
         fingerprint=fingerprint(tool, subject_of(ctx.caller, ctx.conversation_id), args),
@@ -57,15 +50,47 @@ async def draft(
         formerly=list(tool.policy.formerly),
         identity=list(_identifying(tool)),
         given=given,
-        arguments=arguments,
-        binding=_binding(tool, tool.name, given, arguments),
-        resource=await _resource(runner, tool, ctx, args),
-        read_back=sendable(_question(tool, args, language)[0]),
+        arguments=plain(vars(args)),
+        binding="",
+        resource=None,
+        read_back="",
         needs_confirmation=bool(tool.policy.confirm_by),
+        approvals_needed=0,
+        approver_role=None,
+        approval_seconds=0.0,
+    )
+
+
+async def draft(
+    runner: Runner,
+    tool: Tool,
+    ctx: Context,
+    given: dict[str, Any],
+    args: SimpleNamespace,
+    language: str,
+) -> Operation:
+    op = outline(tool, ctx, given, args)
+    if tool.policy.prepare:
+        stored = await preparing.prepare(runner, tool, ctx, args)
+        op = replace(op, prepared=stored.values, prepared_types=stored.types)
+        ctx.prepared = preparing.values_of(op)
+    approval = tool.policy.approval if await _needs_approval(runner, tool, ctx, args) else None
+    return replace(
+        op,
+        binding=_binding(tool, op),
+        resource=await _resource(runner, tool, ctx, args),
+        read_back=sendable(_question(tool, op, args, language)[0]),
         approvals_needed=approval.count if approval else 0,
         approver_role=approval.role if approval else None,
         approval_seconds=checks.seconds("expires", approval.expires) if approval else 0.0,
     )
+
+
+def differs(draft: Operation, op: Operation) -> bool:
+    """Whether the same request, by its `identity`, might be read back otherwise than it was."""
+    if draft.read_back:
+        return not op.read_back.endswith(draft.read_back)
+    return bool(canonical_value(draft.arguments) != canonical_value(op.arguments))
 
 
 def fingerprint(tool: Tool, subject: str, args: SimpleNamespace) -> str:
@@ -87,12 +112,12 @@ def fingerprints(tool: Tool, op: Operation, args: SimpleNamespace) -> set[str]:
 
 def is_bound(tool: Tool, op: Operation) -> bool:
     """Whether the tool has the parameters that it had when it stored these arguments."""
-    return _binding(tool, op.tool, op.given, op.arguments) == op.binding
+    return _binding(tool, op) == op.binding
 
 
 def stored_arguments(tool: Tool, op: Operation) -> SimpleNamespace | None:
     """What was consented to, or None if the tool or the record has changed since."""
-    if not is_bound(tool, op):
+    if not (is_bound(tool, op) and preparing.fits(tool, op)):
         return None
     try:
         return tool.signature.validate(op.given, stored=True)
@@ -102,11 +127,13 @@ def stored_arguments(tool: Tool, op: Operation) -> SimpleNamespace | None:
 
 def read_back(tool: Tool, op: Operation, args: SimpleNamespace) -> ReadBack:
     flags = wording.flags_in(vars(args))
+    # One that another release prepared differently will not start, whatever the caller says.
+    values = _question(tool, op, args, UNDETERMINED)[1] if preparing.fits(tool, op) else []
     return ReadBack(
         text=op.read_back,
         action=tuple(wording.words(tool.name).lower().split()),
         description=tool.signature.description,
-        values=tuple(_question(tool, args, UNDETERMINED)[1]),
+        values=tuple(values),
         # A proposal that an earlier release worded may not name them.
         flags=tuple(flag for flag in flags if wording.has_flag(op.question, flag)),
         flags_off=tuple(f for f in wording.flags_in(vars(args), state=False) if f not in flags),
@@ -115,14 +142,18 @@ def read_back(tool: Tool, op: Operation, args: SimpleNamespace) -> ReadBack:
     )
 
 
-def _question(tool: Tool, args: SimpleNamespace, language: str) -> tuple[str, list[str]]:
+def _question(
+    tool: Tool, op: Operation, args: SimpleNamespace, language: str
+) -> tuple[str, list[str]]:
     """The words, and the values in them."""
-    arguments = vars(args)
+    arguments, prepared = vars(args), preparing.by_name(op)
     english = language.partition("-")[0].lower() in ("en", UNDETERMINED)
     if template := tool.policy.read_back:
-        text, values = template.spoken(arguments, english=english)
+        text, values = template.spoken(arguments | prepared, language=language)
         return wording.with_flags(text, wording.flags_in(arguments), english=english), values
-    return f"Shall I {wording.request(tool.name, arguments)}?", list(wording.facts_in(arguments))
+    # With `confirm=False`, the developer has not chosen to have the prepared values said.
+    said = arguments | prepared if tool.policy.confirm_by else arguments
+    return f"Shall I {wording.request(tool.name, said)}?", list(wording.facts_in(said))
 
 
 async def _needs_approval(runner: Runner, tool: Tool, ctx: Context, args: SimpleNamespace) -> bool:
@@ -147,8 +178,11 @@ async def _resource(runner: Runner, tool: Tool, ctx: Context, args: SimpleNamesp
     return None if key is None else digest(ctx.caller.tenant, canonical_value(key))
 
 
-def _binding(tool: Tool, name: str, given: dict[str, Any], arguments: dict[str, Any]) -> str:
-    return digest(name, given, arguments, _undescribed(tool.signature.parameters))
+def _binding(tool: Tool, op: Operation) -> str:
+    # So a release that knows nothing of prepared values cannot run a write that has them.
+    prepared = [] if op.prepared is None else [op.prepared, op.prepared_types]
+    schema = _undescribed(tool.signature.parameters)
+    return digest(op.tool, op.given, op.arguments, schema, *prepared)
 
 
 def _undescribed(schema: Any) -> Any:

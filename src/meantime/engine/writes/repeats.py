@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from meantime.core.writes import transitions
 from meantime.core.writes.ledger import Change, Precedents
 from meantime.core.writes.operation import Operation, Reason, State
+from meantime.engine.writes import proposals
 from meantime.tools import wording
 
 WINDOW_SECONDS = 86_400.0
@@ -38,11 +39,7 @@ def decide(draft: Operation, repeat: str, memory: Memory, found: Precedents, now
         return _repeated(latest, draft)
     refused = latest and latest.state is not State.SUCCEEDED and latest.reason not in _LAPSES
     # "No, the back wheel" changes only text that `identity` may leave out, and is read back anew.
-    corrected = (
-        latest
-        and latest.reason is Reason.DECLINED
-        and not latest.read_back.endswith(draft.read_back)
-    )
+    corrected = latest and latest.reason is Reason.DECLINED and proposals.differs(draft, latest)
     if latest and refused and not corrected and latest.id in memory.not_spoken_since:
         return _repeated(latest, draft)
 
@@ -89,7 +86,9 @@ def _mentioning(neighbour: Operation | None, draft: Operation, now: float) -> Op
     """A repeat with a slightly different amount is no match, so the caller is told instead."""
     if not (neighbour and _is_recent(neighbour, now)):
         return draft
-    request = wording.request(neighbour.tool, wording.restored(neighbour.arguments))
+    # A prepared write's arguments are ids that the caller never heard.
+    heard = wording.restored(neighbour.arguments) if neighbour.prepared is None else {}
+    request = wording.request(neighbour.tool, heard)
     pause = "," if "," in request else ""
     earlier = f"Your earlier request to {request}{pause} went through {ago(neighbour, now)}."
     return _prefaced(draft, f"{earlier} This is a new request.")

@@ -98,7 +98,7 @@ def owed(op: Operation, toolbox: Toolbox) -> OwedOutcome:
         word for tool in toolbox if not tool.policy.is_write for word in name_words(tool.name)
     }
     found = op.outcome or {}
-    values = wording.facts_in([op.arguments, found.get("result")])
+    values = wording.facts_in([op.arguments, found.get("result"), op.prepared])
     reason = [found["message"]] if found and op.status != "ok" else []
     return OwedOutcome(
         operation_id=op.id,
