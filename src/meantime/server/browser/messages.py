@@ -115,6 +115,7 @@ def describe(event: events.Event, *, details: bool) -> str | None:
     message = {name: getattr(event, name) for name in names}
     if isinstance(event, events.ToolFinished | events.WriteChanged):
         message["status"] = event.outcome and event.outcome.status
+        message["is_write"] = event.is_write
         message["certainty"] = certainty_of(message["status"], is_write=event.is_write)
         code = event.outcome and event.outcome.reason_code
         message["reason"] = code if code in _REASONS else None

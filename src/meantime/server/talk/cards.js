@@ -1,77 +1,87 @@
+import { badge, changes } from "./card_state.js";
 import { announce, button, byId, element, following } from "./dom.js";
 
 const MAX_CARDS = 200;
-const CERTAINTIES = { known: "Known", pending: "Pending", unknown: "Unknown" };
-const STATUSES = {
-  ok: "Done",
-  no_results: "Nothing found",
-  no_results_in_range: "Nothing found in that range",
-  invalid_argument: "The request was not valid",
-  denied: "Not allowed",
-  timeout: "No answer in time",
-  failed: "Failed",
-  busy: "Too busy to run",
-  superseded: "Replaced by a newer request",
-  call_limit: "Too many attempts",
-  needs_confirmation: "Waiting for your confirmation",
-  pending_approval: "Waiting for approval",
-  pending: "In progress",
-  declined: "Did not go ahead",
-  unknown: "It may or may not have happened",
-  already_done: "Already done, and not repeated",
-};
 
-/** A card for each tool call, which says whether its answer is known, pending or unknown. */
+/** A card for each read and each write, which says whether its answer is known. */
 export class Cards {
-  #cards = new Map();
+  #cards = [];
   #onCancel;
-  // The model's call ids start over when the line is redialled.
-  #redials = 0;
 
   constructor(onCancel) {
     this.#onCancel = onCancel;
     byId("cards").replaceChildren();
   }
 
+  get isRunning() {
+    const isBusy = ({ status }) => [undefined, "pending"].includes(status);
+    return this.#cards.some((card) => card.certainty === "pending" && isBusy(card));
+  }
+
+  get mayStillChangeSomething() {
+    return this.#cards.some((card) => card.isWrite !== false && card.certainty !== "known");
+  }
+
   observe(event) {
-    if (event.type === "redialled") this.#redials += 1;
-    const cards = this.#concerned(event);
-    if (!cards.length) return;
+    // The model's call ids start over when the line is redialled.
+    if (event.type === "redialled") for (const card of this.#cards) card.calls = [];
     following(byId("cards"), () => {
-      for (const card of cards) this.#draw(Object.assign(card, changes(event)));
+      for (const card of this.#concerned(event)) {
+        const before = card.status;
+        this.#draw(Object.assign(card, changes(card, event)));
+        const isNews = card.certainty !== "pending" && !(before && before === event.status);
+        if (isNews) announce(`${card.tool}: ${badge(card).label.toLowerCase()}. ${card.text}`);
+      }
     });
-    const { tool, certainty, text } = cards.at(-1);
-    if (certainty !== "pending") announce(`${tool}: ${certainty}. ${text}`);
   }
 
-  #concerned({ type, call_id, operation_id, tool }) {
-    if (type.startsWith("tool_")) return [this.#card(call_id, tool)];
-    const all = () => [...this.#cards.values()];
-    if (type === "ended" || type === "redialling")
-      return all().filter((card) => card.certainty === "pending");
-    if (type !== "write_changed") return [];
-    // A write that has no card yet gets one when its call starts or finishes.
-    return all().filter((card) => card.operation === operation_id);
+  #concerned(event) {
+    if (event.type.startsWith("tool_") || event.type === "write_changed") return [this.#card(event)];
+    if (!["ended", "redialling"].includes(event.type)) return [];
+    return this.#cards.filter((card) => card.certainty === "pending");
   }
 
-  #card(id, tool) {
-    const key = `${this.#redials} ${id}`;
-    if (!this.#cards.has(key)) this.#cards.set(key, { id, tool, certainty: "pending", text: "" });
-    if (this.#cards.size > MAX_CARDS) {
-      const [[oldestKey, oldest]] = this.#cards;
-      oldest.node?.remove();
-      this.#cards.delete(oldestKey);
+  // A call is not known to be about a write until it starts or finishes. Their cards then merge.
+  #card({ call_id: id, operation_id: operation, tool }) {
+    const isIt = (card) => card.calls.includes(id) || (operation && card.operation === operation);
+    const [card = this.#add(tool), twin] = this.#cards.filter(isIt);
+    if (twin) {
+      const write = twin.operation ? twin : card;
+      const { status, certainty, text, outcome, isWrite } = write;
+      Object.assign(card, { status, certainty, text, outcome, isWrite });
+      card.arguments ??= twin.arguments;
+      this.#remove(twin);
     }
-    return this.#cards.get(key);
+    if (id && !card.calls.includes(id)) card.calls.push(id);
+    card.operation ??= operation;
+    return card;
+  }
+
+  #add(tool) {
+    const card = { tool, calls: [], certainty: "pending", text: "" };
+    if (this.#cards.push(card) > MAX_CARDS) this.#remove(this.#cards[0]);
+    return card;
+  }
+
+  #remove(card) {
+    card.node?.remove();
+    this.#cards.splice(this.#cards.indexOf(card), 1);
   }
 
   // The parts that can hold the keyboard's focus are made once.
   #draw(card) {
     card.parts ??= this.#build(card);
-    const { badge, state, cancel, details, result } = card.parts;
+    const { mark, given, state, cancel, details, result } = card.parts;
+    const { tone, label } = badge(card);
     card.node.dataset.certainty = card.certainty;
-    badge.className = `badge ${card.certainty}`;
-    badge.textContent = CERTAINTIES[card.certainty];
+    mark.className = `badge ${tone}`;
+    mark.textContent = label;
+    given.replaceChildren(
+      ...Object.entries(card.arguments ?? {}).flatMap(([name, value]) => [
+        element("dt", "", name),
+        element("dd", "", typeof value === "string" ? value : JSON.stringify(value)),
+      ]),
+    );
     state.textContent = card.text;
     cancel.hidden = !card.cancellable;
     details.hidden = !card.outcome;
@@ -79,8 +89,9 @@ export class Cards {
   }
 
   #build(card) {
-    const [badge, state, result] = [element("span"), element("p", "state"), element("pre")];
-    const cancel = button("Cancel", "small", () => this.#onCancel(card.id));
+    const [mark, given] = [element("span"), element("dl")];
+    const [state, result] = [element("p", "state"), element("pre")];
+    const cancel = button("Cancel", "small", () => this.#onCancel(card.calls[0]));
     cancel.setAttribute("aria-label", `Cancel ${card.tool}`);
     const details = element(
       "details",
@@ -88,43 +99,15 @@ export class Cards {
       element("summary", "", "What the model was told"),
       result,
     );
-    const given = Object.entries(card.arguments ?? {}).flatMap(([name, value]) => [
-      element("dt", "", name),
-      element("dd", "", typeof value === "string" ? value : JSON.stringify(value)),
-    ]);
     card.node = element(
       "li",
       "card",
-      element("div", "row", element("h3", "", card.tool), badge),
-      element("dl", "", ...given),
+      element("div", "row", element("h3", "", card.tool), mark),
+      given,
       element("div", "row", state, cancel),
       details,
     );
     byId("cards").append(card.node);
-    return { badge, state, cancel, details, result };
-  }
-}
-
-function changes(event) {
-  const { certainty, status, outcome, operation_id: operation } = event;
-  switch (event.type) {
-    case "tool_called":
-      return { arguments: event.arguments, text: "Starting" };
-    case "tool_started":
-      return { operation, cancellable: !operation, text: "Running" };
-    case "tool_progress":
-      return { text: event.text };
-    case "tool_finished":
-    case "write_changed": {
-      const took =
-        event.seconds && certainty !== "pending" ? ` · ${event.seconds.toFixed(1)} s` : "";
-      const text = (STATUSES[status] ?? status ?? "Cancelled") + took;
-      return { operation, certainty, outcome, cancellable: false, text };
-    }
-    case "ended":
-    case "redialling": {
-      const what = event.type === "ended" ? "The call ended" : "The connection dropped";
-      return { certainty: "unknown", cancellable: false, text: `${what} before the answer came` };
-    }
+    return { mark, given, state, cancel, details, result };
   }
 }

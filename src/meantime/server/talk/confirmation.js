@@ -1,12 +1,18 @@
 import { announce, button, byId, element, following } from "./dom.js";
 
+const EXPIRED = "That request expired before you agreed to it. Nothing was done.";
+
 /** The card for the write that awaits the caller's consent. */
 export class Confirmation {
   #call;
+  #remark;
   #open = null;
+  #takesWords = false;
+  #sending = false;
 
-  constructor(call) {
+  constructor(call, remark) {
     this.#call = call;
+    this.#remark = remark;
   }
 
   observe(event) {
@@ -14,6 +20,11 @@ export class Confirmation {
       event.type === "write_changed" && event.operation_id === this.#open?.operation_id;
     if (event.type === "confirmation_requested") this.#show(event);
     else if (settled || ["ended", "redialling"].includes(event.type)) this.#show(null);
+    else if (event.type === "pong" && this.#open) {
+      this.#takesWords = event.awaits_typed_answer === this.#open.operation_id;
+      this.#showHint();
+    }
+    if (settled && event.reason === "expired") this.#remark(EXPIRED);
   }
 
   /** The id of the proposal whose whole read-back is in view, if one is. */
@@ -31,8 +42,25 @@ export class Confirmation {
   /** Takes a typed 1 or 2 as the keypad's, which the agent may have asked for. */
   takesKey(key) {
     if (!this.#open?.by.includes("keypad") || !["1", "2"].includes(key)) return false;
-    this.#call.press(key);
+    this.#answer(() => this.#call.press(key));
     return true;
+  }
+
+  async #answer(send) {
+    const request = this.#open;
+    this.#sending = true;
+    this.#showHint();
+    const hasArrived = await send();
+    if (this.#open === request) {
+      this.#sending = false;
+      this.#showHint();
+    }
+    if (!hasArrived) this.#remark(`Your answer to “${request.question}” may not have been sent.`);
+  }
+
+  #showHint() {
+    const text = this.#sending ? "Sending your answer…" : hint(this.#open.by, this.#takesWords);
+    if (byId("hint").textContent !== text) byId("hint").textContent = text;
   }
 
   #show(request) {
@@ -40,18 +68,21 @@ export class Confirmation {
     // Focus never moves to Confirm by itself: an Enter meant for something else must not consent.
     if (slot.contains(document.activeElement)) byId("scroller").focus();
     this.#open = request;
+    this.#sending = false;
+    this.#takesWords = Boolean(request?.by.includes("speech"));
     following(byId("scroller"), () => {
       slot.hidden = !request;
       slot.replaceChildren(...(request ? this.#parts(request) : []));
     });
     if (!request) return;
+    this.#showHint();
     slot.scrollIntoView({ block: "nearest" });
-    announce(`Please confirm: ${request.read_back} ${hint(request.by)}`);
+    announce(`Please confirm: ${request.read_back} ${byId("hint").textContent}`);
   }
 
   #parts({ operation_id, preface, question, by }) {
     // The second click of a double click could land on the next proposal.
-    const once = (action) => (click) => click.detail < 2 && action();
+    const once = (action) => (click) => click.detail < 2 && this.#answer(action);
     const accept = () =>
       by.includes("tap") ? this.#call.confirm(operation_id) : this.#call.press("1");
     const decline = () => this.#call.confirm(operation_id, { accept: false });
@@ -64,24 +95,20 @@ export class Confirmation {
     const note = element("p", "preface", preface);
     note.id = "preface";
     note.hidden = !preface;
+    const ways = element("p", "hint");
+    ways.id = "hint";
     for (const node of buttons) node.setAttribute("aria-describedby", `${readBack.id} ${note.id}`);
     return [
-      element(
-        "div",
-        "question",
-        element("h2", "", "Please confirm"),
-        readBack,
-        note,
-        element("p", "hint", hint(by)),
-      ),
+      element("div", "question", element("h2", "", "Please confirm"), readBack, note, ways),
       element("div", "answers", ...buttons),
     ];
   }
 }
 
-function hint(by) {
+function hint(by, takesWords) {
   const ways = [];
-  if (by.includes("speech")) ways.push("Say or type yes or no.");
+  if (takesWords) ways.push("Say or type yes or no.");
+  else if (by.includes("speech")) ways.push("A yes counts only just after this has been asked.");
   if (by.includes("keypad")) ways.push("Key 1 confirms and 2 declines.");
   return ["Nothing happens until you agree.", ...ways].join(" ");
 }

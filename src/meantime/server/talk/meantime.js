@@ -9,7 +9,10 @@ const HEADER_BYTES = 8;
 // Playback starts this far ahead, to ride out a late chunk.
 const CUSHION_SECONDS = 0.04;
 const READY_MS = 30_000;
-const STALLED_MS = 10_000;
+// A dead network closes no socket, so the server is asked for a sign of life.
+const PING_MS = 1_000;
+const STALLED_MS = 2_000;
+const DEAD_MS = 10_000;
 const GOODBYE_MS = 2_000;
 const MAX_EARLY_MESSAGES = 32;
 const MAX_PENDING_WRITES = 64;
@@ -19,13 +22,23 @@ const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 2_000;
 // A first call that reaches a server as it stops is tried this often, in case there are others.
 const FIRST_ATTEMPTS = 4;
-const PASSING_ERRORS = ["draining", "busy", "unavailable", "too_many_calls", "model_error"];
+const PASSING_ERRORS = [
+  "draining",
+  "busy",
+  "unavailable",
+  "too_many_calls",
+  "model_error",
+  "no_token",
+];
 
 /** One conversation. Make it in a click or key handler, or the browser will not play sound. */
 export class Call {
   #address;
   #token;
-  #socket;
+  #socket = null;
+  // Stands for the dial under way, which has no socket until its token has come.
+  #dialling = null;
+  #heartbeat = null;
   #player;
   #onEvent;
   #timer;
@@ -41,7 +54,6 @@ export class Call {
   // When the call began, once it has been redialled, and when its present conversation did.
   #firstBegan = null;
   #began = Infinity;
-  #backlog = { bytes: 0, since: 0 };
 
   constructor({ url = new URL("../ws", import.meta.url), token, onEvent = () => {} } = {}) {
     this.#address = new URL(url, location.href);
@@ -79,9 +91,12 @@ export class Call {
     this.#closeMicrophone({ lost: false });
   }
 
-  /** `shown` is the id of a proposal whose whole read-back the caller could see as they typed. */
+  /**
+   * `shown` is the id of a proposal whose whole read-back the caller could see as they typed.
+   * Like `press` and `confirm`, it resolves to true once the server has it, or to false if it may not.
+   */
   sendText(text, { shown } = {}) {
-    if (text.trim()) this.#send({ type: "text", text, shown });
+    return text.trim() ? this.#deliver({ type: "text", text, shown }) : Promise.resolve(false);
   }
 
   /** A JPEG, PNG or WebP Blob. It is skipped while the network is behind: speech comes first. */
@@ -92,16 +107,16 @@ export class Call {
       reader.onerror = () => reject(reader.error);
       reader.readAsDataURL(blob);
     });
-    if (this.#socket.bufferedAmount > INPUT_RATE) return;
+    if (this.#socket?.bufferedAmount > INPUT_RATE) return;
     this.#send({ type: "image", data: reader.result.split(",").pop() });
   }
 
   press(key) {
-    this.#send({ type: "press", key: String(key) });
+    return this.#deliver({ type: "press", key: String(key) });
   }
 
   confirm(operationId, { accept = true } = {}) {
-    this.#send({ type: "confirm", operation_id: operationId, accept });
+    return this.#deliver({ type: "confirm", operation_id: operationId, accept });
   }
 
   cancel(callId) {
@@ -124,32 +139,41 @@ export class Call {
   }
 
   #dial(patience) {
-    const socket = (this.#socket = new WebSocket(this.#address));
+    const dialling = (this.#dialling = {});
     this.#attempts += 1;
+    this.#timer = setTimeout(() => this.#drop(), patience);
+    if (typeof this.#token !== "function") return this.#open(this.#token);
+    // Before the socket opens, since the server waits only five seconds for `start`.
+    (async () => this.#open(await this.#token(), dialling))().catch((error) => {
+      if (dialling !== this.#dialling) return;
+      const message = `Signing in failed: ${error?.message ?? error}`;
+      this.#refuse({ type: "error", code: "no_token", message });
+      if (this.#refused) this.#drop();
+    });
+  }
+
+  #open(token, dialling = this.#dialling) {
+    if (dialling !== this.#dialling) return;
+    const socket = (this.#socket = new WebSocket(this.#address));
     socket.binaryType = "arraybuffer";
-    socket.onopen = () =>
-      this.#start(socket).catch((error) => {
-        reportError(error);
-        socket.close();
-      });
+    socket.onopen = () => {
+      const pending = [...this.#pending].slice(-MAX_PENDING_WRITES);
+      const earlier = this.#resume && { resume: this.#resume, pending };
+      socket.send(JSON.stringify({ type: "start", token: token || undefined, ...earlier }));
+    };
     socket.onmessage = ({ data }) =>
       typeof data === "string" ? this.#receive(JSON.parse(data)) : this.#play(data);
     socket.onclose = () => this.#drop();
-    this.#timer = setTimeout(() => this.#drop(), patience);
-  }
-
-  async #start(socket) {
-    const token = typeof this.#token === "function" ? await this.#token() : this.#token;
-    const pending = [...this.#pending].slice(-MAX_PENDING_WRITES);
-    const earlier = this.#resume && { resume: this.#resume, pending };
-    if (socket.readyState !== WebSocket.OPEN) return;
-    socket.send(JSON.stringify({ type: "start", token: token || undefined, ...earlier }));
   }
 
   #release() {
     clearTimeout(this.#timer);
-    this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
-    this.#socket.close();
+    this.#heartbeat?.stop();
+    const socket = this.#socket;
+    this.#socket = this.#dialling = this.#heartbeat = null;
+    if (!socket) return;
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
   }
 
   #dialAgain(patience) {
@@ -164,7 +188,6 @@ export class Call {
     this.#attempts = 0;
     this.#firstBegan ??= this.#began;
     this.#began = Infinity;
-    this.#backlog = { bytes: 0, since: 0 };
     this.#deadline = setTimeout(() => this.#end("lost"), REDIAL_MS);
     this.#player.clear();
     this.#dialAgain(REDIAL_ATTEMPT_MS);
@@ -178,30 +201,38 @@ export class Call {
     this.#emit({ type: "microphone", on: false, lost });
   }
 
-  #send(message) {
+  #deliver(message) {
+    let settle;
+    const receipt = new Promise((resolve) => (settle = resolve));
+    this.#send(message, settle);
+    return receipt;
+  }
+
+  #send(message, settle) {
     if (this.#state === "live") {
       this.#transmit(JSON.stringify(message));
+      // A server of an earlier release gives no receipts.
+      if (settle && this.#heartbeat) this.#heartbeat.ping(settle);
+      else settle?.(true);
     } else if (
       this.#state === "connecting" ||
       // A key or a tap was meant for a question that went with the line.
       (this.#state === "redialling" && message.type === "text")
     ) {
       if (this.#early.length >= MAX_EARLY_MESSAGES) throw new Error("The call is not ready yet.");
-      this.#early.push(message);
+      this.#early.push([message, settle]);
+    } else {
+      settle?.(false);
     }
   }
 
   #transmit(data) {
-    // A dead network closes no socket. It shows as a backlog that never shrinks.
-    const [bytes, now, backlog] = [this.#socket.bufferedAmount, performance.now(), this.#backlog];
-    if (bytes === 0 || bytes < backlog.bytes || backlog.bytes === 0) backlog.since = now;
-    backlog.bytes = bytes;
-    if (now - backlog.since > STALLED_MS) this.#drop();
-    else if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(data);
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(data);
   }
 
   #receive(event) {
     if (event.type === "error") return this.#refuse(event);
+    if (event.type === "pong") this.#heartbeat?.answered(event.id);
     // The event that travelled fastest gives the best reading of the server's clock.
     this.#began = Math.min(this.#began, performance.now() / 1000 - (event.at ?? 0));
     if ("at" in event) event.at += this.#began - (this.#firstBegan ?? this.#began);
@@ -222,7 +253,14 @@ export class Call {
     clearTimeout(this.#deadline);
     this.#state = "live";
     this.#resume = ready.resumable ? ready.conversation_id : undefined;
-    for (const message of this.#early.splice(0)) this.#send(message);
+    if (ready.pongs) {
+      this.#heartbeat = new Heartbeat({
+        send: (id) => this.#send({ type: "ping", id }),
+        onStall: () => this.#emit({ type: "stalled" }),
+        onDeath: () => this.#drop(),
+      });
+    }
+    for (const early of this.#early.splice(0)) this.#send(...early);
     this.#emit({ ...ready, type });
   }
 
@@ -262,6 +300,7 @@ export class Call {
     this.#state = "ended";
     clearTimeout(this.#deadline);
     this.#release();
+    for (const [, settle] of this.#early.splice(0)) settle?.(false);
     this.#player.close();
     this.stopMicrophone();
     this.#emit({ type: "ended", reason });
@@ -273,6 +312,43 @@ export class Call {
     } catch (error) {
       reportError(error);
     }
+  }
+}
+
+/** Pings one socket. The server takes messages in order, so a pong is a receipt for all before it. */
+class Heartbeat {
+  #line;
+  #lastId = 0;
+  #unanswered = new Map();
+  #timers = [];
+
+  constructor(line) {
+    this.#line = line;
+    this.#wait();
+  }
+
+  ping(settle) {
+    this.#unanswered.set(++this.#lastId, settle);
+    this.#line.send(this.#lastId);
+    if (this.#unanswered.size === 1) this.#wait();
+  }
+
+  answered(id) {
+    this.#unanswered.get(id)?.(true);
+    this.#unanswered.delete(id);
+    this.#wait();
+  }
+
+  stop() {
+    this.#timers.forEach(clearTimeout);
+    for (const settle of this.#unanswered.values()) settle?.(false);
+  }
+
+  #wait() {
+    this.#timers.forEach(clearTimeout);
+    this.#timers = this.#unanswered.size
+      ? [setTimeout(this.#line.onStall, STALLED_MS), setTimeout(this.#line.onDeath, DEAD_MS)]
+      : [setTimeout(() => this.ping(), PING_MS)];
   }
 }
 

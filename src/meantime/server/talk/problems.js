@@ -1,10 +1,7 @@
 // What went wrong, and what to do about it, as a title and a sentence.
 
 const ENDINGS = {
-  lost: [
-    "The connection was lost",
-    "Anything that you had confirmed may still go through. Start a new call and ask about it.",
-  ],
+  lost: ["The connection was lost", "Start a new call to go on."],
   unreachable: [
     "The server cannot be reached",
     "Check your connection, and that the server is running and allows this address.",
@@ -13,6 +10,25 @@ const ENDINGS = {
   shutdown: ["The server is stopping", "Start a new call in a moment."],
   budget: ["The call reached its limit", "Start a new call to go on."],
 };
+
+export const MAY_GO_THROUGH =
+  "Anything that you had confirmed may still go through. Ask about it before you request it again.";
+export const STALLED = [
+  "The connection is not responding",
+  "What you say, type or tap may not get through. If it does not come back, the page will redial.",
+];
+export const MODEL_DOWN = [
+  "The agent cannot be reached",
+  "The server is trying again. Anything that you have confirmed goes on meanwhile.",
+];
+export const NO_REPLY = [
+  "The agent has not answered",
+  "The server is trying again. You can wait, or hang up and call later.",
+];
+export const NEW_LINK = [
+  "The new link has not been used yet",
+  "This call goes on for whoever started it. Hang up and start a new call to use the link.",
+];
 
 export const endingProblem = (reason) => ENDINGS[reason];
 

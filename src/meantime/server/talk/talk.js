@@ -4,7 +4,7 @@ import { Cards } from "./cards.js";
 import { Confirmation } from "./confirmation.js";
 import { byId, element, following } from "./dom.js";
 import { Call } from "./meantime.js";
-import { deviceProblem, endingProblem, refusalProblem } from "./problems.js";
+import * as problems from "./problems.js";
 import "./theme.js";
 import { drawTimeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
@@ -12,6 +12,9 @@ import { Video } from "./video.js";
 
 const MAX_EVENTS = 10_000;
 const REDRAW_MS = 100;
+// A change of connection that was planned is over sooner than this.
+const MODEL_DOWN_SECONDS = 1.5;
+const NO_REPLY_SECONDS = 8;
 const ACTIVITIES = {
   audio: "Speaking",
   speech_started: "Hearing you",
@@ -19,7 +22,15 @@ const ACTIVITIES = {
   tool_called: "Working",
 };
 
+const TROUBLES = new Map([
+  [problems.STALLED, "No connection"],
+  [problems.MODEL_DOWN, "Reconnecting to the agent"],
+  [problems.NO_REPLY, "No answer yet"],
+]);
+
 let token;
+let lastProblem = null;
+let drawnProblem = null;
 let session = null;
 
 class Session {
@@ -28,8 +39,11 @@ class Session {
   listening = false;
   redialling = false;
   #activity = null;
+  #activeAt = 0;
+  #stalled = false;
+  #modelDownAt = null;
+  #refusal = null;
   #events = [];
-  #unsent = [];
   #wantsMicrophone;
   #timer = setInterval(() => this.draw(), REDRAW_MS);
 
@@ -38,7 +52,7 @@ class Session {
     this.call = new Call({ token, onEvent: (event) => this.#observe(event) });
     this.transcript = new Transcript();
     this.cards = new Cards((id) => this.call.cancel(id));
-    this.confirmation = new Confirmation(this.call);
+    this.confirmation = new Confirmation(this.call, (text) => this.transcript.remark(text));
     this.video = new Video(this.call, showControls);
     showProblem(null);
   }
@@ -47,31 +61,45 @@ class Session {
     if (this.ended) return this.ready ? "Call ended" : "Not connected";
     if (!this.ready) return "Connecting";
     if (this.redialling) return "Reconnecting";
+    if (this.trouble) return TROUBLES.get(this.trouble);
     return this.#activity ?? (this.listening ? "Listening" : "Your turn");
+  }
+
+  /** What keeps a call that is up from working, if anything does. */
+  get trouble() {
+    if (!this.ready || this.ended || this.redialling) return null;
+    if (this.#stalled) return problems.STALLED;
+    const now = this.call.seconds;
+    if (now - (this.#modelDownAt ?? now) > MODEL_DOWN_SECONDS) return problems.MODEL_DOWN;
+    const isOwed = this.#activity === "Working" && !this.cards.isRunning;
+    return isOwed && now - this.#activeAt > NO_REPLY_SECONDS ? problems.NO_REPLY : null;
   }
 
   say(text, shownAtFirst) {
     if (this.confirmation.takesKey(text)) return;
     // A yes that was begun before the card appeared was meant for something else.
     const { shown } = this.confirmation;
-    this.call.sendText(text, { shown: shown === shownAtFirst ? shown : undefined });
-    if (!this.ready || this.redialling) this.#unsent.push(text);
+    const options = { shown: shown === shownAtFirst ? shown : undefined };
+    this.transcript.deliver(text, () => this.call.sendText(text, options));
   }
 
   async listen() {
     showProblem(null);
     await this.call
       .startMicrophone()
-      .catch((error) => showProblem(deviceProblem("microphone", error)));
+      .catch((error) => showProblem(problems.deviceProblem("microphone", error)));
   }
 
   draw() {
     const now = this.ended?.at ?? this.call.seconds;
     byId("dead-air").textContent = drawTimeline(byId("timeline"), this.#events, now);
+    showControls();
   }
 
   #observe(event) {
-    if (this.#events.push(event) > MAX_EVENTS) this.#events.splice(0, MAX_EVENTS / 10);
+    if (event.type !== "pong" && this.#events.push(event) > MAX_EVENTS) {
+      this.#events.splice(0, MAX_EVENTS / 10);
+    }
     for (const view of [this.transcript, this.cards, this.confirmation]) view.observe(event);
     if (event.type === "ready") this.#begin(event);
     else if (event.type === "ended") this.#end(event);
@@ -79,24 +107,40 @@ class Session {
     else if (event.type === "redialled") this.#goOn();
     else if (event.type === "microphone") this.#setListening(event);
     else if (event.type === "error") this.#explain(event);
-    else if (event.type === "idle") this.#activity = null;
-    else if (event.type === "audio" && !event.speech) this.#activity = "Working";
-    else this.#activity = ACTIVITIES[event.type] ?? this.#activity;
+    else if (event.type === "stalled") this.#stalled = true;
+    else if (event.type === "pong") this.#takePong(event);
+    else this.#follow(event);
     showControls();
   }
 
+  #follow({ type, speech, speaker, final }) {
+    const before = this.#activity;
+    if (type === "idle") this.#activity = null;
+    else if (type === "audio" && !speech) this.#activity = "Working";
+    else if (type === "transcript" && speaker === "caller" && final) this.#activity ??= "Working";
+    else this.#activity = ACTIVITIES[type] ?? before;
+    if (this.#activity !== before || ["tool_finished", "write_changed"].includes(type)) {
+      this.#activeAt = this.call.seconds;
+    }
+  }
+
+  #takePong(pong) {
+    this.#stalled = false;
+    this.#modelDownAt = pong.model_connected ? null : (this.#modelDownAt ?? this.call.seconds);
+  }
+
   #explain(error) {
-    showProblem(refusalProblem(error, { hasToken: Boolean(token), midCall: Boolean(this.ready) }));
+    const context = { hasToken: Boolean(token), midCall: Boolean(this.ready) };
+    this.#refusal = problems.refusalProblem(error, context);
   }
 
   #setListening({ on, lost }) {
     this.listening = on;
-    if (lost) showProblem(deviceProblem("microphone", { name: "Lost" }));
+    if (lost) showProblem(problems.deviceProblem("microphone", { name: "Lost" }));
   }
 
   #begin(ready) {
     this.ready = ready;
-    this.#unsent = [];
     byId("model").textContent = ready.label;
     byId("model").classList.toggle("scripted", ready.scripted);
     if (!ready.hears) this.transcript.remark(ready.note ?? "This model cannot hear. Type instead.");
@@ -104,9 +148,8 @@ class Session {
   }
 
   #goOn() {
-    this.redialling = false;
-    this.#unsent = [];
-    this.#activity = null;
+    this.redialling = this.#stalled = false;
+    this.#activity = this.#modelDownAt = null;
   }
 
   #end(ended) {
@@ -116,10 +159,11 @@ class Session {
     this.draw();
     // What was typed for a call that never began, or never came back, is given back.
     const message = byId("message");
-    message.value = [...this.#unsent, message.value].join(" ").trim();
-    if (this.ready) this.transcript.remark("The call has ended.");
-    const problem = endingProblem(ended.reason);
-    if (problem && !this.#events.some((event) => event.type === "error")) showProblem(problem);
+    message.value = [...this.transcript.takeUnsent(), message.value].join(" ").trim();
+    const problem = this.#refusal ?? problems.endingProblem(ended.reason);
+    const warning = this.cards.mayStillChangeSomething ? [problems.MAY_GO_THROUGH] : [];
+    showProblem(problem && [...problem, ...warning]);
+    if (this.ready) this.transcript.remark(["The call has ended.", ...(problem ? [] : warning)].join(" "));
   }
 }
 
@@ -141,7 +185,8 @@ function showControls() {
   setText("call-label", inCall() ? "Hang up" : "Start call");
   setText("status", session?.status ?? "Not connected");
   byId("call").className = inCall() ? "danger" : "primary";
-  byId("status").classList.toggle("live", live && !session.redialling);
+  byId("status").classList.toggle("live", live && !session.redialling && !session.trouble);
+  drawProblem(session?.trouble ?? lastProblem);
 }
 
 function setText(id, text) {
@@ -149,7 +194,16 @@ function setText(id, text) {
 }
 
 function showProblem(problem) {
-  const parts = problem ? [element("strong", "", problem[0]), element("p", "", problem[1])] : [];
+  lastProblem = problem;
+  drawProblem(session?.trouble ?? problem);
+}
+
+// Only on a change, since a screen reader says an alert again whenever it is drawn.
+function drawProblem(problem) {
+  if (problem === drawnProblem) return;
+  drawnProblem = problem;
+  const [title, ...advice] = problem ?? [];
+  const parts = title ? [element("strong", "", title), element("p", "", advice.join(" "))] : [];
   following(byId("scroller"), () => byId("problem").replaceChildren(...parts));
 }
 
@@ -157,6 +211,7 @@ function showProblem(problem) {
 function takeToken() {
   const given = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
   if (given === null) return;
+  if (inCall() && given !== token) showProblem(problems.NEW_LINK);
   token = given;
   history.replaceState(null, "", location.pathname + location.search);
 }
@@ -176,7 +231,7 @@ for (const source of ["camera", "screen"]) {
     if (session.video.source === source) return session.video.stop();
     showProblem(null);
     const device = source === "screen" ? "screen share" : source;
-    session.video.start(source).catch((error) => showProblem(deviceProblem(device, error)));
+    session.video.start(source).catch((error) => showProblem(problems.deviceProblem(device, error)));
   });
 }
 byId("camera").hidden = !navigator.mediaDevices;

@@ -1,7 +1,8 @@
-import { announce, byId, element, following, keepLast } from "./dom.js";
+import { announce, button, byId, element, following, keepLast } from "./dom.js";
 
 const MAX_LINES = 500;
 const SPEAKERS = { caller: "You", agent: "Agent" };
+const NOT_SENT = "You · may not have been sent";
 const RESUMED = "Reconnected. Repeat anything that you said in the gap.";
 const STARTED_OVER = "Reconnected, but the agent does not have what was said before.";
 
@@ -9,6 +10,8 @@ const STARTED_OVER = "Reconnected, but the agent does not have what was said bef
 export class Transcript {
   #list = byId("transcript");
   #unfinished = new Map();
+  // Typed lines that the server is not known to have, and their words.
+  #unsent = new Map();
 
   constructor() {
     this.#list.replaceChildren();
@@ -33,14 +36,41 @@ export class Transcript {
     announce(text);
   }
 
+  /** Shows typed words until the server has them. `send` gives a promise of its receipt. */
+  async deliver(text, send) {
+    const line = this.#add(element("li", "line caller unsent", ...parts("You · sending", text)));
+    this.#unsent.set(line, text);
+    if (await send()) return this.#forget(line);
+    if (!this.#unsent.has(line)) return;
+    const again = button("Send again", "small", () => {
+      byId("message").focus();
+      this.#forget(line);
+      this.deliver(text, send);
+    });
+    following(byId("scroller"), () => line.replaceChildren(...parts(NOT_SENT, text), again));
+    announce(`Your message may not have been sent: ${text}`);
+  }
+
+  /** The words of the typed lines that never got through. */
+  takeUnsent() {
+    const unsent = [...this.#unsent];
+    this.#unsent.clear();
+    for (const [line, text] of unsent) line.replaceChildren(...parts(NOT_SENT, text));
+    return unsent.map(([, text]) => text);
+  }
+
+  #forget(line) {
+    this.#unsent.delete(line);
+    line?.remove();
+  }
+
   #say({ speaker, text, final, interrupted }) {
     following(byId("scroller"), () => {
+      // The server's own copy of a typed line is a receipt too.
+      if (speaker === "caller") this.#forget([...this.#unsent].find(([, own]) => own === text)?.[0]);
       const line = this.#unfinished.get(speaker) ?? this.#add(element("li"));
-      const words = element("p", "words", text);
-      words.dir = "auto";
       line.className = `line ${speaker}${final ? "" : " unfinished"}`;
-      const name = SPEAKERS[speaker] + (interrupted ? " · interrupted" : "");
-      line.replaceChildren(element("span", "speaker", name), words);
+      line.replaceChildren(...parts(SPEAKERS[speaker] + (interrupted ? " · interrupted" : ""), text));
       if (final) this.#unfinished.delete(speaker);
       else this.#unfinished.set(speaker, line);
     });
@@ -53,6 +83,12 @@ export class Transcript {
     keepLast(this.#list, MAX_LINES);
     return line;
   }
+}
+
+function parts(name, text) {
+  const words = element("p", "words", text);
+  words.dir = "auto";
+  return [element("span", "speaker", name), words];
 }
 
 function caught({ text, heard }) {
