@@ -13,6 +13,8 @@ pytestmark = pytest.mark.looptime
     [
         ("Where is order 1001?", "ok", "has shipped"),
         ("where is my order", "ok", "has shipped"),
+        ("Where is order one thousand and two?", "ok", "helmet"),
+        ("Did my refund go through?", "no_results", "no refund"),
         ("Where is order 2001?", "denied", "cannot find"),
         ("Where is order 9999?", "denied", "cannot find"),
         ("When will the package arrive?", "ok", "regional depot"),
@@ -53,6 +55,23 @@ async def test_the_demo_writes_once_confirmed(request_, answer, then):
         else:
             await line.turn(answer)
         assert then in line.said("agent")[-1]
+
+
+async def test_a_question_about_a_refund_is_answered_and_proposes_nothing():
+    async with on_the_demo() as line:
+        await line.turn("Refund 20 dollars on order 1002")
+        line.conversation.press("1")
+        await line.until(events.Idle)
+        for question in (
+            "Did my refund go through?",
+            "has the 20 dollar refund for order 1002 been paid",
+            "Where's my refund?",
+            "Have I been refunded yet?",
+        ):
+            await line.turn(question)
+            assert line.said("agent")[-1] == "Your latest refund is 20.00 dollars, on order 1002."
+        assert len(line.of(events.ConfirmationRequested)) == 1
+        assert not line.of(events.ClaimCaught)
 
 
 @pytest.mark.parametrize(

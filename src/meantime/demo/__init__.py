@@ -20,6 +20,7 @@ agent = Agent(
         identify.sign_in,
         reads.get_order_status,
         reads.track_shipment,
+        reads.get_latest_refund,
         reads.find_account,
         reads.search_appointments,
         writes.create_ticket,

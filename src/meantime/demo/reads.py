@@ -49,6 +49,20 @@ async def track_shipment(ctx: Context, order_id: str) -> Row:
     return parcels[0]
 
 
+@tool(Risk.READ_FAST, roles={"customer"})
+async def get_latest_refund(ctx: Context) -> Row:
+    """Look up the latest refund that the caller has been paid."""
+    sql = """
+        SELECT order_id, printf('%.2f', refunds.cents / 100.0) AS amount, 'refunded' AS status
+        FROM refunds JOIN orders ON orders.id = order_id WHERE customer = ?
+        ORDER BY refunds.id DESC LIMIT 1
+    """
+    rows: list[Row] = await ctx.deps.query(sql, ctx.caller.id, delay=0.3)
+    if not rows:
+        raise NoResults("No refund has been paid to this caller.")
+    return rows[0]
+
+
 class Account(BaseModel):
     """The card and phone number are left out, and so never reach the model."""
 

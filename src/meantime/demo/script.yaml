@@ -9,6 +9,15 @@ rules:
   - when: '\b(pin|sign (me )?in)\b'
     say: "Please give your customer number and your four-digit PIN."
 
+  # A question about a refund is no request for one.
+  - when: >-
+      (?x) ^(?=.*\brefund) .*? ( \b(did|has|was|is|where|when|status|check|happened|about|news)\b
+      .* \b(my|the|that|our)\s(\S+\s){0,2}refund | \b(been|was\sI|did\sI\sget)\srefunded | refund\sstatus
+      | \bdid\syou\srefund | \bhave\syou\srefunded | \b(go|gone|went|come|came)\sthrough )
+    call: get_latest_refund
+    then:
+      ok: "Your latest refund is {result.amount} dollars, on order {result.order_id}."
+      no_results: "I see no refund on your account so far."
   - when: '^(?=.*\brefund)(?=.*\border\D{0,8}(?P<order_id>\d+))(?=.*?(?<![\d.])(?P<amount>\d{1,3}(\.\d\d?)?)(?!\d))'
     call: create_refund
     args: {order_id: "{order_id}", amount: "{amount}"}

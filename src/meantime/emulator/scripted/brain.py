@@ -16,6 +16,7 @@ from meantime.emulator.scripted.agreement import agrees, declines
 from meantime.emulator.scripted.narration import is_uninformative, narrate, status_of, vary
 from meantime.emulator.scripted.script import Rule, Script
 from meantime.emulator.scripted.templates import PLACEHOLDER, fill
+from meantime.emulator.speech.words import with_digits
 
 NO_RULE = (
     "I am a scripted emulator, not Gemini, and I have no rule for that. "
@@ -121,8 +122,11 @@ class ScriptedBrain:
             return Reply(calls=(self._call(proposed),))
         if command := _COMMAND.match(text):
             return self._on_command(command[1], command[2].strip())
+        # A model understands a number that is typed in words, as it does a spoken one.
+        text = text[:MAX_MATCHED]
+        in_digits = with_digits(text)
         for rule in self._script.rules:
-            if match := rule.when.search(text[:MAX_MATCHED]):
+            if match := rule.when.search(text) or rule.when.search(in_digits):
                 return self._on_rule(rule, match)
         if declines(text) and (proposed or cancelled):
             return Reply("All right.")

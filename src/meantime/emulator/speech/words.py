@@ -20,6 +20,8 @@ _PIECES = re.compile(
     r"(?<![\d$.:])\b(\d((, |[ -])(\d|0\d+)\b){2,}|\d{1,2}([ -]0\d*\b)+)(?![.:]\d| dollars?\b)"
 )
 _PAIRS = re.compile(r"(?i)\b((?:order|number) \d\d)[ -](\d\d)\b(?![.:]\d| dollars?\b)")
+# A recogniser may write each half of "one thousand and one" as a number of its own.
+_ROUND_AND_REST = re.compile(r"(?i)(?<![\d.])(\d+?)(00+),? and (\d+|one|two|three)\b(?![.:]\d)")
 _CENTS = re.compile(r"\b(\d+) dollars?,? (?:and )?(\d\d?) cents?\b", re.I)
 
 
@@ -28,10 +30,20 @@ def with_digits(text: str) -> str:
     text = _THOUSANDS.sub(lambda match: match[0].replace(",", ""), text)
     text = re.sub(r"(?i)\ba(?= (hundred|thousand)\b)", "one", text)
     text = alpha2digit(_OH.sub("zero", text), "en")
+    text = _ROUND_AND_REST.sub(_added, text)
     text = _SMALL_QUANTITY.sub(lambda match: _SMALL[match[1].lower()], text)
     text = _PIECES.sub(lambda match: re.sub(r"\D", "", match[0]), text)
     text = _PAIRS.sub(r"\1\2", text)
     return _CENTS.sub(lambda match: f"{match[1]}.{match[2]:0>2} dollars", text)
+
+
+def _added(match: re.Match[str]) -> str:
+    rest = _SMALL.get(match[3].lower(), match[3])
+    # In "order 1000 and 20 dollars", the unit belongs to the second number alone.
+    is_apart = re.match(r" (dollar|cent|euro|pound)", match.string[match.end() :])
+    if len(rest) > 2 or (is_apart and len(match[2]) > 2):
+        return match[0]
+    return match[1] + rest.rjust(len(match[2]), "0")
 
 
 def sentences(text: str) -> list[str]:
