@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from meantime.core.errors import ConfigError
 from meantime.core.text import Json
+from meantime.runtime.recording.reader import Header
 from meantime.testing.scenarios import recording_reader
 from meantime.testing.scenarios.format import MAX_STEPS, Scenario
 from meantime.testing.scenarios.loading import MAX_BYTES
-from meantime.testing.scenarios.recording_reader import Header
 from meantime.testing.scenarios.recording_steps import NO_WORDS, RecordingSteps
 
 _TROUBLE = ("timeout", "failed", "unknown", "busy")

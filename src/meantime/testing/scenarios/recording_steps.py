@@ -15,8 +15,8 @@ from meantime.dialogue.notices import LABEL
 from meantime.emulator import voice
 from meantime.emulator.scripted.templates import PLACEHOLDER
 from meantime.models.gemini import incoming
+from meantime.runtime.recording.reader import Entry
 from meantime.testing.checks.expectations import folded
-from meantime.testing.scenarios.recording_reader import Entry
 
 NO_WORDS = "..."
 # Whether these are sent depends on how fast a tool is, which a replay cannot reproduce.
