@@ -10,6 +10,7 @@ import time
 import uuid
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import httpx
@@ -35,7 +36,7 @@ BATCH = 1_000
 # Each tool's usual seconds.
 TOOLS = {"find_account": 0.2, "get_order_status": 0.4, "track_shipment": 3.0}
 TOOLS |= {"search_appointments": 1.2, "create_ticket": 0.8, "create_refund": 2.0}
-VOCABULARY = [f"w{n:x}" for n in range(5_000)]
+VOCABULARY = ["".join(each) for each in product("bcdfghjklm", "aeiou", "npqrstvwxz", "aeiou", "ns")]
 ZIPF = [1 / rank for rank in range(1, len(VOCABULARY) + 1)]
 
 
@@ -145,7 +146,6 @@ def fill(database, size):
                 caller=caller.id,
                 subject=subject,
                 first_subject=subject,
-                labels=f"{caller.id} {key} {shape.labels.partition(' ')[2]}",
             )
             updates.append(update)
             writes.append(to_row(made_up_write(update, caller, number)))
@@ -184,7 +184,9 @@ async def measure(url, sample, rounds):
         "Live conversations": "conversations?live=true",
         "One caller's": f"conversations?caller={sample.caller}",
         "Search, common words": "conversations?q=track_shipment+timeout",
-        "Search, no match, one request": "conversations?q=unicycle",
+        "Search, a word in every call": f"conversations?q={VOCABULARY[0]}",
+        "Search, a rare word": f"conversations?q={VOCABULARY[-1]}",
+        "Search, no match": "conversations?q=unicycle",
         "One conversation": f"conversations/{sample.id}",
         "Approvals": "approvals",
         "Unknown writes": "writes?only=unknown",
@@ -202,13 +204,10 @@ async def measure(url, sample, rounds):
             timeout=60,
         ) as client:
 
-            async def timed(path, *, follow=False):
-                began, query = time.perf_counter(), ""
-                while True:
-                    page = (await client.get(path + query)).raise_for_status().json()
-                    if not (follow and page["next"]):
-                        return (time.perf_counter() - began) * 1000
-                    query = f"&cursor={page['next']}"
+            async def timed(path):
+                began = time.perf_counter()
+                (await client.get(path)).raise_for_status()
+                return (time.perf_counter() - began) * 1000
 
             # The first request imports and connects.
             await timed("conversations")
@@ -216,9 +215,6 @@ async def measure(url, sample, rounds):
             found = {
                 name: [await timed(path) for _ in range(rounds)] for name, path in pages.items()
             }
-            found["Search, no match, to the end"] = [
-                await timed("conversations?q=unicycle", follow=True) for _ in range(rounds)
-            ]
         server.should_exit = True
         await serving
     return found

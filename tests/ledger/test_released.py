@@ -68,9 +68,12 @@ async def test_every_record_is_read(database, clock):
         query = {"tenant": tenant, "text": text, "caller": caller}
         return search.find(database, **query, live=False, after=None, limit=9)[0]
 
+    call_log.sweep(database)
     live, ended = find()
     assert (live.reason, ended.tools, ended.tenant) == (None, ["refund"], "north")
     assert find("north", "CAFÉ") == find("north", caller="customer-7") == [ended]
+    assert find(text='"my cafe order"') == find(text=refunds(Admin(database))["failed"].id)
+    assert find(text='"my cafe order"') == [ended] and find(text='"cafe my"') == []
     events = [search.events_of(database, each, after=0, limit=999) for each in (live, ended)]
     with database.reading() as db:
         assert sum(map(len, events)) == len(db.execute(sa.select(schema.events)).all())

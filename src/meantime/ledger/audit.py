@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -44,6 +44,8 @@ COLUMNS = (
     "hash",
 )
 _MOST_PROBLEMS = 20
+# Of a write's history, from each end. Repeats and refusals can make it any length.
+MOST_STEPS = 50
 
 _FIRST_CHAIN = sa.select(chains).order_by(chains.c.chain).limit(1)
 _FREE_CHAIN = _FIRST_CHAIN.with_for_update(skip_locked=True)
@@ -144,6 +146,35 @@ def verify(connection: sa.Connection) -> Verification:
             f"{found.erased} entries have no details, but erasures account for "
             f"{erasures_on_record}."
         )
+    return found
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """An entry about a write. Its details are empty once they are erased."""
+
+    at: str
+    event: str
+    operator: str | None
+    details: dict[str, Any]
+
+    @property
+    def seconds(self) -> float:
+        return datetime.fromisoformat(self.at).timestamp()
+
+
+def histories(connection: sa.Connection, operation_ids: Collection[str]) -> dict[str, list[Step]]:
+    """Each write's entries, oldest first."""
+    order = (audit.c.at, audit.c.chain, audit.c.position)
+    number = sa.func.row_number().over(audit.c.operation_id, order)
+    total = sa.func.count().over(audit.c.operation_id)
+    theirs = sa.select(audit, details.c.body, number.label("number"), total.label("total"))
+    c = theirs.outerjoin(details, SAME_ENTRY).where(audit.c.operation_id.in_(operation_ids)).cte().c
+    query = sa.select(c.operation_id, c.at, c.event, c.operator, c.body).order_by(c.number)
+    at_an_end = (c.number <= MOST_STEPS) | (c.number > c.total - MOST_STEPS)
+    found: dict[str, list[Step]] = {key: [] for key in operation_ids}
+    for key, at, event, operator, body in connection.execute(query.where(at_an_end)):
+        found[key].append(Step(at, event, operator, json.loads(body)["details"] if body else {}))
     return found
 
 

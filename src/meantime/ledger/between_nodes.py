@@ -5,10 +5,10 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from meantime.core.writes.operation import Operation
-from meantime.ledger.call_log import storable
 from meantime.ledger.database import Database
 from meantime.ledger.rows import from_row
 from meantime.ledger.schema import notes, operations
+from meantime.ledger.stored_text import storable
 
 MOST_WRITES = 64
 NOTE_SECONDS = 120.0

@@ -1,16 +1,16 @@
 """Writing and erasing the records of conversations. Any write may be repeated safely."""
 
-import json
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
-from meantime.ledger import figures
+from meantime.ledger import figures, schema, write_figures
 from meantime.ledger.database import Database
+from meantime.ledger.full_text import index, passages
 from meantime.ledger.schema import conversations, events, notes, summaries, tenant_key, turns
+from meantime.ledger.stored_text import dumps, loads, storable
 
 # A node writes each of its conversations at least this often.
 HEARTBEAT_SECONDS = 10.0
@@ -19,7 +19,7 @@ TURNS_KEPT_SECONDS = 300.0
 _SWEPT_AT_ONCE = 200
 
 _c = conversations.c
-_CHANGING = ("tenant", "labels", "words", "words_until", "seen_at", "reason", "caller", "subject")
+_CHANGING = ("tenant", "words_until", "seen_at", "reason", "caller", "subject")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,8 +33,6 @@ class Update:
     subject: str
     first_subject: str
     reason: str | None
-    labels: str
-    words: str
     # Zero where transcripts are not stored.
     words_seconds: float
     # Each is its position, what happened and its words.
@@ -45,24 +43,6 @@ class Update:
     turns: Sequence[tuple[str, str]] | None
     # Only once it has ended.
     counts: figures.Counts | None
-
-
-def storable(text: str) -> str:
-    """PostgreSQL refuses NUL, and both databases refuse half a surrogate pair."""
-    return text.encode(errors="backslashreplace").decode().replace("\0", "\\0")
-
-
-def folded(text: str) -> str:
-    """The form in which text is searched."""
-    return unicodedata.normalize("NFKC", storable(text)).casefold().replace("\u2019", "'")
-
-
-def dumps(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
-    return text.encode(errors="replace").decode()
-
-
-loads = json.JSONDecoder(parse_constant=lambda _: None).decode
 
 
 def save(database: Database, updates: Sequence[Update]) -> None:
@@ -81,8 +61,11 @@ def save(database: Database, updates: Sequence[Update]) -> None:
         ]:
             db.execute(database.upsert(events), new)
         _save_turns(database, db, updates, now)
+        if changed := [call for update in updates if (call := _to_index(update, now))]:
+            passages.refresh(db, changed)
         if uncounted:
-            figures.add(database, db, uncounted)
+            figures.add(database, db, uncounted.values())
+            write_figures.expect(database, db, uncounted)
 
 
 def earlier_turns(
@@ -96,7 +79,7 @@ def earlier_turns(
 
 
 def sweep(database: Database) -> bool:
-    """Delete what has outlived its time. Returns whether there is more."""
+    """Delete what has outlived its time, and index what is not. Returns whether there is more."""
     with database.writing() as db:
         database.lock(db, "sweep")
         now = database.now(db)
@@ -109,7 +92,13 @@ def sweep(database: Database) -> bool:
             db.execute(events.update().where(spoken).values(words=None))
             expired = conversations.update().where(_c.id.in_(due))
             db.execute(expired.values(words="", words_until=None))
-    return len(due) == _SWEPT_AT_ONCE
+        p = schema.passages.c
+        old = sa.select(p.number).where(p.until <= now).limit(_SWEPT_AT_ONCE)
+        gone = db.execute(schema.passages.delete().where(p.number.in_(old))).rowcount
+        if _SWEPT_AT_ONCE in (len(due), gone, _index_older_records(db)):
+            return True
+        index.tidy(database, db)
+    return False
 
 
 def is_live(now: float) -> sa.ColumnElement[bool]:
@@ -117,9 +106,11 @@ def is_live(now: float) -> sa.ColumnElement[bool]:
 
 
 def delete(db: sa.Connection, which: sa.ColumnElement[bool]) -> int:
-    for table in (events, summaries, turns):
-        db.execute(table.delete().where(table.c.conversation_id.in_(sa.select(_c.id).where(which))))
-    return db.execute(conversations.delete().where(which)).rowcount
+    # Locked first, or a sweep that is indexing one would leave its passages behind.
+    ids = db.scalars(sa.select(_c.id).where(which).with_for_update()).all()
+    for table in (events, summaries, turns, schema.passages):
+        db.execute(table.delete().where(table.c.conversation_id.in_(ids)))
+    return db.execute(conversations.delete().where(_c.id.in_(ids))).rowcount
 
 
 def _row(update: Update, now: float) -> dict[str, Any]:
@@ -127,9 +118,9 @@ def _row(update: Update, now: float) -> dict[str, Any]:
         "id": update.id,
         "tenant": tenant_key(update.tenant),
         "started_at": now - update.age,
-        "labels": folded(update.labels),
-        "words": folded(update.words),
-        "words_until": now + update.words_seconds if update.words_seconds else None,
+        "labels": "",
+        "words": "",
+        "words_until": _words_until(update, now),
         "seen_at": now,
         "reason": update.reason,
         "caller": update.caller and storable(update.caller),
@@ -140,14 +131,43 @@ def _row(update: Update, now: float) -> dict[str, Any]:
 
 def _uncounted(
     db: sa.Connection, updates: Sequence[Update], now: float
-) -> list[tuple[str, float, figures.Counts]]:
+) -> dict[str, tuple[str, float, figures.Counts]]:
     """A commit may have gone through though it seemed to fail, and then it comes again."""
     ended = {u.id: (tenant_key(u.tenant), now - u.age, u.counts) for u in updates if u.counts}
     if ended:
         for key, reason in db.execute(sa.select(_c.id, _c.reason).where(_c.id.in_(ended))):
             if reason is not None:
                 del ended[key]
-    return list(ended.values())
+    return ended
+
+
+def _words_until(update: Update, now: float) -> float | None:
+    return now + update.words_seconds if update.words_seconds else None
+
+
+def _to_index(update: Update, now: float) -> passages.Call | None:
+    adding = (at for at, event, words in update.events if passages.adds_to_passages(event, words))
+    if (position := next(adding, None)) is None and not update.summary:
+        return None
+    return passages.Call(
+        id=update.id,
+        caller=update.caller,
+        reason=update.reason,
+        words_until=_words_until(update, now),
+        position=position,
+    )
+
+
+def _index_older_records(db: sa.Connection) -> int:
+    """Those that a release without the index wrote, newest first. Returns how many."""
+    query = sa.select(_c.id, _c.caller, _c.reason, _c.words_until).where(schema.UNINDEXED)
+    query = query.order_by(_c.started_at.desc()).limit(_SWEPT_AT_ONCE)
+    rows = db.execute(query.with_for_update(skip_locked=True))
+    if calls := [passages.Call(**row._asdict(), position=0) for row in rows]:
+        passages.refresh(db, calls)
+        indexed = conversations.update().where(_c.id.in_([call.id for call in calls]))
+        db.execute(indexed.values(labels="", words=""))
+    return len(calls)
 
 
 def _save_turns(

@@ -66,6 +66,15 @@ class Database:
             with self.reading() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def outside_transaction(self, statement: str) -> None:
+        """For PostgreSQL's upkeep, which may take as long as it needs."""
+        with self._connection() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            # So that the pool never gets back a connection without its timeout.
+            connection.detach()
+            connection.exec_driver_sql("SET statement_timeout = 0")
+            connection.exec_driver_sql(statement)
+
     def close(self) -> None:
         self._engine.dispose()
 

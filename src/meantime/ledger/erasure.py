@@ -17,8 +17,9 @@ from meantime.core.writes.ledger import Refused
 from meantime.core.writes.operation import Delivery
 from meantime.ledger import audit, call_log
 from meantime.ledger.database import Database
+from meantime.ledger.full_text import index
 from meantime.ledger.schema import audit as entries
-from meantime.ledger.schema import conversations, details, operations
+from meantime.ledger.schema import conversations, details, operations, passages
 
 BATCH = 500
 # A conversation takes hundreds of events with it.
@@ -80,6 +81,7 @@ def _forget(
     operator: str,
 ) -> Erasure:
     def delete_writes(db: sa.Connection, which: Condition) -> int:
+        db.execute(passages.delete().where(passages.c.source.in_(sa.select(_c.id).where(which))))
         return db.execute(operations.delete().where(which)).rowcount
 
     def delete_details(db: sa.Connection, which: Condition) -> int:
@@ -92,6 +94,7 @@ def _forget(
         # The audit says who asked, even so.
         with database.writing() as db:
             delete_details(db, sa.false())
+    index.rewrite(database, pause=_PAUSE_SECONDS)
     database.purge()
     return Erasure(gone, erased, forgotten)
 

@@ -1,6 +1,7 @@
 """Reading the records of conversations. A tenant of None is every tenant."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -11,16 +12,19 @@ from meantime.core.text import iso_time
 from meantime.core.writes.identity import subject_of
 from meantime.ledger import call_log
 from meantime.ledger.database import Database
-from meantime.ledger.schema import conversations, events, summaries, tenant_key
-
-# One request searches no more than this, so its time does not grow with the ledger.
-SEARCHED_AT_ONCE = 20_000
-MOST_TERMS = 10
+from meantime.ledger.full_text import index
+from meantime.ledger.full_text.excerpts import Excerpt, best_of
+from meantime.ledger.full_text.passages import Line
+from meantime.ledger.full_text.terms import Term, terms_of
+from meantime.ledger.schema import conversations, events, passages, summaries, tenant_key
+from meantime.ledger.stored_text import loads, storable
 
 # Where a list left off: a time and an id.
 Place = tuple[float, str]
 
-_c = conversations.c
+_MOST_LINES_READ = 200
+
+_c, _p = conversations.c, passages.c
 _place = sa.tuple_(_c.started_at, _c.id)
 _NEWEST_FIRST = (_c.started_at.desc(), _c.id.desc())
 _SHOWN = sa.select(
@@ -67,23 +71,35 @@ def find(
     after: Place | None,
     limit: int,
 ) -> tuple[list[Conversation], Place | None]:
-    """Newest first, and where to go on from, which a short page may have too."""
+    """Newest first, and where to go on from."""
     with database.reading() as db:
         now = database.now(db)
         among = [_of_caller(tenant, caller)] if caller else _of_tenant(tenant)
         among += [call_log.is_live(now)] if live else []
         among += [_place < after] if after else []
-        last = None
-        if terms := call_log.folded(text).split()[:MOST_TERMS]:
-            places = sa.select(_c.started_at, _c.id).where(*among).order_by(*_NEWEST_FIRST)
-            if edge := db.execute(places.offset(SEARCHED_AT_ONCE - 1).limit(1)).first():
-                last = edge.started_at, edge.id
-                among.append(_place >= last)
-            among += [_mentions(database, term, now) for term in terms]
+        terms = terms_of(text)
+        if text.strip() and not terms:
+            return [], None
+        among += [_mentions(database, term, now) for term in terms]
         rows = db.execute(_SHOWN.where(*among).order_by(*_NEWEST_FIRST).limit(limit + 1)).all()
-        if len(rows) > limit:
-            last = rows[limit - 1].started_at, rows[limit - 1].id
+        last = (rows[limit - 1].started_at, rows[limit - 1].id) if len(rows) > limit else None
         return _described(db, rows[:limit], now), last
+
+
+def excerpts(database: Database, ids: Collection[str], text: str) -> dict[str, Excerpt | None]:
+    """For conversations that `find` gave for this text."""
+    if not (terms := terms_of(text)):
+        return {}
+    phrases = (_p.terms.contains(" ".join(term.words)) for term in terms)
+    keys = (_starts(_p.source, term.start_of_id) for term in terms if term.start_of_id)
+    query = sa.select(_p.conversation_id, _p.text).where(_p.conversation_id.in_(ids))
+    query = query.where(sa.or_(*phrases, *keys)).order_by(_p.number)
+    lines: defaultdict[str, list[Line]] = defaultdict(list)
+    with database.reading() as db:
+        for key, stored in db.execute(query.where(_is_kept(database.now(db)))):
+            if len(lines[key]) < _MOST_LINES_READ:
+                lines[key] += loads(stored)
+    return {key: best_of(each, terms) for key, each in lines.items()}
 
 
 def one(database: Database, conversation_id: str, *, tenant: str | None) -> Conversation | None:
@@ -101,10 +117,35 @@ def events_of(
         rows = db.execute(query).all()
     return [
         {"position": row.position}
-        | call_log.loads(row.event)
-        | (call_log.loads(row.words) if row.words and conversation.has_transcript else {})
+        | loads(row.event)
+        | (loads(row.words) if row.words and conversation.has_transcript else {})
         for row in rows
     ]
+
+
+def writes_in(database: Database, conversation_id: str) -> list[str]:
+    """The ids of the writes that it dealt with, whichever conversation asked for them first."""
+    query = sa.select(events.c.event).where(events.c.conversation_id == conversation_id)
+    with database.reading() as db:
+        found = db.scalars(query.where(events.c.event.contains('"operation_id":"')))
+        return list({loads(event)["operation_id"] for event in found})
+
+
+def turns_before_approval(
+    database: Database, conversation: Conversation, operation_id: str, *, limit: int
+) -> list[dict[str, Any]]:
+    """What was last said before this write began to wait."""
+    if not conversation.has_transcript:
+        return []
+    e = events.c
+    theirs = e.conversation_id == conversation.id
+    waits = e.event.contains(operation_id) & e.event.contains('"pending_approval"')
+    query = sa.select(e.event, e.words).where(theirs, e.event.startswith('{"type":"transcript"'))
+    with database.reading() as db:
+        if began := db.scalar(sa.select(sa.func.min(e.position)).where(theirs, waits)):
+            query = query.where(e.position < began)
+        query = query.where(e.words.is_not(None)).order_by(e.position.desc()).limit(limit)
+        return [loads(event) | loads(words) for event, words in db.execute(query)][::-1]
 
 
 def _of_tenant(tenant: str | None) -> list[sa.ColumnElement[bool]]:
@@ -113,20 +154,32 @@ def _of_tenant(tenant: str | None) -> list[sa.ColumnElement[bool]]:
 
 def _of_caller(tenant: str | None, caller: str) -> sa.ColumnElement[bool]:
     if tenant is None:
-        return _c.caller == call_log.storable(caller)
+        return _c.caller == storable(caller)
     # A subject is a digest of both.
     return _c.subject == subject_of(Caller(caller, tenant=tenant or None), "")
 
 
-def _mentions(database: Database, term: str, now: float) -> sa.ColumnElement[bool]:
-    position = sa.func.instr if database.is_sqlite else sa.func.strpos
-    spoken = (_c.words_until > now) & (position(_c.words, term) > 0)
-    return (position(_c.labels, term) > 0) | spoken
+def _mentions(database: Database, term: Term, now: float) -> sa.ColumnElement[bool]:
+    found = sa.select(_p.conversation_id).where(index.holds(database, term), _is_kept(now))
+    if not (start := term.start_of_id):
+        return _c.id.in_(found)
+    writes = sa.select(_p.conversation_id).where(_starts(_p.source, start))
+    calls = sa.select(_p.conversation_id).where(_starts(_p.conversation_id, start))
+    return _c.id.in_(sa.union_all(found, writes, calls))
+
+
+def _starts(column: sa.ColumnElement[str], start: str) -> sa.ColumnElement[bool]:
+    return column.between(start, start.ljust(32, "f"))
+
+
+def _is_kept(now: float) -> sa.ColumnElement[bool]:
+    # Not `until IS NULL OR`, for which a planner may prefer the index of expiries.
+    return sa.func.coalesce(_p.until, now + 1) > now
 
 
 def _described(db: sa.Connection, rows: Sequence[Any], now: float) -> list[Conversation]:
     query = sa.select(summaries).where(summaries.c.conversation_id.in_([row.id for row in rows]))
-    stored = {key: call_log.loads(summary) for key, summary in db.execute(query)}
+    stored = {key: loads(summary) for key, summary in db.execute(query)}
     found = []
     # One may have been erased between the two queries.
     for row in (row for row in rows if row.id in stored):

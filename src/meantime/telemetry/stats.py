@@ -75,10 +75,18 @@ class _SilenceTally:
 
 
 @dataclass(slots=True)
-class _Tally:
+class _Ends:
     counts: Counter[str] = field(default_factory=Counter)
     results: Counter[str] = field(default_factory=Counter)
     latencies: deque[float] = field(default_factory=lambda: deque(maxlen=_SAMPLES))
+
+
+@dataclass(slots=True)
+class _Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    # Of reads and of calls that were refused, and of the writes that are in the ledger.
+    ends: _Ends = field(default_factory=_Ends)
+    write_ends: _Ends = field(default_factory=_Ends)
     first_audio: deque[float] = field(default_factory=lambda: deque(maxlen=_SAMPLES))
     dead_air: _SilenceTally = field(default_factory=_SilenceTally)
     without_speech: _SilenceTally = field(default_factory=_SilenceTally)
@@ -86,14 +94,14 @@ class _Tally:
     peak: int = 0
 
     def stats(self) -> ToolStats:
-        counts = self.counts
+        counts = self.counts + self.ends.counts + self.write_ends.counts
 
         def rate(name: str) -> float | None:
             return counts[name] / counts["finished"] if counts["finished"] else None
 
         return ToolStats(
             calls=counts["calls"],
-            latency=_latency(self.latencies),
+            latency=_latency([*self.ends.latencies, *self.write_ends.latencies]),
             success_rate=rate("succeeded"),
             timeout_rate=rate("timed out"),
             cancellation_rate=rate("cancelled"),
@@ -103,7 +111,7 @@ class _Tally:
             without_speech=Silence(self.without_speech.total, self.without_speech.longest),
             first_audio=_latency(self.first_audio),
             claims_caught=counts["claims"],
-            business_results=dict(self.results),
+            business_results=dict(self.ends.results + self.write_ends.results),
         )
 
 
@@ -117,8 +125,8 @@ _WRITE_ENDS = {
     "ok": "succeeded",
     "unknown": "timed out",
     "declined": "cancelled",
-    "failed": "failed",
 }
+_WRITE_WAITS = ("needs_confirmation", "pending_approval")
 
 
 class Meter:
@@ -129,7 +137,9 @@ class Meter:
         self.whole = _Tally()
         self.by_tool: defaultdict[str, _Tally] = defaultdict(_Tally)
         self._reconnects = 0
-        self._writes: dict[str, float | None] = {}
+        # The tool of each that is under way, and when it began, or None once it is unknown.
+        self._writes: dict[str, tuple[str, float | None]] = {}
+        self._called_writes: set[str] = set()
         # The tools called since the agent last spoke, whose doing the present wait is.
         self._awaited: set[str] = set()
         self._asked_at: float | None = None
@@ -156,17 +166,21 @@ class Meter:
             case events.ToolFinished(tool=tool, operation_id=None):
                 end = _READ_ENDS.get(event.state, "failed")
                 ran = event.attempts and end != "cancelled"
-                self._finished(
-                    tool, event.call_id, end, event.seconds if ran else None, event.attempts
-                )
+                self._finished(event, end, event.seconds if ran else None, event.attempts)
+            case events.ToolFinished(operation_id=str(key)):
+                if key in self._called_writes:
+                    self._count(event.tool, "calls", -1)
+                self._called_writes.add(key)
             case events.WriteChanged():
                 self._write_changed(event)
             case events.ClaimCaught(tool=tool):
                 self._count(tool or "", "claims")
             case events.BusinessResult(tool=tool, name=name):
+                is_of_write = any(tool == each for each, _ in self._writes.values())
                 for tally in self._tallies(tool):
-                    if name in tally.results or len(tally.results) < _MOST_RESULT_NAMES:
-                        tally.results[name] += 1
+                    results = (tally.write_ends if is_of_write else tally.ends).results
+                    if name in results or len(results) < _MOST_RESULT_NAMES:
+                        results[name] += 1
             case events.Reconnected():
                 self._reconnects += 1
 
@@ -205,9 +219,9 @@ class Meter:
         # A model can invent any number of names.
         return [self.whole, *(self.by_tool[tool] for tool in tools if tool in self._known)]
 
-    def _count(self, tool: str, name: str) -> None:
+    def _count(self, tool: str, name: str, by: int = 1) -> None:
         for tally in self._tallies(tool):
-            tally.counts[name] += 1
+            tally.counts[name] += by
 
     def _started(self, tool: str, key: str) -> None:
         for tally in self._tallies(tool):
@@ -215,37 +229,41 @@ class Meter:
             tally.peak = max(tally.peak, len(tally.running))
 
     def _finished(
-        self, tool: str, key: str, end: str, seconds: float | None, attempts: int
+        self,
+        event: events.ToolFinished | events.WriteChanged,
+        end: str,
+        seconds: float | None,
+        attempts: int,
     ) -> None:
-        self._awaited |= {tool} & set(self._known)
-        for tally in self._tallies(tool):
+        key = event.call_id if isinstance(event, events.ToolFinished) else event.operation_id
+        self._awaited |= {event.tool} & set(self._known)
+        for tally in self._tallies(event.tool):
+            ends = tally.write_ends if event.operation_id else tally.ends
             tally.running.discard(key)
-            tally.counts.update({"finished": 1, end: 1, "retries": max(0, attempts - 1)})
+            ends.counts.update({"finished": 1, end: 1, "retries": max(0, attempts - 1)})
             if seconds is not None:
-                tally.latencies.append(seconds)
+                ends.latencies.append(seconds)
 
     def _write_changed(self, event: events.WriteChanged) -> None:
-        key, status = event.operation_id, event.outcome.status
+        key, tool, status = event.operation_id, event.tool, event.outcome.status
+        was_under_way = key in self._writes
+        _, began = self._writes.pop(key, (tool, None))
         if status == "pending":
-            self._writes[key] = event.at
-            self._started(event.tool, key)
-        elif status in _WRITE_ENDS:
-            if self._writes.get(key, 0.0) is None:
-                # It was counted when it became unknown. Only its further attempts are new.
-                for tally in self._tallies(event.tool):
-                    tally.counts["retries"] += max(0, event.attempts - 1)
-                del self._writes[key]
-                return
-            began = self._writes.pop(key, None)
+            self._writes[key] = tool, event.at
+            self._started(tool, key)
+        elif status in _WRITE_WAITS:
+            for tally in self._tallies(tool):
+                tally.running.discard(key)
+        elif was_under_way and began is None:
+            # It was counted when it became unknown. Only its further attempts are new.
+            for tally in self._tallies(tool):
+                tally.write_ends.counts["retries"] += max(0, event.attempts - 1)
+        else:
             seconds = None if began is None or status == "declined" else event.at - began
             attempts = 0 if status == "unknown" else event.attempts
-            self._finished(event.tool, key, _WRITE_ENDS[status], seconds, attempts)
+            self._finished(event, _WRITE_ENDS.get(status, "failed"), seconds, attempts)
             if status == "unknown":
-                self._writes[key] = None
-        else:
-            self._writes.pop(key, None)
-            for tally in self._tallies(event.tool):
-                tally.running.discard(key)
+                self._writes[key] = tool, None
 
 
 def _latency(samples: Iterable[float]) -> Latency:

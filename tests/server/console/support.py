@@ -3,6 +3,8 @@
 from contextlib import asynccontextmanager
 
 from meantime import Approval, Risk, tool
+from meantime.ledger import schema
+from meantime.ledger.database import Database
 from tests.server.support import eventually, served, talk, token
 from tests.support.writes import TWENTY, Bank
 
@@ -79,3 +81,27 @@ async def finished_call(site, words="Where is order A17?", **who):
     await ask(browser, "order_status", order_id="A17")
     await hang_up(browser)
     return browser.id
+
+
+async def found(site, headers=None, **query):
+    """Follows `next` to the end."""
+    page = await get(site, "conversations", headers, **query)
+    rest = await found(site, headers, **query | {"cursor": page["next"]}) if page["next"] else []
+    return [each["id"] for each in page["conversations"]] + rest
+
+
+async def in_ledger(site, work):
+    await site.app._service.records.flush()
+    ledger = site.app._service.records.reader
+    return await ledger.run(lambda: work(ledger.database))
+
+
+def everything(database):
+    tables = (schema.conversations, schema.summaries, schema.events, schema.turns, schema.figures)
+    with database.reading() as db:
+        return str([db.execute(t.select()).all() for t in (*tables, schema.passages)]).lower()
+
+
+def move_clock(monkeypatch, seconds):
+    now = Database.now
+    monkeypatch.setattr(Database, "now", lambda self, db: now(self, db) + seconds)

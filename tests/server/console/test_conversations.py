@@ -4,51 +4,29 @@ import threading
 from contextlib import closing
 
 import pytest
-import sqlalchemy as sa
 
 from meantime import Caller
 from meantime.core.writes.ledger import LedgerDown, Refused
-from meantime.ledger import call_log, schema, search
+from meantime.ledger import call_log
 from meantime.ledger.admin import Admin
-from meantime.ledger.database import Database
 from tests.harness import content
 from tests.server.console.support import (
     ask,
     call,
     console,
+    everything,
     finished_call,
+    found,
     get,
     hang_up,
+    in_ledger,
+    move_clock,
     operator,
     order_status,
 )
 from tests.server.support import eventually, served, still_works
 
 DAY = 86_400
-
-
-async def found(site, headers=None, **query):
-    """Follows `next` to the end."""
-    page = await get(site, "conversations", headers, **query)
-    rest = await found(site, headers, **query | {"cursor": page["next"]}) if page["next"] else []
-    return [each["id"] for each in page["conversations"]] + rest
-
-
-async def in_ledger(site, work):
-    await site.app._service.records.flush()
-    ledger = site.app._service.records.reader
-    return await ledger.run(lambda: work(ledger.database))
-
-
-def everything(database):
-    tables = (schema.conversations, schema.summaries, schema.events, schema.turns, schema.figures)
-    with database.reading() as db:
-        return str([db.execute(sa.select(table)).all() for table in tables]).lower()
-
-
-def move_clock(monkeypatch, seconds):
-    now = Database.now
-    monkeypatch.setattr(Database, "now", lambda self, db: now(self, db) + seconds)
 
 
 @pytest.mark.parametrize(("days", "queries"), [(0, None), (1, ["rain in Leeds"])])
@@ -125,28 +103,6 @@ async def test_a_transcript_goes_after_its_days_and_the_rest_stays(ledger, monke
         await in_ledger(site, call_log.sweep)
         assert "marzipan" not in await in_ledger(site, everything)
         assert await found(site, q="order_status") == [key]
-
-
-async def test_search_takes_words_as_they_are_typed(ledger, monkeypatch):
-    monkeypatch.setattr(search, "SEARCHED_AT_ONCE", 2)
-    async with console(transcript_days=1) as site:
-        a = await finished_call(site, "I don\u2019t live on Große Straße", caller="ada")
-        b = await finished_call(site, "A 100% refund\0 for the CAFÉ", caller="ada-2")
-        c = await finished_call(site, "A refund, please", caller="bo")
-
-        for text, expected in {
-            "": [c, b, a],
-            "  REFUND ": [c, b],
-            "refund cafe\u0301": [b],
-            "don't strasse": [a],
-            "%": [b],
-            "r_fund": [],
-            "'; --\0": [],
-            "order_status ok": [c, b, a],
-            a[:12]: [a],
-        }.items():
-            assert await found(site, q=text) == await found(site, q=text, limit=1) == expected, text
-        assert await found(site, caller="ada") == [a]
 
 
 async def test_odd_callers_and_arguments_cost_nobody_their_record(ledger):

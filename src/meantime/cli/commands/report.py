@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # Two tables, so that each fits 80 columns.
 _OUTCOMES = ("Calls", "OK", "Timeout", "Cancelled", "Retries", "Peak")
-_TIMES = ("Latency P50 / P95", "First audio", "Dead air")
+_TIMES = ("Latency P50 / P95", "First audio", "Mean dead air")
 
 
 def report(
@@ -83,7 +83,7 @@ def _times(figures: "ToolFigures") -> tuple[str, ...]:
     return (
         _pair(figures.latency_p50, figures.latency_p95),
         _pair(figures.first_audio_p50, figures.first_audio_p95),
-        f"{figures.dead_air:,.1f}s",
+        f"{figures.dead_air / max(figures.conversations, 1):,.1f}s",
     )
 
 

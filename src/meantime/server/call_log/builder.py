@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,8 @@ from meantime.core.writes.identity import subject_of
 from meantime.dialogue import history as dialogue
 from meantime.dialogue import notices
 from meantime.ledger import figures
-from meantime.ledger.call_log import HEARTBEAT_SECONDS, Update, dumps
+from meantime.ledger.call_log import HEARTBEAT_SECONDS, Update
+from meantime.ledger.stored_text import dumps
 from meantime.server.call_log import open_question
 from meantime.server.call_log.counts import counts_of
 from meantime.telemetry.stats import Stats
@@ -27,7 +28,6 @@ _LONGEST_FIELD = 8_000
 _DEEPEST = 32
 _LONGEST_LABEL = 100
 _MOST_LABELS = 100
-_MOST_WORDS = 2_000
 _JOIN_SECONDS = 0.08
 _SUMMARY_SECONDS = 3.0
 # After any other ending, the caller may come back.
@@ -51,19 +51,13 @@ _FIELDS: dict[type[events.Event], tuple[str, str]] = {
     events.ReplyFailed: ("reason", ""),
     events.Grounded: ("", "queries"),
     events.Reconnected: ("resumed seconds reason", ""),
-    events.FailedOver: ("model previous position reason", ""),
+    # Without its `position`, which here is an event's place in the log.
+    events.FailedOver: ("model previous reason", ""),
     events.Transferred: ("to", "summary"),
     events.Idle: ("", ""),
     events.Ended: ("reason", ""),
 }
 _TYPES = {kind: re.sub(r"(?<=.)(?=[A-Z])", "_", kind.__name__).lower() for kind in _FIELDS}
-_FINDABLE = (
-    events.ClaimCaught,
-    events.ReplyFailed,
-    events.Reconnected,
-    events.FailedOver,
-    events.Transferred,
-)
 
 
 @dataclass(slots=True)
@@ -98,8 +92,6 @@ class CallLogBuilder:
         self._hears_caller = False
         self._unsaved: list[tuple[int, str, str | None]] = []
         self._unsaved_characters = self._count = self._summarised = 0
-        self._labels: dict[str, None] = {self.id: None}
-        self._words: dict[str, None] = {}
         # Nothing shows that a stranger who comes back is the same one.
         self._turns = dialogue.History() if resumable and watched.caller.id else None
         self.question = open_question.OpenQuestion(waiting_lines)
@@ -175,8 +167,6 @@ class CallLogBuilder:
             subject=subject,
             first_subject=self._first_subject,
             reason=self.reason,
-            labels=" ".join([self._caller.id or "anonymous", self.reason or "", *self._labels]),
-            words=" ".join(self._words),
             words_seconds=self._words_seconds,
             events=list(self._unsaved),
             summary=summary,
@@ -215,14 +205,7 @@ class CallLogBuilder:
         if isinstance(event, events.ToolFinished | events.WriteChanged):
             fields["status"] = status = event.outcome.status if event.outcome else None
             fields["certainty"] = certainty_of(status, is_write=event.is_write)
-        findable = _TYPES[kind] if isinstance(event, _FINDABLE) else None
-        for label in (findable, *map(fields.get, ("tool", "status", "name"))):
-            if label and len(self._labels) < _MOST_LABELS:
-                self._labels[label] = None
         words = {name: _spoken(getattr(event, name)) for name in personal if with_words}
-        for word in _searchable(words):
-            if len(self._words) < _MOST_WORDS:
-                self._words[word[:_LONGEST_LABEL]] = None
         self._keep(_TYPES[kind], event.at, fields, dumps(words) if words else None)
 
     def _keep(self, kind: str, at: float, fields: dict[str, Any], words: str | None) -> None:
@@ -305,8 +288,3 @@ def _shallow(value: Any, depth: int) -> Any:
     if isinstance(value, list):
         return [_shallow(item, depth - 1) for item in value]
     return {key: _shallow(item, depth - 1) for key, item in value.items()}
-
-
-def _searchable(words: dict[str, Any]) -> Sequence[str]:
-    values = [words.get("text") or "", *(words.get("arguments") or {}).values()]
-    return " ".join(map(str, values)).split()

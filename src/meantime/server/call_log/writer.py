@@ -13,7 +13,7 @@ from meantime.core.protocols.observers import Watched
 from meantime.core.writes.identity import subject_of
 from meantime.core.writes.ledger import LedgerDown
 from meantime.dialogue.output.waiting import LATER_LINES, OPENERS
-from meantime.ledger import call_log
+from meantime.ledger import call_log, write_figures
 from meantime.ledger.async_store import ThreadedDatabase
 from meantime.ledger.figures import DAY
 from meantime.runtime.agent import Agent
@@ -128,6 +128,8 @@ class CallLogWriter:
             waiting = iter(list(self._unsaved.values()))
             while self._writer and (batch := list(islice(waiting, _BATCH))):
                 await self._save(self._writer, batch)
+            if self._writer:
+                await self._writer.call(write_figures.count_ended)
 
     def _begin(self, watched: Watched) -> CallLogBuilder:
         tools = self._agent._engine._toolbox

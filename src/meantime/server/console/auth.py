@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from meantime.core.caller import Caller
-from meantime.ledger.call_log import dumps
+from meantime.ledger.stored_text import dumps
 from meantime.server.auth.allowed_hosts import AllowedSites
 from meantime.server.auth.authentication import Authenticator, bearer_token, is_local
 from meantime.server.refusals import Refusal

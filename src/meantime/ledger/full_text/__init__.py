@@ -1,0 +1,1 @@
+"""Searching conversations by their words, with each database's own full-text index."""
