@@ -135,11 +135,11 @@ async def test_stats_are_kept_for_the_conversation_and_for_each_tool():
     assert find.first_audio.p50 == pytest.approx(0.8, abs=0.1), "the first waiting line"
     assert find.dead_air.longest == pytest.approx(0.8, abs=0.1)
     assert (refund.calls, refund.success_rate, refund.latency.p50) == (
-        2,
+        1,
         1,
         pytest.approx(1, abs=0.2),
     )
-    assert (stats.calls, stats.business_results) == (6, {"found": 2})
+    assert (stats.calls, stats.business_results) == (5, {"found": 2})
 
 
 @virtual

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 from meantime.core.caller import Caller
 
 MAX_RESULT_NAME = 100
+_MOST_RESULTS = 100
 
 
 class Host(Protocol):
@@ -54,6 +55,7 @@ class Context:
         self.prepared = {} if prepared is None else prepared
         self.cancelled = False
         self._leaving = False
+        self._business_results: list[str] = []
         self._host: Host | None = None
         self._time_left: Callable[[], float] = lambda: math.inf
 
@@ -79,6 +81,8 @@ class Context:
         """Count an outcome that matters to the business, such as `refunded`, in the stats."""
         if not (isinstance(name, str) and 0 < len(name) <= MAX_RESULT_NAME):
             raise ValueError(f"A business result is a name of 1 to {MAX_RESULT_NAME} characters.")
+        if len(self._business_results) < _MOST_RESULTS:
+            self._business_results.append(name)
         if self._host:
             self._host.business_result(self.call_id, name)
 

@@ -70,7 +70,12 @@ async def find_refund(ctx: Context, args: Any) -> Refund:
     Risk.FINANCIAL,
     allow=owns_order,
     confirm="Refund {amount} dollars on order {order_id}?",
-    approval=Approval(1, role="supervisor", when=lambda ctx, args: args.amount > SUPERVISOR_ABOVE),
+    approval=Approval(
+        1,
+        role="supervisor",
+        when=lambda ctx, args: args.amount > SUPERVISOR_ABOVE,
+        reason=f"Refunds of over {SUPERVISOR_ABOVE} dollars need a supervisor.",
+    ),
     resource="order_id",
     idempotent=True,
     reconcile=find_refund,

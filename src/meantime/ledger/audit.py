@@ -166,8 +166,8 @@ class Step:
 def histories(connection: sa.Connection, operation_ids: Collection[str]) -> dict[str, list[Step]]:
     """Each write's entries, oldest first."""
     order = (audit.c.at, audit.c.chain, audit.c.position)
-    number = sa.func.row_number().over(audit.c.operation_id, order)
-    total = sa.func.count().over(audit.c.operation_id)
+    number = sa.func.row_number().over(partition_by=audit.c.operation_id, order_by=order)
+    total = sa.func.count().over(partition_by=audit.c.operation_id)
     theirs = sa.select(audit, details.c.body, number.label("number"), total.label("total"))
     c = theirs.outerjoin(details, SAME_ENTRY).where(audit.c.operation_id.in_(operation_ids)).cte().c
     query = sa.select(c.operation_id, c.at, c.event, c.operator, c.body).order_by(c.number)

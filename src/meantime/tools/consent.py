@@ -49,6 +49,7 @@ class Approval:
         role: A role that each must hold.
         when: `when(ctx, args)` says whether this write needs approval. By default all do.
         expires: How long approvers have, in seconds or as a timedelta.
+        reason: Why such a write waits, for its approvers. The caller is not told it.
     """
 
     count: int = 1
@@ -56,6 +57,7 @@ class Approval:
     role: str | None = None
     when: Callable[[Context, Any], Any] | None = None
     expires: float | timedelta = 86_400.0
+    reason: str | None = None
 
     def __post_init__(self) -> None:
         checks.count("An approval's count", self.count, least=1)
@@ -63,3 +65,7 @@ class Approval:
         checks.seconds("expires", self.expires)
         if self.role is not None and not (isinstance(self.role, str) and self.role.strip()):
             raise ConfigError(f"An approval's role is one name, not {self.role!r}.")
+        if self.reason is not None and not (
+            isinstance(self.reason, str) and self.reason.strip() and "\0" not in self.reason
+        ):
+            raise ConfigError(f"An approval's reason is a sentence, not {self.reason!r}.")

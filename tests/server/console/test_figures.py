@@ -6,11 +6,12 @@ from contextlib import closing
 
 import pytest
 
-from meantime import Context, Risk, tool
+from meantime import Approval, Context, InvalidArgument, Risk, tool
+from meantime.cli.commands.report import report as report_command
 from meantime.ledger import figures
 from meantime.ledger.database import Database
 from tests.server.console.support import ask, call, console, finished_call, get, hang_up, operator
-from tests.server.support import served
+from tests.server.support import eventually, served
 
 NOON = 20_000 * figures.DAY + 12 * figures.HOUR
 
@@ -67,6 +68,59 @@ async def test_each_tool_has_its_own_figures():
     assert sum(step["calls"] for step in report["steps"]) == 4
 
 
+@pytest.mark.parametrize("ends", ["after its call", "in a later call", "as its caller hangs up"])
+async def test_each_write_is_counted_once_whenever_it_ends(ledger, ends):
+    gate, paid = asyncio.Event(), []
+    approval = Approval(when=lambda ctx, args: args.amount > 100)
+
+    @tool(Risk.WRITE_LOW_RISK, approval=approval)
+    async def refund(ctx: Context, amount: int):
+        if amount == 40:
+            raise InvalidArgument("Not that much.")
+        if amount == 150:
+            paid.append("started")
+            await gate.wait()
+        ctx.business_result("refunded")
+
+    async def answer(amount, accept, status):
+        key = (await ask(browser, "refund", amount=amount))["operation_id"]
+        await browser.send("confirm", operation_id=key, accept=accept)
+        await browser.until("write_changed", operation_id=key, status=status)
+        return key
+
+    async def approve():
+        (await site.http.post(f"/api/writes/{key}/approve", json={})).raise_for_status()
+        await eventually(lambda: paid)
+
+    async with served(refund) as site:
+        site.http.headers.update(operator())
+        browser = await call(site)
+        await answer(20, False, "declined")
+        await answer(30, True, "ok")
+        await answer(40, True, "invalid_argument")
+        key = await answer(150, True, "pending_approval")
+        if ends == "as its caller hangs up":
+            await approve()
+        await hang_up(browser)
+        assert (await get(site, "report"))["totals"]["business_results"] == {"refunded": 1}
+        if ends == "in a later call":
+            browser = await call(site)
+            await ask(browser, "refund", amount=150)
+        if not paid:
+            await approve()
+        gate.set()
+        while (await get(site, f"writes/{key}"))["state"] != "succeeded":
+            pass
+        if ends == "in a later call":
+            await browser.until("write_changed", status="ok")
+            await hang_up(browser)
+        report = await get(site, "report")
+
+    expected = {"success_rate": 0.5, "cancellation_rate": 0.25, "business_results": {"refunded": 2}}
+    assert expected.items() <= report["tools"]["refund"].items()
+    assert expected.items() <= report["totals"].items()
+
+
 @pytest.mark.slow
 async def test_the_report_command_gives_the_consoles_figures(run):
     assert "There is no ledger" in (await run("report")).err
@@ -80,3 +134,16 @@ async def test_the_report_command_gives_the_consoles_figures(run):
     rows = [line.split() for line in (await run("report")).out.splitlines()]
     assert ["order_status", "2"] in [row[:2] for row in rows]
     assert "Did you mean order_status?" in (await run("report", "--tool", "orderstatus")).err
+
+
+def test_the_report_gives_a_tools_dead_air_as_a_mean_like_the_page(ledger, capsys):
+    counts = {"sums": {"conversations": 4, "dead_air": 10.0}}
+    with closing(Database(ledger)) as database:
+        database.open()
+        with database.writing() as db:
+            figures.add(database, db, [("", database.now(db), {"": counts, "stock": counts})])
+    report_command(ledger=ledger)
+
+    printed = capsys.readouterr().out
+    assert "Mean dead air" in printed
+    assert ["stock", "-", "-", "2.5s"] in [line.split() for line in printed.splitlines()]

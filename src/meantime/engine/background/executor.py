@@ -212,12 +212,24 @@ class Executor:
                     run.attempts(), tool.name, slots=slots, timeout=ctx.time_left
                 )
                 ending = await run.ending(work, verdict)
-            op, _ = await self.settle(run.op, ending)
+            op, _ = await self.settle(run.op, with_results(ending, ctx))
         finally:
             self.running.pop(op.id, None)
         if verdict.status == "pending" and op.state is State.RUNNING:
             self.durable_waits.follow(op)
         return True
+
+
+def with_results(ending: Transition, ctx: Context) -> Transition:
+    """Puts business results in the audit, since the write's conversation may be over."""
+    if not (names := list(ctx._business_results)):
+        return ending
+
+    def audited(op: Operation, now: float) -> Change | None:
+        change = ending(op, now)
+        return change and replace(change, details=change.details | {"business_results": names})
+
+    return audited
 
 
 def terms_of(tool: Tool) -> Terms:

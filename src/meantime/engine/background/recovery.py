@@ -11,7 +11,7 @@ from meantime.core.writes import transitions
 from meantime.core.writes.ledger import Change, LedgerDown
 from meantime.core.writes.operation import Delivery, Operation, State
 from meantime.engine.background.durable_waits import durable_of
-from meantime.engine.background.executor import Executor, terms_of
+from meantime.engine.background.executor import Executor, terms_of, with_results
 from meantime.engine.background.leases import Leases
 from meantime.engine.writes import proposals, write_outcomes
 from meantime.tools.policy import Callback
@@ -150,9 +150,8 @@ class Recovery:
             else:
                 # None is what a lookup returns when it finds nothing, so it proves neither.
                 if value is not None and not reported_status(value):
-                    return (
-                        await executor.apply(op.id, executor.success(tool, op, value))
-                    ).operation
+                    success = with_results(executor.success(tool, op, value), ctx)
+                    return (await executor.apply(op.id, success)).operation
                 log.warning("reconcile of %s found nothing, but did not raise NoResults.", op.tool)
         today = terms_of(tool)
         if args is None:

@@ -82,6 +82,7 @@ async def draft(
         read_back=sendable(_question(tool, op, args, language)[0]),
         approvals_needed=approval.count if approval else 0,
         approver_role=approval.role if approval else None,
+        approval_reason=approval.reason if approval else None,
         approval_seconds=checks.seconds("expires", approval.expires) if approval else 0.0,
     )
 

@@ -33,6 +33,10 @@ def tidy(database: Database, db: sa.Connection) -> None:
 def rewrite(database: Database, *, pause: float) -> None:
     """Leave no deleted word in the index. Others can write meanwhile."""
     if not database.is_sqlite:
+        for left_by_an_interruption in ("meantime_search_ccnew", "meantime_search_ccold"):
+            database.outside_transaction(
+                f"DROP INDEX CONCURRENTLY IF EXISTS {left_by_an_interruption}"
+            )
         # A vacuum takes a row out of a GIN index, and never its words.
         database.outside_transaction("REINDEX INDEX CONCURRENTLY meantime_search")
         return
