@@ -7,7 +7,7 @@ import pytest
 from meantime import Context, ModelError, Risk, ToolError, events, tool
 from meantime.dialogue.history import MAX_CHARACTERS
 from meantime.emulator import Quirks, Script
-from meantime.models.gemini.closes import Unreachable
+from meantime.models.closes import Unreachable
 from meantime.models.gemini.redial import Life, Redial
 from meantime.models.gemini.socket import LiveSocket
 from tests.harness import call, content, speech

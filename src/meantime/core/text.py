@@ -48,6 +48,11 @@ def lookup(fields: Any, path: str) -> Any:
     return fields
 
 
+def merged(base: Json, over: Json) -> Json:
+    both = [key for key in over if isinstance(base.get(key), dict) and isinstance(over[key], dict)]
+    return base | over | {key: merged(base[key], over[key]) for key in both}
+
+
 def name_words(name: str) -> list[str]:
     """The words of a tool's name, in lower case."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

@@ -9,6 +9,7 @@ from meantime.core.errors import ModelError
 from meantime.core.outcome import Outcome
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND, OUTPUT_BYTES_PER_SECOND
 from meantime.core.protocols import model_events
+from meantime.core.text import merged
 from meantime.dialogue import given_history, notices
 from meantime.dialogue.output.guard import _TRAILING_TEXT_SECONDS
 from meantime.engine.outcomes import STILL_RUNNING
@@ -16,7 +17,6 @@ from meantime.engine.writes.confirmations import _TRANSCRIPT_SECONDS
 from meantime.models.gemini import outgoing
 from meantime.models.gemini.closes import Closed
 from meantime.models.gemini.model import Gemini
-from meantime.models.gemini.setup import merged
 from meantime.probe.session import ProbeSession, Unclear
 from meantime.probe.shared_state import SharedState
 

@@ -1,45 +1,36 @@
 """Dials the model, and sets a session up."""
 
 import asyncio
-import functools
 import logging
-import os
 import re
-import ssl
 from collections.abc import Iterable
 from dataclasses import replace
 
 import msgspec
-from websockets.asyncio.client import connect
-from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.exceptions import InvalidStatus
 
 from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError, ModelError
 from meantime.core.protocols.model import REPLY_SECONDS, Capabilities, WireLog
 from meantime.core.text import Json, lookup, sendable
+from meantime.models.closes import Unreachable
 from meantime.models.gemini import incoming, outgoing, setup
-from meantime.models.gemini.closes import Closed, Unreachable, refusal
+from meantime.models.gemini.closes import Closed, refusal
 from meantime.models.gemini.endpoint import Endpoint
 from meantime.models.gemini.model import Gemini
 from meantime.models.gemini.refusals import check_tools
-from meantime.models.gemini.socket import LiveSocket, Socket
+from meantime.models.gemini.socket import LiveSocket
+from meantime.models.socket import SETUP_SECONDS, open_socket
 
 log = logging.getLogger("meantime")
 
-SETUP_SECONDS = 10.0
 # Some models ignore a greeting sent as client content. After this long it goes as realtime text.
 _GREETING_SECONDS, _THOUGHT_SECONDS = 4.0, 9.9
-MAX_MESSAGE_BYTES = 16 * 2**20
-# The library's default would hide most of a second of caller audio.
-_WRITE_BUFFER_BYTES = 8 * 2**10
 _WRONG_HOST = re.compile("HTTP 4|not found|api key|credential|permission", re.IGNORECASE)
 _NAMES_A_DEFAULT = re.compile(
     "turn.?(coverage|includes)|language.?code|(trigger|target).?tokens", re.IGNORECASE
 )
 _OTHER_CAUSE = re.compile("not found|api key|credential|permission|quota|voice", re.IGNORECASE)
-
-# At debug level the library logs request headers and frames: the key, and all that is said.
-_WIRE_LOG = logging.Logger("meantime.wire", logging.CRITICAL)
 
 
 class Dialler:
@@ -192,48 +183,10 @@ class Dialler:
             headers = await self._gemini._auth.headers(force_refresh=refreshed)
         secret = endpoint.api_key or headers["Authorization"].removeprefix("Bearer ")
         try:
-            socket = await _Direct(
-                endpoint.url,
-                additional_headers=headers,
-                ssl=await _tls() if endpoint.url.startswith("wss") else None,
-                proxy=None if endpoint.host.startswith(("127.", "localhost", "[::1]")) else True,
-                compression=None,
-                open_timeout=None,
-                # The service's pongs have been seen to take 30 seconds.
-                ping_timeout=60,
-                max_size=MAX_MESSAGE_BYTES,
-                write_limit=_WRITE_BUFFER_BYTES,
-                user_agent_header="meantime",
-                logger=_WIRE_LOG,
-                create_connection=Socket,
-            )
+            socket = await open_socket(endpoint.url, headers)
         except InvalidStatus as error:
             status = error.response.status_code
             if status == 401 and not endpoint.api_key and not refreshed:
                 return await self._open(handle, refreshed=True)
             raise refusal(endpoint.host, status) from None
-        except (OSError, WebSocketException) as error:
-            kind = ModelError if isinstance(error, ssl.SSLCertVerificationError) else Unreachable
-            raise kind(f"Cannot reach {endpoint.host}: {error}") from None
-        assert isinstance(socket, Socket)
         return LiveSocket(socket, [secret, handle or ""], self.wire_log)
-
-
-class _Direct(connect):
-    def process_redirect(self, exc: Exception) -> Exception | str:
-        # Following one would hand the key to another host.
-        return exc
-
-
-async def _tls() -> ssl.SSLContext:
-    paths = os.environ.get("SSL_CERT_FILE") or None, os.environ.get("SSL_CERT_DIR") or None
-    try:
-        return await asyncio.to_thread(_tls_context, *paths)
-    except OSError as error:
-        raise ConfigError(f"Cannot load SSL_CERT_FILE {paths[0]}: {error.strerror}.") from None
-
-
-@functools.lru_cache(maxsize=4)
-def _tls_context(file: str | None, folder: str | None) -> ssl.SSLContext:
-    # Loading the trust store takes tens of milliseconds, too long to repeat or to do on the loop.
-    return ssl.create_default_context(cafile=file, capath=folder)

@@ -1,13 +1,12 @@
 """Where to dial and with which key, by google-genai's rules of precedence."""
 
-import os
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
 from meantime.core.errors import ConfigError
+from meantime.models.addresses import checked_key, checked_url, socket_url, variable
 
-_SCHEMES = {"https": "wss", "http": "ws", "wss": "wss", "ws": "ws"}
 _DEFAULT_LOCATION = "us-central1"
 
 
@@ -32,22 +31,22 @@ class Endpoint:
         if self.api_key and self.credentials:
             raise ConfigError("Give api_key or credentials, not both.")
         project, location = self.project, self.location
-        key = self.api_key or _variable("GOOGLE_API_KEY") or _variable("GEMINI_API_KEY")
+        key = self.api_key or variable("GOOGLE_API_KEY") or variable("GEMINI_API_KEY")
         if vertex and (project or location or not self.api_key):
-            project = project or _variable("GOOGLE_CLOUD_PROJECT")
-            location = location or _variable("GOOGLE_CLOUD_LOCATION")
+            project = project or variable("GOOGLE_CLOUD_PROJECT")
+            location = location or variable("GOOGLE_CLOUD_LOCATION")
             if not self.api_key and (project or location or self.credentials):
                 key = None
-        variable = "GOOGLE_VERTEX_BASE_URL" if vertex else "GOOGLE_GEMINI_BASE_URL"
-        base_url, other_base_url = self.base_url or _variable(variable), None
+        named = "GOOGLE_VERTEX_BASE_URL" if vertex else "GOOGLE_GEMINI_BASE_URL"
+        base_url, other_base_url = self.base_url or variable(named), None
         if vertex and not location:
             # Google says that Live is not served from `global`, yet its SDK takes a key there.
             location = _DEFAULT_LOCATION
             other_base_url = _host(vertex, "global") if key and not base_url else None
-        key = _checked_key(key)
+        key = checked_key(key)
         return Endpoint(
             api_key=key,
-            base_url=_checked_url(base_url or _host(vertex, location)),
+            base_url=checked_url(base_url or _host(vertex, location)),
             vertex=vertex,
             project=project,
             location=location,
@@ -66,13 +65,12 @@ class Endpoint:
 
     @property
     def url(self) -> str:
-        base = urlsplit(self.base_url or "")
         if self.vertex:
             path = f"google.cloud.aiplatform.{self.api_version}.LlmBidiService/BidiGenerateContent"
         else:
             service = f"google.ai.generativelanguage.{self.api_version}.GenerativeService"
             path = f"{service}.BidiGenerateContent{'Constrained' * _is_token(self.api_key)}"
-        return f"{_SCHEMES[base.scheme]}://{base.netloc}{base.path.rstrip('/')}/ws/{path}"
+        return f"{socket_url(self.base_url or '')}/ws/{path}"
 
     def key_headers(self) -> dict[str, str]:
         headers = {"x-goog-api-key": self.api_key or ""}
@@ -92,12 +90,8 @@ class Endpoint:
         return model
 
 
-def _variable(name: str) -> str | None:
-    return os.environ.get(name, "").strip() or None
-
-
 def _vertex_from_environment() -> bool:
-    switch = _variable("GOOGLE_GENAI_USE_ENTERPRISE") or _variable("GOOGLE_GENAI_USE_VERTEXAI")
+    switch = variable("GOOGLE_GENAI_USE_ENTERPRISE") or variable("GOOGLE_GENAI_USE_VERTEXAI")
     return (switch or "").lower() in ("true", "1")
 
 
@@ -112,7 +106,7 @@ def _host(vertex: bool, location: str | None) -> str:
 
 
 def _api_version(vertex: bool, key: str | None) -> str:
-    if (version := _variable("GOOGLE_GENAI_API_VERSION")) and version != "beta":
+    if (version := variable("GOOGLE_GENAI_API_VERSION")) and version != "beta":
         return version
     # The SDK defaults to v1 on the Developer API, but Live is only known to work on v1beta.
     return "v1beta1" if vertex else "v1alpha" if _is_token(key) else "v1beta"
@@ -120,25 +114,3 @@ def _api_version(vertex: bool, key: str | None) -> str:
 
 def _is_token(key: str | None) -> bool:
     return key is not None and key.startswith("auth_tokens/")
-
-
-def _checked_key(key: str | None) -> str | None:
-    key = key.strip() if key else None
-    # Caught here because the HTTP library's complaint about a bad header would quote it.
-    if key and not (key.isascii() and key.isprintable()):
-        raise ConfigError("The API key holds a line break or a character that no key has.")
-    return key
-
-
-def _checked_url(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in _SCHEMES and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or parts.query or parts.username:
-        raise ConfigError(
-            "The base URL must look like https://host[:port][/prefix] or http://…, with no query "
-            "and no credentials in it."
-        )
-    return url

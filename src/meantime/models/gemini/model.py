@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError
+from meantime.core.protocols.model import Model
 from meantime.core.text import lookup
 from meantime.core.usage import Prices
 from meantime.models.gemini import setup as setups
@@ -13,13 +14,14 @@ from meantime.models.gemini.endpoint import Endpoint
 from meantime.models.gemini.profiles import Profile, TextChannel, is_known, profile_for
 from meantime.models.gemini.refusals import check_settings, doubts
 from meantime.models.gemini.vertex_auth import VertexAuth
+from meantime.models.settings import ModelSettings
 
 log = logging.getLogger("meantime")
 
 DEFAULT_MODEL = "gemini-3.8-live"
 
 
-class Gemini:
+class Gemini(ModelSettings):
     """A Gemini Live model and how to reach it. Building one does no I/O and needs no key.
 
     What is left out comes from the environment variables that google-genai reads.
@@ -50,6 +52,10 @@ class Gemini:
         reply_seconds: How long the model may take to begin a reply before it is prompted again.
             By default 10, or 120 on an emulator that answers with a language model.
     """
+
+    _service = "Gemini"
+    _key_variable = "GEMINI_API_KEY"
+    _key_advice = "Set GEMINI_API_KEY, or use Vertex AI."
 
     def __init__(
         self,
@@ -121,6 +127,19 @@ class Gemini:
     def __repr__(self) -> str:
         return f"Gemini({self.model!r})"
 
+    @property
+    def _has_credentials(self) -> bool:
+        return self._resolve()[0].has_credentials
+
+    @property
+    def _back_end(self) -> str:
+        return "Vertex AI" if self._resolve()[0].vertex else "Gemini Developer API"
+
+    def _new_model(self) -> Model:
+        from meantime.models.gemini.connection import GeminiModel
+
+        return GeminiModel(self)
+
     def _resolve(self) -> tuple[Endpoint, Profile]:
         """Reads the environment anew, since an application may load its own after import."""
         endpoint = self._given.resolve()
@@ -138,7 +157,6 @@ class Gemini:
         return endpoint, profile
 
     def _redirected(self, base_url: str) -> "Gemini":
-        """The same model and settings on an emulator, which is sent no real credentials."""
         twin = copy.copy(self)
         twin._given = Endpoint(
             api_key="emulator",

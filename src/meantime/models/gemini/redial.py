@@ -1,18 +1,13 @@
 """Decides what follows a lost connection: resume, start afresh, or give up."""
 
-import random
 from dataclasses import dataclass
 
 from meantime.core.errors import ModelError
-from meantime.models.gemini.closes import Closed, Unreachable
+from meantime.models.backoff import Backoff
+from meantime.models.closes import Unreachable
+from meantime.models.gemini.closes import Closed
 
-MOST_FAILURES = 8
-MOST_FIRST_DIALS = 3
 _MOST_FAILED_RESUMES = 2
-_LONGEST_PAUSE = 5.0
-# A connection that lasted this long wipes the slate. One on which the model spoke needs less.
-_HEALTHY_SECONDS = 30.0
-_HEALTHY_SPEAKING_SECONDS = 5.0
 
 _FATAL = (
     "not supported",
@@ -44,13 +39,13 @@ class Redial:
         self.avoid_scheduling = False
         self.avoid_client_content = False
         self.avoid_seeding = False
-        self._failures = 0
+        self._backoff = Backoff()
         self._failed_resumes = 0
         self._retried: set[str] = set()
 
     def connection_ended(self, life: Life) -> None:
-        if life.seconds >= (_HEALTHY_SPEAKING_SECONDS if life.spoke else _HEALTHY_SECONDS):
-            self._failures = self._failed_resumes = 0
+        if self._backoff.connection_ended(life.seconds, spoke=life.spoke):
+            self._failed_resumes = 0
             self._retried.clear()
 
     def pause_after(self, error: ModelError, life: Life, *, first_dial: bool = False) -> float:
@@ -59,12 +54,7 @@ class Redial:
             self._learn_from(error, life, first_dial)
         elif not isinstance(error, Unreachable):
             raise error
-        self._failures += 1
-        if first_dial and self._failures >= MOST_FIRST_DIALS:
-            raise error
-        if self._failures > MOST_FAILURES:
-            raise ModelError(f"Gave up after {MOST_FAILURES} attempts to reconnect. {error}")
-        return min(0.125 * 2.0 ** (self._failures - 1), _LONGEST_PAUSE) * random.uniform(0.5, 1.0)
+        return self._backoff.pause_after(error, first_dial=first_dial)
 
     def _learn_from(self, error: Closed, life: Life, first_dial: bool) -> None:
         reason = error.reason.lower()

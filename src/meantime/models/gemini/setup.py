@@ -12,7 +12,7 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 from meantime.core import checks
 from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError
-from meantime.core.text import Json, lookup, sendable
+from meantime.core.text import Json, lookup, merged, sendable
 from meantime.models.gemini.parameters import respelled
 from meantime.models.gemini.profiles import Profile
 
@@ -206,11 +206,6 @@ def _extra(extra: Mapping[str, Any]) -> Json:
         )
     generation = {name: fields.pop(name) for name in list(fields) if name in _GENERATION_FIELDS}
     return merged(fields, {"generationConfig": generation})
-
-
-def merged(base: Json, over: Json) -> Json:
-    both = [key for key in over if isinstance(base.get(key), dict) and isinstance(over[key], dict)]
-    return base | over | {key: merged(base[key], over[key]) for key in both}
 
 
 def declared(declaration: Declaration, profile: Profile) -> Json:

@@ -5,7 +5,7 @@ import threading
 from typing import Any
 
 from meantime.core.errors import ConfigError, ModelError
-from meantime.models.gemini.closes import Unreachable
+from meantime.models.closes import Unreachable
 
 _SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 
