@@ -130,7 +130,7 @@ def test_a_file_of_one_write_entry_loads_and_takes_the_new_risks_defaults(load):
 def test_the_file_keeps_what_it_does_not_mention(load):
     refund = make(Risk.FINANCIAL, "create_refund", confirm="Pay {amount}?", roles="staff")
     p = load(WRITE, refund)["create_refund"]
-    assert (p.read_back.text, p.roles) == ("Pay {amount}?", {"staff"})
+    assert (p.read_back.pick("en").text, p.roles) == ("Pay {amount}?", {"staff"})
 
 
 def listed(*entries):

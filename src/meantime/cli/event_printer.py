@@ -88,6 +88,8 @@ def _line(event: events.Event) -> tuple[str, str] | None:
             return "write", f"{tool} is {_WRITE_WORDS.get(outcome.status, outcome.status)}{hint}"
         case events.ClaimCaught(text=text, mode=mode, heard=heard):
             return "guard", f"{_GUARD_WORDS[mode]}{', perhaps too late' * heard}: {text}"
+        case events.LanguageChanged(language=language):
+            return "", f"the language is now {language}"
         case events.ReplyFailed(reason=reason):
             return "", f"the model's reply failed: {reason}"
         case events.FailedOver(model=model, position=position, reason=reason):

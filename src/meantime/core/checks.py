@@ -3,10 +3,13 @@
 import difflib
 import inspect
 import math
+import re
 from collections.abc import Collection, Iterable
 from datetime import timedelta
 
 from meantime.core.errors import ConfigError
+
+_LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,3}")
 
 
 def count(name: str, value: object, *, least: int) -> int:
@@ -46,6 +49,18 @@ def strings(name: str, value: object) -> tuple[str, ...]:
     if not all(isinstance(item, str) and item.strip() for item in items):
         raise ConfigError(f"{name} must be a string or a list of strings, not {value!r}.")
     return items
+
+
+def language(name: str, value: object) -> str:
+    """A BCP 47 code in its usual spelling: `pt_br` is `pt-BR`."""
+    code = value.strip().lower().replace("_", "-") if isinstance(value, str) else ""
+    if not _LANGUAGE.fullmatch(code):
+        raise ConfigError(
+            f"{name} must be a language code, such as es or pt-BR, not {value!r:.60}."
+        )
+    base, *rest = code.split("-")
+    cased = (p.upper() if len(p) == 2 else p.title() if len(p) == 4 else p for p in rest)
+    return "-".join([base, *cased])
 
 
 def function(name: str, value: object) -> None:

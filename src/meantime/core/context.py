@@ -2,7 +2,9 @@ import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from meantime.core import checks
 from meantime.core.caller import Caller
+from meantime.core.protocols.interpreter import UNDETERMINED
 
 MAX_RESULT_NAME = 100
 _MOST_RESULTS = 100
@@ -11,7 +13,12 @@ _MOST_RESULTS = 100
 class Host(Protocol):
     """The conversation, as a running tool may act on it. Safe to call from any thread."""
 
+    @property
+    def language(self) -> str: ...
+
     def identify(self, caller: Caller) -> None: ...
+
+    def set_language(self, language: str) -> None: ...
 
     def progress(self, call_id: str, text: str) -> None: ...
 
@@ -45,6 +52,7 @@ class Context:
         call_id: str = "",
         idempotency_key: str = "",
         prepared: Any = None,
+        language: str = UNDETERMINED,
     ) -> None:
         self.caller = caller
         self.deps = deps
@@ -54,6 +62,7 @@ class Context:
         self.idempotency_key = idempotency_key
         self.prepared = {} if prepared is None else prepared
         self.cancelled = False
+        self._language = language
         self._leaving = False
         self._business_results: list[str] = []
         self._host: Host | None = None
@@ -63,6 +72,17 @@ class Context:
     def time_left(self) -> float:
         """Seconds until the tool's timeout."""
         return max(0.0, self._time_left())
+
+    @property
+    def language(self) -> str:
+        """The call's language, such as `es` or `pt-BR`, or `und` if nobody has named one."""
+        return self._host.language if self._host else self._language
+
+    def set_language(self, code: str) -> None:
+        """Go on in another language. A write that awaits the caller's answer is dropped."""
+        self._language = checks.language("The argument of set_language()", code)
+        if host := self._live_host():
+            host.set_language(self._language)
 
     def identify(self, caller: Caller) -> None:
         """Say who the caller is, once the tool has verified it. Later calls run as them."""

@@ -146,6 +146,13 @@ class BusinessResult(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class LanguageChanged(Event):
+    """A tool called `ctx.set_language`."""
+
+    language: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ClaimCaught(Event):
     """The agent was stopped from saying `text`. With `heard`, it may have been too late."""
 

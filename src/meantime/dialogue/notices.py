@@ -57,6 +57,10 @@ def standing(requests: list[dict[str, Any]]) -> str:
     return notice("record", message, requests=requests)
 
 
+def language(name: str) -> str:
+    return notice("record", f"The call has changed language. Speak {name}.")
+
+
 def waiting(tool: str, line: str) -> str:
     message = (
         "The tool is still running. Tell the caller this, in their language, or ask them something "
@@ -96,9 +100,9 @@ def correction(unheard: str, requests: list[dict[str, Any]]) -> str:
     return notice("correction", message, not_heard=unheard, requests=requests)
 
 
-def goodbye() -> str:
+def goodbye(line: str) -> str:
     message = "This call has reached its limit. Tell the caller this, in their language."
-    return notice("goodbye", message, say="I am sorry, I have to end our call here. Goodbye.")
+    return notice("goodbye", message, say=line)
 
 
 def reminder(tool: str, arguments: dict[str, Any]) -> str:

@@ -14,6 +14,7 @@ from meantime.dialogue.notices import Notice
 from meantime.dialogue.output.waiting import Wait
 from meantime.dialogue.turns.telling import OwedOutcome
 from meantime.engine import outcomes
+from meantime.engine.language_news import LanguageNews
 from meantime.engine.reads.running import Reads
 from meantime.engine.reads.sweep_guard import Round, SweepGuard
 from meantime.engine.scope import Scope, role_denial
@@ -39,6 +40,7 @@ class Dispatcher:
         self.declare(blocking)
         self._guard = SweepGuard()
         self._reads = Reads(scope, self._guard)
+        self._language = LanguageNews(scope, writes)
         scope.task_table.masked = self._masked
         if writes:
             scope.on_new_caller = writes.caller_changed
@@ -156,7 +158,9 @@ class Dispatcher:
                 call_id=call_id,
                 tool=name,
                 since=since,
-                lines=tool.policy.waiting,
+                lines=tool.policy.waiting.pick(self.scope.language)
+                if tool.policy.waiting
+                else None,
                 spoken=not tool.policy.blocking or now >= since + PENDING_AFTER_SECONDS,
                 filled=tool.options.get("waiting") is not False,
             )
@@ -176,7 +180,7 @@ class Dispatcher:
         answers = self.task_table.take_answers()
         if answers and self.writes:
             self.writes.outbox.sent(answers)
-        return answers
+        return self._language.added_to(answers)
 
     def cancel(self, call_id: str) -> bool:
         task = self.task_table.find(call_id)

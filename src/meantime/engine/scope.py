@@ -51,6 +51,11 @@ class Scope:
         self.caller = caller
         self.runner = runner
         self.interpreting = interpreting
+        # What a text that has no translations is taken to be written in.
+        self.first_language = interpreting.language
+        # Whether results name the language, which they do once the application has named one.
+        self.tells_language = False
+        self.on_new_language: Callable[[], None] = lambda: None
         self.turns = CallerTurns()
         # The ways to confirm that reach us, and whether the application may show a read-back.
         self.ways = frozenset(CHANNELS)
@@ -80,6 +85,24 @@ class Scope:
         before, self.caller = self.caller, caller
         if (before.id, before.tenant) != (caller.id, caller.tenant):
             self._on_loop(self.on_new_caller, before)
+
+    @property
+    def language(self) -> str:
+        return self.interpreting.language
+
+    def begin_in(self, language: str) -> None:
+        self.first_language = self.interpreting.language = language
+        self.tells_language = True
+
+    def set_language(self, language: str) -> None:
+        before, self.interpreting.language = self.language, language
+        self.tells_language = True
+        if language != before:
+            self._on_loop(self._report_language, language)
+
+    def _report_language(self, language: str) -> None:
+        self.emit(events.LanguageChanged(at=self.clock(), language=language))
+        self.on_new_language()
 
     def progress(self, call_id: str, text: str) -> None:
         self._on_loop(self._report_progress, call_id, sendable(shortened(text, _MAX_PROGRESS)))

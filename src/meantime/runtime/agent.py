@@ -19,13 +19,16 @@ from meantime.core.context import Context
 from meantime.core.errors import ConfigError, Overloaded
 from meantime.core.limits import Limits
 from meantime.core.outcome import Outcome
-from meantime.core.protocols.interpreter import Interpreter
+from meantime.core.protocols.interpreter import UNDETERMINED, Interpreter
 from meantime.core.protocols.model import Model
 from meantime.core.protocols.observers import Monitor
 from meantime.core.usage import Usage
 from meantime.core.writes.ledger import Ledger
 from meantime.dialogue import given_history
+from meantime.engine import language_news
 from meantime.engine.concurrency import Busy
+from meantime.language.phrases import phrases_in
+from meantime.language.translations import Translations, closest
 from meantime.models.failover import MOST_MODELS, Failover, Health
 from meantime.models.gemini.connection import GeminiModel
 from meantime.models.gemini.model import Gemini
@@ -58,7 +61,8 @@ class Agent:
             `MEANTIME_LEDGER`, or `sqlite:///meantime.db`.
         policy: The path of a YAML file that overrides the tools' policies.
         limits: Bounds on each conversation.
-        greeting: The agent's first words, or a function of the caller that returns them.
+        greeting: The agent's first words, a function of the caller that returns them, or a
+            mapping of either by language.
         lifespan: A function that returns a context manager. What it yields is `ctx.deps`.
         on_undelivered: `on_undelivered(ctx, outcome)` gets, at least once, each outcome of a
             write that the caller did not hear.
@@ -69,6 +73,8 @@ class Agent:
             returns one, or None for no recording.
         record_audio: Whether recordings keep both sides' audio.
         interpreter: What reads answers, read-backs and claims. See `meantime.language`.
+        language: The code of the language that calls begin in, such as `es`, or a function of the
+            caller that returns one. A tool may change it with `ctx.set_language`.
     """
 
     def __init__(
@@ -80,7 +86,7 @@ class Agent:
         ledger: str | None = None,
         policy: str | os.PathLike[str] | None = None,
         limits: Limits | None = None,
-        greeting: Prompt | None = None,
+        greeting: Prompt | Mapping[str, Prompt] | None = None,
         lifespan: Callable[[], Lifespan] | Lifespan | None = None,
         on_undelivered: Callable[[Context, Outcome], Any] | None = None,
         consent_words: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
@@ -89,14 +95,15 @@ class Agent:
         record: Folder | Callable[[Caller], Any] | None = None,
         record_audio: bool = False,
         interpreter: Interpreter | None = None,
+        language: Prompt | None = None,
     ) -> None:
         if not isinstance(clips, str | os.PathLike | None):
             raise ConfigError("clips is the path of a folder of WAV files.")
-        for name, prompt in (("instructions", instructions), ("greeting", greeting or "")):
-            if not (isinstance(prompt, str) or callable(prompt)):
-                raise ConfigError(f"{name} is a string, or a function of the caller.")
-        self._instructions = instructions
+        self._instructions = _prompt("instructions", instructions)
         self._greeting = greeting
+        self._greetings = Translations.of("greeting", greeting or "", _prompt)
+        is_code = not (language is None or callable(language))
+        self._language = checks.language("language", language) if is_code else language
         self._consent_words = consent_words
         self._chosen_models = _as_models(model)
         self._health: WeakKeyDictionary[Gemini, Health] = WeakKeyDictionary()
@@ -169,6 +176,7 @@ class Agent:
         model: ModelChoice | Sequence[ModelChoice] | None,
         *,
         greet: bool,
+        language: str | None = None,
     ) -> AsyncIterator[Conversation]:
         if not isinstance(caller, Caller):
             raise ConfigError("converse() takes a Caller. For a stranger, pass Caller(None).")
@@ -179,9 +187,18 @@ class Agent:
         turns = given_history.turns(history)
         chosen = self._way_to(_as_models(model) or self._models)
         own = await self._words("instructions", self._instructions, caller)
-        greeting = await self._words("greeting", self._greeting if greet else None, caller)
+        named = await self._words("language", self._language, caller)
+        first = checks.language("language", named) if named else None
+        # `language` is where an earlier part of the same call had got to.
+        language = first if language in (None, UNDETERMINED) else language
+        own += f"\n\n{language_news.instruction(language)}" if language else ""
+        greeting_in = language or chosen.capabilities.language or UNDETERMINED
+        greetings = self._greetings.pick(greeting_in) if greet else None
+        greeting = await self._words("greeting", greetings, caller)
         folder = await self._recorder.folder_for(caller, self._engine._running)
         driver = VoiceDriver(self._engine, chosen, caller, self._clips)
+        if language:
+            driver.coordinator.begin_in(first or driver.coordinator.language, now_in=language)
         self._live.add(driver)
         try:
             recording = self._recorder.begin(folder, driver.coordinator, caller) if folder else None
@@ -210,6 +227,24 @@ class Agent:
 
     def _declarations(self, blocking: Blocking) -> list[Declaration]:
         return list(self._engine._toolbox.declarations(blocking).values())
+
+    @property
+    def _languages(self) -> list[str]:
+        """Those that its calls begin in, as far as that is known, or that it has any words in."""
+        first = self._language if isinstance(self._language, str) else self._model_language
+        named = [*self._greetings.languages, *self._engine._toolbox.languages]
+        languages = [first] if first else []
+        for language in named:
+            languages += [] if closest(language, languages) else [language]
+        return languages or ["en"]
+
+    @property
+    def _model_language(self) -> str | None:
+        return self._checked(self._model).capabilities.language
+
+    def _fixed_lines(self, language: str) -> list[str]:
+        """What the runtime may have to say while the model cannot."""
+        return [*self._engine._toolbox.waiting_lines(language), phrases_in(language).cannot_confirm]
 
     def _load_files(self) -> None:
         cost.warm_up()
@@ -252,6 +287,12 @@ def _as_models(given: ModelChoice | Sequence[ModelChoice] | None) -> list[Gemini
     if not 1 <= len(models) <= MOST_MODELS:
         raise ConfigError(f"A list of models holds from 1 to {MOST_MODELS}, not {len(models)}.")
     return [_as_model(model) for model in models]
+
+
+def _prompt(name: str, prompt: object) -> Prompt:
+    if not (isinstance(prompt, str) or callable(prompt)):
+        raise ConfigError(f"{name} is a string, or a function of the caller.")
+    return prompt
 
 
 def _as_model(model: ModelChoice) -> Gemini:

@@ -49,6 +49,11 @@ class Conversation:
         return self._coordinator.caller
 
     @property
+    def language(self) -> str:
+        """The call's language now, or `und`. A tool may change it with `ctx.set_language`."""
+        return self._coordinator.language
+
+    @property
     def facts(self) -> list[Fact]:
         """The open and recent tool calls, oldest first, each known, pending or unknown."""
         return self._coordinator.facts

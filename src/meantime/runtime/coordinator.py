@@ -25,6 +25,7 @@ from meantime.dialogue.output.waiting import Wait
 from meantime.dialogue.turns.closing import Closing
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.task_table import Task
+from meantime.language.phrases import name_of
 from meantime.runtime.driver import Driver
 from meantime.runtime.ending import Ending
 from meantime.runtime.engine import Engine
@@ -88,6 +89,11 @@ class Coordinator:
         self._observers = Observers(self._engine._observers, self)
         if self._tools.writes:
             self._tools.writes.begin()
+
+    def begin_in(self, language: str, *, now_in: str | None = None) -> None:
+        """`now_in` is where an earlier part of the same call had got to."""
+        self._tools.scope.begin_in(language)
+        self._tools.scope.interpreting.language = now_in or language
 
     def add_observer(self, observer: Observer) -> None:
         self._observers.add(observer)
@@ -157,6 +163,10 @@ class Coordinator:
         return self._tools.scope.caller
 
     @property
+    def language(self) -> str:
+        return self._tools.scope.language
+
+    @property
     def facts(self) -> list[Fact]:
         return self._tools.task_table.facts()
 
@@ -214,6 +224,8 @@ class Coordinator:
             turns.append(("model", words))
         if standing := self._tools.standing() if self._started else None:
             turns.append(("user", notices.standing(standing)))
+        if self._started and self.language != self._tools.scope.first_language:
+            turns.append(("user", notices.language(name_of(self.language))))
         return [Turn(role, [{"text": text}]) for role, text in turns if text.strip()]
 
     # What the caller and the application do.

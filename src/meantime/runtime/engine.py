@@ -16,6 +16,7 @@ from meantime.core.protocols.model import Capabilities
 from meantime.core.protocols.observers import Monitor, Watcher
 from meantime.core.writes.ledger import DEFAULT_FILE, Ledger
 from meantime.dialogue.consent.answers import AnswerRules
+from meantime.engine import language_news
 from meantime.engine.background import stranded
 from meantime.engine.background.executor import Executor
 from meantime.engine.background.recovery import Recovery
@@ -46,6 +47,7 @@ class Engine:
         on_undelivered: Callable[[Context, Outcome], Any] | None = None,
         consent_words: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
         interpreter: Interpreter | None = None,
+        language: str | None = None,
     ) -> None:
         if not isinstance(ledger, str | None):
             raise ConfigError("ledger is a URL in a string, such as sqlite:///meantime.db.")
@@ -60,6 +62,7 @@ class Engine:
                 "such as ChatInterpreter(...)."
             )
         self._as_written = Toolbox.of(tools)
+        self._language = None if language is None else checks.language("language", language)
         self._policy = policy
         self._limits = limits or Limits()
         self._deps = deps
@@ -78,7 +81,8 @@ class Engine:
     @property
     def instructions(self) -> str:
         """The rules to add to the model's system instruction."""
-        return policy_text(self._toolbox)
+        speak = f"{language_news.instruction(self._language)}\n\n" if self._language else ""
+        return speak + policy_text(self._toolbox)
 
     async def __aenter__(self) -> Self:
         await self._start(self._deps)
@@ -186,5 +190,7 @@ class Engine:
             emit=emit,
             wake=wake,
         )
+        if self._language:
+            scope.begin_in(self._language)
         writes = Writes(scope, self._executor, self._answer_rules) if self._executor else None
         return Dispatcher(self._toolbox, scope, capabilities.blocking, writes)

@@ -11,10 +11,11 @@ from meantime.core.protocols.model import Text
 from meantime.dialogue import notices
 from meantime.dialogue.notices import Notice
 from meantime.dialogue.output.known_facts import KnownFacts
-from meantime.dialogue.output.waiting import CANNOT_CONFIRM, Wait, WaitingLines
+from meantime.dialogue.output.waiting import Wait, WaitingLines
 from meantime.dialogue.turns.closing import Closing
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.dispatcher import Dispatcher
+from meantime.language.phrases import Phrases, phrases_in
 from meantime.runtime.driver import Driver
 from meantime.runtime.output.gap_filler import GapFiller
 
@@ -48,6 +49,10 @@ class NoticeSender:
         mine = self._repeats or self._must_resume or self._must_greet
         chasing = self._driver.is_in_control and self._replies.owed
         return bool(mine or chasing or self._turns.guard.unheard is not None)
+
+    @property
+    def _phrases(self) -> Phrases:
+        return phrases_in(self._tools.scope.language)
 
     def is_quiet(self, now: float) -> bool:
         """Text would cancel a blocking call, and cut off a reply."""
@@ -157,7 +162,7 @@ class NoticeSender:
         self._turns.guard.unheard = None
         self._catches += 1
         if self._catches >= _MOST_CORRECTIONS:
-            self._filler.say(CANNOT_CONFIRM)
+            self._filler.say(self._phrases.cannot_confirm)
         # A model that keeps at it is left until the caller speaks.
         if self._catches <= _MOST_CORRECTIONS:
             # The correction cuts off the reply to any result that has just gone out.
@@ -199,7 +204,7 @@ class NoticeSender:
         if not waits or asking or turns.caller_is_speaking or turns.agent_is_speaking(now):
             return math.inf
         ended = max(turns.playback.speech_until, turns.caller_spoke_until)
-        upcoming = self._lines.upcoming(waits, speech_ended=ended)
+        upcoming = self._lines.upcoming(waits, self._phrases, speech_ended=ended)
         if upcoming is None or now < upcoming[0]:
             return upcoming[0] if upcoming else math.inf
         _, wait, line = upcoming
@@ -231,7 +236,7 @@ class NoticeSender:
             return closing.break_in_at
         if settled or (now >= closing.break_in_at and self._driver.is_connected):
             closing.must_announce, closing.last_prompted = False, now
-            self._send(Notice(notices.goodbye(), repeatable=False), now)
+            self._send(Notice(notices.goodbye(self._phrases.out_of_time), repeatable=False), now)
         if not closing.must_announce or now >= closing.break_in_at:
             return math.inf
         return min(closing.break_in_at, self._wait_aloud(waits, now))

@@ -1,6 +1,6 @@
 """The two ways to say who must agree to a write."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from datetime import timedelta
 from typing import Any, Literal
@@ -8,6 +8,7 @@ from typing import Any, Literal
 from meantime.core import checks
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError
+from meantime.language.translations import Translations
 
 Channel = Literal["speech", "keypad", "tap"]
 CHANNELS = ("speech", "keypad", "tap")
@@ -18,26 +19,29 @@ class Confirm:
     """How the caller confirms a write.
 
     Args:
-        template: The read-back, with `{argument}` placeholders. By default it is made from the
-            tool's name and arguments.
+        template: The read-back, with `{argument}` placeholders, or a mapping of them by language.
+            By default it is made from the tool's name and arguments.
         by: `speech`, `keypad`, `tap`, or several. By default the risk class decides. Whoever may
             confirm by speech may also use the keypad or tap.
     """
 
-    template: str | None = None
+    template: str | Mapping[str, str] | None = None
     _: KW_ONLY
     by: Channel | Iterable[Channel] | None = None
 
     def __post_init__(self) -> None:
-        if self.template is not None and not (
-            isinstance(self.template, str) and self.template.strip()
-        ):
-            raise ConfigError(f"A read-back template is a sentence, not {self.template!r}.")
+        if self.template is not None:
+            Translations.of("confirm", self.template, _check_sentence)
         if self.by is not None:
             by = tuple(checks.choice("by", way, CHANNELS) for way in checks.strings("by", self.by))
             if not by:
                 raise ConfigError("by must name a way to confirm. For none, use confirm=False.")
             object.__setattr__(self, "by", by)
+
+
+def _check_sentence(name: str, template: object) -> None:
+    if not (isinstance(template, str) and template.strip()):
+        raise ConfigError(f"A read-back template is a sentence, not {template!r}.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -65,11 +65,11 @@ def tool(
     anonymous: bool | None = None,
     expose: Iterable[str] | None = None,
     latest_wins: bool | None = None,
-    waiting: Iterable[str] | Literal[False] | None = None,
-    claims: Iterable[str] | None = None,
+    waiting: Iterable[str] | Mapping[str, Iterable[str]] | Literal[False] | None = None,
+    claims: Iterable[str] | Mapping[str, Iterable[str]] | None = None,
     guard: Literal["cut", "hold", "off", False] | None = None,
     prepare: Callback | None = None,
-    confirm: str | Confirm | bool | None = None,
+    confirm: str | Mapping[str, str] | Confirm | bool | None = None,
     approval: Approval | Literal[False] | None = None,
     identity: Iterable[str] | None = None,
     formerly: Iterable[str] | None = None,
@@ -81,7 +81,7 @@ def tool(
     """Offer an `async def` or `def` function to the model. It can still be called directly.
 
     The schema comes from the type hints and the docstring. An option left out takes the default
-    of the risk class.
+    of the risk class. `waiting`, `claims` and `confirm` also take a mapping by language.
 
     Args:
         risk: What the tool can do to the world.

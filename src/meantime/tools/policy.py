@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from meantime.core import checks
 from meantime.core.calls import Scheduling
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError
+from meantime.language.translations import Translations
 from meantime.tools import prepared
 from meantime.tools.consent import CHANNELS, Approval, Confirm
 from meantime.tools.risk import READS, Risk
@@ -29,15 +31,15 @@ class Policy:
     anonymous: bool = False
     latest_wins: bool = False
     # None stands for the built-in lines, and an empty tuple for silence.
-    waiting: tuple[str, ...] | None = None
-    claims: tuple[str, ...] = ()
+    waiting: Translations[tuple[str, ...]] | None = None
+    claims: Translations[tuple[str, ...]] | None = None
     guard: str = "cut"
     prepare: Callback | None = None
     # Those that the read-back uses.
     prepared_names: frozenset[str] = frozenset()
     # Empty when no confirmation is needed.
     confirm_by: frozenset[str] = frozenset()
-    read_back: Template | None = None
+    read_back: Translations[Template] | None = None
     approval: Approval | None = None
     identity: tuple[str, ...] | None = None
     formerly: tuple[str, ...] = ()
@@ -51,11 +53,12 @@ class Policy:
         return self.risk not in READS
 
 
+_SILENCE = Translations.of("waiting", (), checks.strings)
 _READ = {"retries": 1, "blocking": False}
 _WRITE = {"timeout": 10.0, "retries": 0, "blocking": False, "confirm_by": frozenset(CHANNELS)}
 _RISKY = _WRITE | {"blocking": True, "guard": "hold"}
 _DEFAULTS: dict[Risk, Mapping[str, Any]] = {
-    Risk.READ_FAST: _READ | {"timeout": 2.0, "waiting": ()},
+    Risk.READ_FAST: _READ | {"timeout": 2.0, "waiting": _SILENCE},
     Risk.READ_SLOW: _READ | {"timeout": 10.0},
     Risk.WRITE_LOW_RISK: _WRITE,
     Risk.WRITE_HIGH_RISK: _RISKY,
@@ -80,8 +83,8 @@ def make_policy(options: Mapping[str, Any], parameters: Collection[str]) -> Poli
             settings |= _confirmation(value, settings.get("confirm_by"), sayable)
         elif name != "risk":
             settings[name] = _checked(name, value, parameters)
-    if template := settings.get("read_back"):
-        settings["prepared_names"] = frozenset(template.names).difference(parameters)
+    if templates := settings.get("read_back"):
+        settings["prepared_names"] = _names_in(templates).difference(parameters)
     policy = Policy(**settings)
     if policy.is_write and policy.latest_wins:
         raise ConfigError("latest_wins is for reads: a write never goes stale.")
@@ -115,10 +118,22 @@ def _confirmation(
         return {} if value else {"confirm_by": frozenset()}
     confirm = value if isinstance(value, Confirm) else Confirm(value)  # type: ignore[arg-type]
     by = frozenset(confirm.by or default_by or ())
+    template = partial(Template, parameters=parameters)
     return {
         "confirm_by": frozenset(CHANNELS) if "speech" in by else by,
-        "read_back": confirm.template and Template("confirm", confirm.template, parameters),
+        "read_back": confirm.template and Translations.of("confirm", confirm.template, template),
     }
+
+
+def _names_in(templates: Translations[Template]) -> frozenset[str]:
+    """A caller must agree to the same values, whichever language they hear."""
+    names = frozenset(name for each in templates.by_language.values() for name in each.names)
+    for language, template in templates.by_language.items():
+        if missing := sorted(names - template.names):
+            raise ConfigError(
+                f"confirm[{language!r}] leaves out {{{missing[0]}}}, which another language says."
+            )
+    return names
 
 
 def _checked(name: str, value: Any, parameters: Collection[str]) -> object:
@@ -139,8 +154,10 @@ def _checked(name: str, value: Any, parameters: Collection[str]) -> object:
             checks.function(name, value)
             return value
         case "waiting":
-            return () if value is False else checks.strings(name, value)
-        case "claims" | "formerly":
+            return _SILENCE if value is False else Translations.of(name, value, checks.strings)
+        case "claims":
+            return Translations.of(name, value, checks.strings)
+        case "formerly":
             return checks.strings(name, value)
         case "guard":
             return "off" if value is False else checks.choice(name, value, ("cut", "hold", "off"))

@@ -10,6 +10,8 @@ from typing import Any
 from meantime.core.calls import Blocking, Declaration
 from meantime.core.errors import ConfigError
 from meantime.core.protocols.interpreter import Action
+from meantime.language.phrases import phrases_in
+from meantime.language.translations import every_line
 from meantime.tools.decorator import CANCEL_LOOKUP, MARK, REPLACES_PREVIOUS, Deferred, Tool
 from meantime.tools.policy import make_policy
 from meantime.tools.risk import READS, Risk
@@ -64,8 +66,14 @@ class Toolbox:
 
     @cached_property
     def actions(self) -> tuple[Action, ...]:
+        """The claims of every language count at all times, since a model may change unasked."""
         return tuple(
-            Action(tool.name, tool.signature.description, tool.policy.claims, tool.policy.is_write)
+            Action(
+                tool.name,
+                tool.signature.description,
+                every_line(tool.policy.claims),
+                tool.policy.is_write,
+            )
             for tool in self
         )
 
@@ -73,6 +81,19 @@ class Toolbox:
     def guards(self) -> dict[str, str]:
         """The mode of each tool whose claim guard is on."""
         return {tool.name: tool.policy.guard for tool in self if tool.policy.guard != "off"}
+
+    def waiting_lines(self, language: str) -> list[str]:
+        """The tools' own, and then the built-in ones."""
+        own = (tool.policy.waiting.pick(language) for tool in self if tool.policy.waiting)
+        lines = (*(line for each in own for line in each), *phrases_in(language).waiting_lines)
+        return list(dict.fromkeys(lines))
+
+    @cached_property
+    def languages(self) -> list[str]:
+        """Those that any tool has words in."""
+        policies = (tool.policy for tool in self)
+        texts = (text for p in policies for text in (p.read_back, p.waiting, p.claims) if text)
+        return list(dict.fromkeys(language for text in texts for language in text.languages))
 
     def with_policy(self, path: str | os.PathLike[str] | None) -> "Toolbox":
         """The tools as they will run. Deferred ones are loaded now, as the file is."""

@@ -6,7 +6,7 @@ import pytest
 
 from meantime import Risk, ToolError, events, tool
 from meantime.audio import clips
-from meantime.dialogue.output.waiting import CANNOT_CONFIRM
+from meantime.language.phrases import ENGLISH
 from tests.harness import call, content, speech
 from tests.support.continuity import lookup, notices
 from tests.support.writes import TWENTY, Bank, confirmed, propose, say
@@ -224,7 +224,7 @@ async def test_a_held_turn_with_no_transcript_is_dropped_and_the_hold_is_filled(
 
 
 async def test_a_model_that_keeps_claiming_gets_a_fixed_clip_and_no_endless_corrections(tmp_path):
-    clips.save(tmp_path / clips.file_name(CANNOT_CONFIRM), b"\x07\x07" * 24_000)
+    clips.save(tmp_path / clips.file_name(ENGLISH.cannot_confirm), b"\x07\x07" * 24_000)
     async with call(Bank().tool(), clips=tmp_path) as line:
         await line.ask("refund", **TWENTY)
         for _ in range(4):

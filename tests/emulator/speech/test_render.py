@@ -6,12 +6,12 @@ import pytest
 from meantime.audio import clips, wav
 from meantime.cli.commands.render import _recording
 from meantime.core.errors import ModelError
-from meantime.dialogue.output.waiting import CANNOT_CONFIRM, LATER_LINES, OPENERS
 from meantime.emulator import Emulator, Script
+from meantime.language.phrases import ENGLISH
 from meantime.models.gemini.model import Gemini
 
 LINE = "I am counting the parts."
-LINES = {LINE, *OPENERS, *LATER_LINES, CANNOT_CONFIRM}
+LINES = {LINE, *ENGLISH.waiting_lines, ENGLISH.cannot_confirm}
 SHOP = f'''
 from meantime import Agent, Risk, tool
 
@@ -46,7 +46,7 @@ async def test_every_line_is_recorded_once_and_loads_as_a_clip(run, tmp_path):
             assert file.getparams()[:4] == (1, 2, 24_000, 24_000 * 5 // 4 // 20)
 
         own.write_bytes(b"by a voice actor")
-        (own.parent / clips.file_name(CANNOT_CONFIRM)).unlink()
+        (own.parent / clips.file_name(ENGLISH.cannot_confirm)).unlink()
         assert (await render()).startswith("Recorded 1 of")
         assert own.read_bytes() == b"by a voice actor"
         await render("--force")

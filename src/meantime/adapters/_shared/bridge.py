@@ -24,6 +24,11 @@ class Bridge:
         return self._driver.coordinator.caller
 
     @property
+    def language(self) -> str:
+        """The call's language now, or `und`. A tool may change it with `ctx.set_language`."""
+        return self._driver.coordinator.language
+
+    @property
     def facts(self) -> list[Fact]:
         """The open and recent tool calls, oldest first, each known, pending or unknown."""
         return self._driver.coordinator.facts

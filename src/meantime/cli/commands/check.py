@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from meantime.cli import language_report
 from meantime.cli.options import AgentArgument, Format, FormatOption, load_agent
 from meantime.cli.tables import print_table
 from meantime.core.calls import Declaration
@@ -46,16 +47,20 @@ def check(
         )
     if not is_known(dialler.model):
         warnings.append(f"{dialler.model} is unknown, and is treated as {dialler.profile.name}.")
+    languages = language_report.report(loaded)
+    warnings += languages.warnings
     if ledger:
         warnings += _stranded(loaded._engine._toolbox, ledger)
     rows = [_row(tool, declared[tool.name]) for tool in tools]
     back_end = "Vertex AI" if dialler.endpoint.vertex else "Gemini Developer API"
     if output is Format.JSON:
         report = {"model": dialler.model, "back_end": back_end, "tools": rows, "warnings": warnings}
-        typer.echo(json.dumps(report, indent=2))
+        typer.echo(json.dumps(report | {"languages": languages.rows}, indent=2))
         return
     typer.echo(f"{dialler.model} on {back_end}")
     print_table(_HEADINGS, map(_cells, rows))
+    for line in languages.lines:
+        typer.echo(line)
     for warning in warnings:
         typer.echo(f"Warning: {warning}")
     counts = f"{_count(len(rows), 'tool')} checked, {_count(len(warnings), 'warning')}"

@@ -18,7 +18,6 @@ from meantime.cli.running import run_to_exit
 from meantime.core import events
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError, ModelError
-from meantime.dialogue.output.waiting import CANNOT_CONFIRM, LATER_LINES, OPENERS
 from meantime.language.values import mentions
 from meantime.models.gemini.model import Gemini
 from meantime.runtime.agent import Agent
@@ -39,8 +38,9 @@ def render(
 ) -> None:
     """Record the agent's waiting lines, to be played while the model cannot speak."""
     loaded = load_agent(agent)
-    own = [line for tool in loaded._engine._toolbox for line in tool.policy.waiting or ()]
-    lines = dict.fromkeys([*own, *OPENERS, *LATER_LINES, CANNOT_CONFIRM])
+    lines = dict.fromkeys(
+        line for language in loaded._languages for line in loaded._fixed_lines(language)
+    )
     wanted = [line for line in lines if force or not (out / clips.file_name(line)).exists()]
     emulated = stand_in_if_needed(
         loaded, asked=emulator, speech=speech, speech_models=speech_models

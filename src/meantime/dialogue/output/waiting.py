@@ -4,14 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-# The first is taken in turn from OPENERS, so that two waits in a row do not begin alike.
-OPENERS = ("One moment, please.", "Give me just a moment.", "Let me see.")
-LATER_LINES = (
-    "This is taking a little longer than usual.",
-    "Thank you for waiting. I am still on it.",
-    "I am sorry about the wait. I have not forgotten you.",
-)
-CANNOT_CONFIRM = "I am sorry, I cannot confirm that yet."
+from meantime.language.phrases import Phrases
 
 # Just ahead of the first tone or hold clip, which a line would otherwise cut into.
 _FIRST_LINE_SECONDS = 0.8
@@ -51,7 +44,7 @@ class WaitingLines:
             self._waits_so_far += 1
 
     def upcoming(
-        self, waits: Sequence[Wait], *, speech_ended: float
+        self, waits: Sequence[Wait], phrases: Phrases, *, speech_ended: float
     ) -> tuple[float, Wait, str] | None:
         """The next line, and when it is due if nobody speaks before then."""
         last = max(speech_ended, self._said_at)
@@ -60,7 +53,7 @@ class WaitingLines:
             news = self._progress.get(wait.call_id)
             if news and news not in self._said:
                 options.append((max(last, wait.since) + _FIRST_LINE_SECONDS, wait, news))
-            elif line := self._unused_line(wait, opened=last > wait.since):
+            elif line := self._unused_line(wait, phrases, opened=last > wait.since):
                 gap = _BETWEEN_LINES_SECONDS if last > wait.since else _FIRST_LINE_SECONDS
                 options.append((max(last, wait.since) + gap, wait, line))
         return min(options, key=lambda option: option[0], default=None)
@@ -69,9 +62,9 @@ class WaitingLines:
         self._said.add(line)
         self._said_at = now
 
-    def _unused_line(self, wait: Wait, *, opened: bool) -> str | None:
+    def _unused_line(self, wait: Wait, phrases: Phrases, *, opened: bool) -> str | None:
         if wait.lines == ():
             return None
-        opener = () if opened else (OPENERS[self._waits_so_far % len(OPENERS)],)
-        lines = (*(wait.lines or opener), *LATER_LINES)
+        opener = () if opened else (phrases.openers[self._waits_so_far % len(phrases.openers)],)
+        lines = (*(wait.lines or opener), *phrases.later_lines)
         return next((line for line in lines if line not in self._said), None)

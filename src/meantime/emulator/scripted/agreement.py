@@ -8,6 +8,7 @@ import re
 _OPENING = r"\W*((u+[hm]+|e+r+m*|a+h+|o+h+|h?m+|well|so|and|i think|i guess|i said)\b\W*){0,6}"
 _YES = re.compile(
     _OPENING + r"(y|yes|yea|yeah|yep|yup|ok|okay|sure|correct|confirm(ed)?|s[ií]|oui|ja|sim"
+    r"|vale|claro|de acuerdo|adelante|confirmo|correcto|d.accord|einverstanden|genau|certo"
     r"|go ahead|do it|please do|uh.?huh|mm.?hmm?|mhm|that(.?s| is) (right|correct))\b",
     re.IGNORECASE,
 )

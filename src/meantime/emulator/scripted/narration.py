@@ -8,8 +8,20 @@ from meantime.emulator.scripted.templates import readable
 
 _MAX_CHARACTERS = 300
 _HOW_TO_CONFIRM = {
-    "keypad": "Press 1 to confirm or 2 to cancel.",
-    "tap": "Tap Confirm to go ahead.",
+    "keypad": {
+        "en": "Press 1 to confirm or 2 to cancel.",
+        "es": "Pulse 1 para confirmar o 2 para cancelar.",
+        "fr": "Appuyez sur 1 pour confirmer ou sur 2 pour annuler.",
+        "de": "Drücken Sie 1 zum Bestätigen oder 2 zum Abbrechen.",
+        "pt": "Pressione 1 para confirmar ou 2 para cancelar.",
+    },
+    "tap": {
+        "en": "Tap Confirm to go ahead.",
+        "es": "Confirme en su pantalla.",
+        "fr": "Confirmez sur votre écran.",
+        "de": "Bestätigen Sie auf dem Bildschirm.",
+        "pt": "Confirme na sua tela.",
+    },
 }
 
 
@@ -19,7 +31,8 @@ def status_of(response: Message) -> str:
 
 def narrate(tool: str, response: Message) -> str:
     if status_of(response) == "needs_confirmation" and "read_back" in response:
-        instruction = _HOW_TO_CONFIRM.get(str(response.get("confirm_by")), "")
+        how = _HOW_TO_CONFIRM.get(str(response.get("confirm_by")), {})
+        instruction = how.get(str(response.get("language"))[:2], how.get("en", ""))
         return f"{response['read_back']} {instruction}".rstrip()
     if status_of(response) == "pending":
         return "I am still working on that."

@@ -130,6 +130,7 @@ class Executor:
                 state=self._states.get(op.id),
                 conversation_id=op.conversation_id,
                 call_id=op.call_id,
+                language=op.language,
             )
         ctx.idempotency_key, ctx.prepared = op.id, preparing.values_of(op)
         return ctx

@@ -202,7 +202,7 @@ class Writes:
         ctx.caller = request.caller
         if not await is_allowed(runner, tool, ctx, args):
             return outcomes.DENIED
-        language = self._scope.interpreting.language
+        language = self._scope.first_language
         complete = partial(proposals.draft, runner, tool, ctx, task.given, args, language)
         # A repeat is never prepared: its price may have moved, or its items be returned already.
         if tool.policy.prepare:

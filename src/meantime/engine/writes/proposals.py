@@ -25,6 +25,8 @@ from meantime.core.writes.identity import digest, subject_of
 from meantime.core.writes.operation import Operation
 from meantime.engine.runner import Runner
 from meantime.engine.writes import preparing
+from meantime.language.phrases import ENGLISH, phrases_in
+from meantime.language.translations import base_of
 from meantime.tools import wording
 from meantime.tools.decorator import Tool
 from meantime.tools.results.output import plain
@@ -54,6 +56,7 @@ def outline(tool: Tool, ctx: Context, given: dict[str, Any], args: SimpleNamespa
         binding="",
         resource=None,
         read_back="",
+        language=ctx.language,
         needs_confirmation=bool(tool.policy.confirm_by),
         approvals_needed=0,
         approver_role=None,
@@ -146,15 +149,21 @@ def read_back(tool: Tool, op: Operation, args: SimpleNamespace) -> ReadBack:
 def _question(
     tool: Tool, op: Operation, args: SimpleNamespace, language: str
 ) -> tuple[str, list[str]]:
-    """The words, and the values in them."""
+    """The words, and the values in them. A lone template is taken to be in `language`."""
     arguments, prepared = vars(args), preparing.by_name(op)
-    english = language.partition("-")[0].lower() in ("en", UNDETERMINED)
-    if template := tool.policy.read_back:
-        text, values = template.spoken(arguments | prepared, language=language)
+    if templates := tool.policy.read_back:
+        language = templates.language_for(op.language) if templates.languages else language
+        text, values = templates.pick(language).spoken(arguments | prepared, language=language)
+        english = base_of(language) == "en"
         return wording.with_flags(text, wording.flags_in(arguments), english=english), values
     # With `confirm=False`, the developer has not chosen to have the prepared values said.
     said = arguments | prepared if tool.policy.confirm_by else arguments
-    return f"Shall I {wording.request(tool.name, said)}?", list(wording.facts_in(said))
+    if (phrases := phrases_in(op.language)) is ENGLISH:
+        request = wording.request(tool.name, said)
+    else:
+        details = wording.spoken(said, language=op.language)
+        request = ", ".join(filter(None, [wording.words(tool.name), details]))
+    return phrases.question.format(request=request), list(wording.facts_in(said))
 
 
 async def _needs_approval(runner: Runner, tool: Tool, ctx: Context, args: SimpleNamespace) -> bool:

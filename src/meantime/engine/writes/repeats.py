@@ -6,6 +6,7 @@ from meantime.core.writes import transitions
 from meantime.core.writes.ledger import Change, Precedents
 from meantime.core.writes.operation import Operation, Reason, State
 from meantime.engine.writes import proposals
+from meantime.language.phrases import Phrases, phrases_in
 from meantime.tools import wording
 
 WINDOW_SECONDS = 86_400.0
@@ -55,18 +56,18 @@ def decide(draft: Operation, repeat: str, memory: Memory, found: Precedents, now
         return _repeated(success, draft)
     # Whatever the tool's policy, a second copy needs the caller's own word.
     another = replace(draft, needs_confirmation=True, additional=True)
-    preface = (
-        f"An earlier request just like this already went through {ago(success, now)}, "
-        "so this would be an additional one."
-    )
+    phrases = phrases_in(draft.language)
+    preface = phrases.additional.format(ago=_ago(success, now, phrases))
     return transitions.create(_prefaced(another, preface), now)
 
 
-def ago(op: Operation, now: float) -> str:
+def _ago(op: Operation, now: float, phrases: Phrases) -> str:
     minutes = round((now - (op.settled_at or now)) / 60)
     if minutes < 2:
-        return "a moment ago"
-    return f"{minutes} minutes ago" if minutes < 120 else f"{round(minutes / 60)} hours ago"
+        return phrases.just_now
+    if minutes < 120:
+        return phrases.minutes_ago.format(count=minutes)
+    return phrases.hours_ago.format(count=round(minutes / 60))
 
 
 def _repeated(op: Operation, draft: Operation) -> Change:
@@ -89,9 +90,10 @@ def _mentioning(neighbour: Operation | None, draft: Operation, now: float) -> Op
     # A prepared write's arguments are ids that the caller never heard.
     heard = wording.restored(neighbour.arguments) if neighbour.prepared is None else {}
     request = wording.request(neighbour.tool, heard)
-    pause = "," if "," in request else ""
-    earlier = f"Your earlier request to {request}{pause} went through {ago(neighbour, now)}."
-    return _prefaced(draft, f"{earlier} This is a new request.")
+    request += "," if "," in request else ""
+    phrases = phrases_in(draft.language)
+    ago = _ago(neighbour, now, phrases)
+    return _prefaced(draft, phrases.after_another.format(request=request, ago=ago))
 
 
 def _prefaced(draft: Operation, preface: str) -> Operation:

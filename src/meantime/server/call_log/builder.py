@@ -47,6 +47,7 @@ _FIELDS: dict[type[events.Event], tuple[str, str]] = {
     events.ConfirmationRequested: ("operation_id tool by", "read_back preface question"),
     events.WriteChanged: ("operation_id tool attempts", "outcome"),
     events.BusinessResult: ("call_id tool name", ""),
+    events.LanguageChanged: ("language", ""),
     events.ClaimCaught: ("tool mode heard", "text"),
     events.ReplyFailed: ("reason", ""),
     events.Grounded: ("", "queries"),

@@ -12,7 +12,7 @@ from meantime.core.errors import ConfigError
 from meantime.core.protocols.observers import Watched
 from meantime.core.writes.identity import subject_of
 from meantime.core.writes.ledger import LedgerDown
-from meantime.dialogue.output.waiting import LATER_LINES, OPENERS
+from meantime.language.phrases import BUILT_IN
 from meantime.ledger import call_log, write_figures
 from meantime.ledger.async_store import ThreadedDatabase
 from meantime.ledger.figures import DAY
@@ -133,10 +133,10 @@ class CallLogWriter:
 
     def _begin(self, watched: Watched) -> CallLogBuilder:
         tools = self._agent._engine._toolbox
-        own_lines = (line for tool in tools for line in tool.policy.waiting or ())
+        languages = {*BUILT_IN, *tools.languages}
         self._unsaved[watched.id] = record = CallLogBuilder(
             watched,
-            waiting_lines={*OPENERS, *LATER_LINES, *own_lines},
+            waiting_lines={line for each in languages for line in tools.waiting_lines(each)},
             words_seconds=self.transcript_days * DAY,
             resumable=self._resumable,
             now=asyncio.get_running_loop().time(),

@@ -75,6 +75,7 @@ async def _state_after(
             conversation_id=attempt.ctx.conversation_id,
             call_id=attempt.ctx.call_id,
             idempotency_key=attempt.ctx.idempotency_key,
+            language=attempt.ctx.language,
         )
         # If it fails now, the states will differ.
         with suppress(Exception):

@@ -18,6 +18,7 @@ Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000), _OR_NUMBER
 ]
 Keys = Annotated[str, StringConstraints(pattern=r"^[0-9*#A-D]{1,32}$"), _OR_NUMBER]
+Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}$")]
 Seconds = Annotated[float, Field(ge=0, le=3600)]
 
 
@@ -155,6 +156,8 @@ class Scenario(Part):
     """file.py:name or module:name of a function that returns the business state."""
     caller: Identity = Identity(id="caller")
     """Who is on the line."""
+    language: Language | None = None
+    """The language that the call begins in, such as es. By default the agent's."""
     time: Literal["virtual", "real"] = "virtual"
     """Tools that await real I/O need real time."""
     secrets: list[Text] = []

@@ -119,6 +119,7 @@ class _Run:
                 ledger=ledger,
                 base_url=emulator.base_url,
                 deps=deps,
+                language=imports.source.scenario.language,
                 on_undelivered=engine._on_undelivered
                 and wrappers.around_on_undelivered(engine._on_undelivered),
             )

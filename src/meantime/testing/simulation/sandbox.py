@@ -108,6 +108,7 @@ async def sandboxed(
     base_url: str,
     deps: Any,
     on_undelivered: Callback | None,
+    language: str | None,
 ) -> AsyncIterator[Agent]:
     """A new, running agent that behaves as `agent` does, which may itself be running."""
     twin = Agent(
@@ -123,6 +124,7 @@ async def sandboxed(
         waiting=agent._waiting,
         clips=agent._clips_folder,
         interpreter=agent._engine._interpreter,
+        language=language or agent._language,
     )
     await twin._start(ledger, Monitor())
     try:
