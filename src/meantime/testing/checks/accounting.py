@@ -13,6 +13,7 @@ from meantime.core.context import Context
 from meantime.core.writes.operation import Operation, State
 from meantime.engine.outcomes import subject
 from meantime.engine.runner import Runner
+from meantime.engine.writes import preparing
 from meantime.testing.checks.expectations import differs, shown
 from meantime.testing.faults.tool_wrappers import keywords_of
 from meantime.testing.scenarios.scenario_imports import ScenarioImports, call_with
@@ -75,6 +76,7 @@ async def _state_after(
             conversation_id=attempt.ctx.conversation_id,
             call_id=attempt.ctx.call_id,
             idempotency_key=attempt.ctx.idempotency_key,
+            prepared=attempt.op and preparing.values_of(attempt.op),
             language=attempt.ctx.language,
         )
         # If it fails now, the states will differ.
@@ -98,5 +100,6 @@ def _suspect(begun: list[Attempt], ops: dict[str, Operation]) -> str:
         if attempt.ending == "refused" and ops[key].state is State.FAILED:
             return f"{name} raised ToolError, which says that nothing happened. Was that true?"
     return (
-        "Does a read write, does reset miss something, or does the state hold times or random ids?"
+        "Does a read or a prepare write, does reset miss something, or does the state hold times "
+        "or random ids?"
     )
