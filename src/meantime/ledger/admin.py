@@ -15,7 +15,7 @@ from meantime.ledger.database import Database
 from meantime.ledger.erasure import UNDELIVERED, Erasure
 from meantime.ledger.rows import from_row
 from meantime.ledger.schema import operations
-from meantime.ledger.search import Place
+from meantime.ledger.search import Place, writes_in
 from meantime.ledger.store import Store
 
 SHORTEST_ID = 6
@@ -72,7 +72,9 @@ class Admin:
     def of_conversation(
         self, conversation_id: str, *, tenant: str | None, limit: int
     ) -> list[Operation]:
-        query = sa.select(operations).where(_c.conversation_id == conversation_id)
+        """Those that it asked for, and earlier ones that it dealt with too."""
+        joined = _c.id.in_(writes_in(self._database, conversation_id))
+        query = sa.select(operations).where((_c.conversation_id == conversation_id) | joined)
         with self._database.reading() as db:
             return _listed(db, query.order_by(_c.created_at), tenant, limit)
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from meantime.core.caller import Caller
 from meantime.core.text import iso_time
 from meantime.core.writes.identity import subject_of
-from meantime.ledger import call_log
+from meantime.ledger import audit, call_log
 from meantime.ledger.database import Database
 from meantime.ledger.full_text import index
 from meantime.ledger.full_text.excerpts import Excerpt, best_of
@@ -43,6 +43,7 @@ class Conversation:
     caller: str | None
     tenant: str | None
     started_at: str
+    ended_at: str | None
     reason: str | None
     has_transcript: bool
     model: str | None
@@ -186,12 +187,14 @@ def _described(db: sa.Connection, rows: Sequence[Any], now: float) -> list[Conve
         summary, is_lost = stored[row.id], row.seen_at <= now - call_log.LOST_AFTER_SECONDS
         if row.reason is None:
             summary["seconds"] = (row.seen_at if is_lost else now) - row.started_at
+        ended_at = row.started_at + summary["seconds"] if row.reason or is_lost else None
         found.append(
             Conversation(
                 id=row.id,
                 caller=row.caller,
                 tenant=row.tenant or None,
                 started_at=iso_time(row.started_at),
+                ended_at=audit.timestamp(ended_at) if ended_at else None,
                 reason=row.reason or ("lost" if is_lost else None),
                 has_transcript=(row.words_until or 0) > now,
                 # During an upgrade, a newer node may have written more.

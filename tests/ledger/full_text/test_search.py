@@ -2,6 +2,7 @@
 
 import uuid
 from contextlib import closing
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,9 @@ from meantime.ledger.full_text import index
 from meantime.ledger.stored_text import dumps
 from tests.server.console.support import move_clock
 
+_FIELDS = [field.name for field in fields(search.Conversation)]
+SUMMARY = dict.fromkeys(_FIELDS[_FIELDS.index("model") :], 0)
+
 
 @pytest.fixture
 def database(ledger):
@@ -27,7 +31,6 @@ def database(ledger):
 def record(database, *said, caller="ada", key=None, first=1, seconds=600):
     key, subject = key or uuid.uuid4().hex, subject_of(Caller(caller), "")
     event = dumps({"type": "transcript", "speaker": "caller"})
-    summary = dict.fromkeys(search.Conversation.__slots__[6:], 0)
     update = call_log.Update(
         id=key,
         age=0,
@@ -38,7 +41,7 @@ def record(database, *said, caller="ada", key=None, first=1, seconds=600):
         reason="closed",
         words_seconds=seconds,
         events=[(n, event, dumps({"text": text})) for n, text in enumerate(said, first)],
-        summary=summary,
+        summary=SUMMARY,
         turns=None,
         counts=None,
     )

@@ -33,6 +33,7 @@ LANDING_TIMEOUTS = 3
 OWNERS_FIRST_SECONDS = 60.0
 # A ready write is left to the process that has the call, before any may take it.
 _HEAD_START_SECONDS = 2.0
+WORKER_LOST = "the worker was lost"
 # The caller was there, and knows that these did not happen.
 _NO_NEWS = (Reason.DECLINED, Reason.REPLACED, Reason.WITHDRAWN, Reason.HUNG_UP)
 
@@ -177,7 +178,7 @@ def expire(op: Operation, now: float) -> Change | None:
 def lapse(op: Operation, now: float) -> Change | None:
     """What time alone does: a wait that ran out, or a lease that nobody renewed."""
     if op.state is State.RUNNING and op.due_at is not None and now >= op.due_at:
-        details = {"attempt": op.attempt, "cause": "the worker was lost"}
+        details = {"attempt": op.attempt, "cause": WORKER_LOST}
         return Change(_unknown(op, now), "unknown", details)
     return expire(op, now)
 

@@ -20,7 +20,7 @@ def holds(database: Database, term: Term) -> sa.ColumnElement[bool]:
         query = f'"{" ".join(term.words)}"{"*" * term.is_prefix}'
         return passages.c.number.in_(sa.select(_FTS5.c.rowid).where(_FTS5.c.terms.match(query)))
     query = " <-> ".join(term.words) + ":*" * term.is_prefix
-    vector = sa.column("meantime_search_vector")
+    vector: sa.ColumnClause[str] = sa.column("meantime_search_vector")
     return vector.bool_op("@@")(sa.func.to_tsquery(sa.literal_column("'simple'"), query))
 
 

@@ -13,10 +13,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from meantime.core.writes.ledger import LedgerDown, Refused
 from meantime.core.writes.operation import Operation, State
 from meantime.ledger import figures, search
+from meantime.ledger.full_text.excerpts import Excerpt
 from meantime.server.call_log.writer import CallLogWriter
 from meantime.server.console.auth import RIGHTS, Operator, Reply, problem
+from meantime.server.console.explained import ExplainedWrite
 from meantime.server.console.operator_scope import OperatorScope, needs
-from meantime.server.console.writes import Write
 from meantime.server.untraced import UNTRACED
 
 _EVENTS_AT_ONCE = 2_000
@@ -41,15 +42,16 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Conversations:
-    """Until `next` is null there may be more, even after an empty page."""
+    """Until `next` is null there may be more. A search has `excerpts`, by conversation."""
 
     conversations: list[search.Conversation]
+    excerpts: dict[str, Excerpt | None]
     next: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Writes:
-    writes: list[Write]
+    writes: list[ExplainedWrite]
     next: str | None
 
 
@@ -68,7 +70,7 @@ class Timeline:
     """With `more`, ask again from the last event's position."""
 
     conversation: search.Conversation
-    writes: list[Write]
+    writes: list[ExplainedWrite]
     events: list[Event]
     more: bool
 
@@ -153,7 +155,8 @@ async def list_conversations(
         after=_place(cursor),
         limit=limit,
     )
-    return Conversations(found, _cursor(last))
+    excerpts = await scope.ledger.call(search.excerpts, [each.id for each in found], q)
+    return Conversations(found, excerpts, _cursor(last))
 
 
 @router.get("/conversations/{id}")
@@ -172,7 +175,7 @@ async def get_conversation(
     )
     return Timeline(
         conversation,
-        [Write.of(op) for op in writes],
+        await scope.explained(writes),
         [Event(**event) for event in events[:_EVENTS_AT_ONCE]],
         more=len(events) > _EVENTS_AT_ONCE,
     )
@@ -190,7 +193,7 @@ async def list_approvals(
             tenant=scope.tenant, limit=limit + 1, after=_place(cursor)
         )
     )
-    return _page(found, limit)
+    return await _page(scope, found, limit)
 
 
 @router.get("/writes")
@@ -210,42 +213,39 @@ async def list_writes(
             after=_place(cursor),
         )
     )
-    return _page(found, limit)
+    return await _page(scope, found, limit)
 
 
 @router.get("/writes/{id}")
-async def get_write(scope: Anyone, id: Id) -> Write:
+async def get_write(scope: Anyone, id: Id) -> ExplainedWrite:
     """One write, in any state."""
-    return Write.of(await scope.write(id))
+    return (await scope.explained([await scope.write(id)]))[0]
 
 
 @router.post("/writes/{id}/approve", responses=_CHANGE)
-async def approve(scope: Approver, id: Id) -> Write:
+async def approve(scope: Approver, id: Id) -> ExplainedWrite:
     """With enough approvers, a running agent carries the write out."""
-    op, who = await scope.write(id), scope.operator
-    return Write.of(await scope.admin(lambda admin: admin.approve(op.id, who.id, who.roles)))
+    who = scope.operator
+    return await scope.decide(id, lambda admin, key: admin.approve(key, who.id, who.roles))
 
 
 @router.post("/writes/{id}/reject", responses=_CHANGE)
-async def reject(scope: Approver, id: Id, body: Note | None = None) -> Write:
+async def reject(scope: Approver, id: Id, body: Note | None = None) -> ExplainedWrite:
     """Cancels a write that awaits approval."""
-    op, who, note = await scope.write(id), scope.operator, body.note if body else None
-    return Write.of(await scope.admin(lambda admin: admin.reject(op.id, who.id, who.roles, note)))
+    who, note = scope.operator, body.note if body else None
+    return await scope.decide(id, lambda admin, key: admin.reject(key, who.id, who.roles, note))
 
 
 @router.post("/writes/{id}/resolve", responses=_CHANGE)
 async def resolve(
     scope: Annotated[OperatorScope, needs("resolve")], id: Id, body: Resolution
-) -> Write:
+) -> ExplainedWrite:
     """Says what became of an unknown write or, with `told`, that you have told the caller."""
-    op, who = await scope.write(id), scope.operator.id
+    who, note, happened = scope.operator.id, body.note, body.resolution == "succeeded"
     if body.resolution == "told":
-        return Write.of(await scope.admin(lambda admin: admin.mark_told(op.id, who, body.note)))
-    happened = body.resolution == "succeeded"
-    return Write.of(
-        await scope.admin(
-            lambda admin: admin.resolve(op.id, who, happened=happened, note=body.note)
-        )
+        return await scope.decide(id, lambda admin, key: admin.mark_told(key, who, note))
+    return await scope.decide(
+        id, lambda admin, key: admin.resolve(key, who, happened=happened, note=note)
     )
 
 
@@ -259,9 +259,9 @@ async def get_report(
     return await scope.ledger.call(figures.report, tenant=scope.tenant, days=days, tool=tool)
 
 
-def _page(found: list[Operation], limit: int) -> Writes:
+async def _page(scope: OperatorScope, found: list[Operation], limit: int) -> Writes:
     last = (found[limit - 1].created_at, found[limit - 1].id) if len(found) > limit else None
-    return Writes([Write.of(op) for op in found[:limit]], _cursor(last))
+    return Writes(await scope.explained(found[:limit]), _cursor(last))
 
 
 def _cursor(place: search.Place | None) -> str | None:

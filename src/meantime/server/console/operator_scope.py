@@ -1,6 +1,6 @@
 """What one operator's request may reach: their rights, and their tenant's part of the ledger."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, HTTPException, Query, Request
@@ -10,6 +10,7 @@ from meantime.ledger import search
 from meantime.ledger.admin import Admin
 from meantime.ledger.async_store import ThreadedDatabase
 from meantime.server.console.auth import Operator, Right, role_for
+from meantime.server.console.explained import ExplainedWrite, explained
 
 T = TypeVar("T")
 
@@ -27,6 +28,13 @@ class OperatorScope:
 
     async def admin(self, work: Callable[[Admin], T]) -> T:
         return await self.ledger.call(lambda database: work(Admin(database)))
+
+    async def explained(self, ops: Sequence[Operation]) -> list[ExplainedWrite]:
+        return await self.ledger.call(explained, ops, self.operator, self.tenant) if ops else []
+
+    async def decide(self, key: str, decision: Callable[[Admin, str], Operation]) -> ExplainedWrite:
+        op = await self.write(key)
+        return (await self.explained([await self.admin(lambda admin: decision(admin, op.id))]))[0]
 
     # Below, another tenant's is answered exactly as one that does not exist.
 

@@ -15,6 +15,7 @@ class Write:
     id: str
     tool: str
     arguments: dict[str, Any]
+    prepared: dict[str, Any] | None
     caller: str | None
     tenant: str | None
     conversation_id: str
@@ -27,6 +28,7 @@ class Write:
     attempts: int
     approvals_needed: int
     approver_role: str | None
+    approval_reason: str | None
     approvers: list[str]
     outcome: dict[str, Any]
     delivery: Delivery | None
@@ -40,6 +42,7 @@ class Write:
             id=op.id,
             tool=op.tool,
             arguments=op.arguments,
+            prepared=op.prepared,
             caller=op.caller.id,
             tenant=op.caller.tenant,
             conversation_id=op.conversation_id,
@@ -52,6 +55,7 @@ class Write:
             attempts=op.attempt,
             approvals_needed=op.approvals_needed,
             approver_role=op.approver_role,
+            approval_reason=op.approval_reason,
             approvers=op.approvers,
             outcome=write_outcomes.of(op).to_dict(),
             delivery=op.delivery,
