@@ -46,8 +46,8 @@ class GapFiller:
         slow = turns.replies.owed == "surely" and turns.caller.turn > 0
         held_up = turns.guard.is_holding or turns.guard.unheard is not None
         after_tool = turns.replies.result_awaited or table.has_undelivered
-        self._follow_connection(now)
         needed = bool(waits) or held_up or after_tool or (slow and now >= slow_at)
+        self._follow_connection(now, caller_waits=needed or bool(turns.replies.owed))
         needed |= self._awaits_model
         blocked = table.model_is_blocked or not all(wait.spoken for wait in waits)
         due = self._fill(
@@ -57,11 +57,11 @@ class GapFiller:
         )
         return min(due, slow_at) if slow and now < slow_at else due
 
-    def _follow_connection(self, now: float) -> None:
+    def _follow_connection(self, now: float, *, caller_waits: bool) -> None:
         """A gap lasts from a lost connection until the model that comes next has had its say."""
         turns = self._turns
         if not self._driver.is_connected:
-            if not self._awaits_model and turns.replies.owed and self._needed_since is None:
+            if caller_waits and not self._awaits_model:
                 # The caller has been waiting since they spoke.
                 self._needed_since = turns.caller_spoke_until
             self._awaits_model = True
