@@ -14,6 +14,7 @@ from meantime.cli.commands.check import check
 from meantime.cli.commands.emulate import emulate
 from meantime.cli.commands.migrate import migrate
 from meantime.cli.commands.probe import probe
+from meantime.cli.commands.recording import recording
 from meantime.cli.commands.render import render
 from meantime.cli.commands.report import report
 from meantime.cli.commands.scenario import scenario
@@ -36,6 +37,7 @@ app.command()(call)
 app.command()(check)
 app.command()(test)
 app.command()(scenario)
+app.add_typer(recording, name="recording")
 app.command()(emulate)
 app.command()(probe)
 app.command()(render)
@@ -47,7 +49,7 @@ app.command()(migrate)
 
 
 # `dev` reads it afresh at each restart. Production and tests take no settings by accident.
-_WITHOUT_ENV_FILE = ("dev", "serve", "test", "scenario", "migrate")
+_WITHOUT_ENV_FILE = ("dev", "serve", "test", "scenario", "recording", "migrate")
 
 
 @app.callback()

@@ -38,13 +38,20 @@ class Erasure(NamedTuple):
     conversations: int
 
 
+def conversations_of(database: Database, caller: Caller) -> set[str]:
+    """Their ids, from the call log and from the audit."""
+    subject = subject_of(caller, "")
+    logged = sa.select(conversations.c.id).where(_talks_of(subject))
+    with database.reading(snapshot=True) as db:
+        return {*db.scalars(logged), *db.scalars(_audited_calls_of(subject))}
+
+
 def erase(database: Database, caller: Caller, operator: str) -> Erasure:
     subject = subject_of(caller, "")
-    talks = (conversations.c.subject == subject) | (conversations.c.first_subject == subject)
+    talks = _talks_of(subject)
     with database.reading(snapshot=True) as db:
         # What they asked for before they were identified is theirs too.
-        theirs = sa.select(entries.c.conversation_id).distinct().join(details, audit.SAME_ENTRY)
-        calls = db.scalars(theirs.where(details.c.subject == subject))
+        calls = db.scalars(_audited_calls_of(subject))
         anonymous = [subject_of(Caller(None), call) for call in calls]
         writes = _c.subject.in_([subject, *anonymous])
         if key := db.scalar(sa.select(_c.id).where(writes, _c.settled_at.is_(None)).limit(1)):
@@ -70,6 +77,15 @@ def prune(database: Database, days: int, operator: str) -> Erasure:
     old = (entries.c.at < audit.timestamp(before)) & ~kept.exists()
     aged = sa.select(entries.c.chain).where(audit.SAME_ENTRY, old).correlate(details).exists()
     return _forget(database, done, conversations.c.seen_at < before, [aged], "pruned", operator)
+
+
+def _talks_of(subject: str) -> Condition:
+    return (conversations.c.subject == subject) | (conversations.c.first_subject == subject)
+
+
+def _audited_calls_of(subject: str) -> sa.Select[Any]:
+    calls = sa.select(entries.c.conversation_id).distinct().join(details, audit.SAME_ENTRY)
+    return calls.where(details.c.subject == subject)
 
 
 def _forget(

@@ -199,6 +199,11 @@ class Coordinator:
     def has_news(self) -> bool:
         return self._tools.has_news
 
+    @property
+    def sound_ends_at(self) -> float:
+        """When the player, by the playback clock, will have played all that it has been given."""
+        return self._turns.playback.dry_at
+
     def agent_is_speaking(self, now: float) -> bool:
         return self._turns.agent_is_speaking(now)
 

@@ -6,13 +6,14 @@ import math
 from meantime.audio.clips import Clips
 from meantime.core import events
 from meantime.core.caller import Caller
-from meantime.core.protocols.model import Image, Marker, Model, Setup, Text, Turn, WireLog
+from meantime.core.protocols.model import Image, Marker, Model, Setup, Text, Turn
 from meantime.dialogue import notices
 from meantime.runtime.coordinator import Coordinator
 from meantime.runtime.driver import Driver
 from meantime.runtime.engine import Engine
 from meantime.runtime.output.event_stream import EventStream
 from meantime.runtime.reconnection import ModelLink
+from meantime.runtime.recording.file import RecordingFile
 
 _STALLED_PLAYER_SECONDS = 5.0
 
@@ -28,12 +29,13 @@ class VoiceDriver(Driver):
             engine, caller, self, model.name, model.capabilities, clips=clips
         )
         self._link = ModelLink(model, self.coordinator)
+        self._recording: RecordingFile | None = None
         self.coordinator.open()
 
     async def start(
-        self, instructions: str, history: list[Turn], greeting: str, wire_log: WireLog | None
+        self, instructions: str, history: list[Turn], greeting: str, recording: RecordingFile | None
     ) -> None:
-        coordinator = self.coordinator
+        coordinator, self._recording = self.coordinator, recording
         earlier = (
             json.dumps([turn.parts for turn in history], ensure_ascii=False) if history else ""
         )
@@ -42,7 +44,7 @@ class VoiceDriver(Driver):
             instructions=instructions,
             tools=list(coordinator.declarations.values()),
             history=lambda: [*history, *coordinator.history()],
-            wire_log=wire_log,
+            wire_log=recording,
         )
         connection = await self._link.open(setup)
         if coordinator.ended:
@@ -71,6 +73,8 @@ class VoiceDriver(Driver):
 
     def heard(self, pcm: bytes) -> None:
         coordinator = self.coordinator
+        if self._recording:
+            self._recording.microphone(pcm)
         if coordinator.listens_for_voice:
             coordinator.caller_audio(pcm)
         if coordinator.capabilities.is_marked_manually or not self._link.queue.hold(pcm):

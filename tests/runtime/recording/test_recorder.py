@@ -159,7 +159,7 @@ async def test_a_function_of_the_caller_chooses():
 async def test_nothing_is_started_when_it_is_off():
     async with call() as line:
         assert "meantime recorder" not in [thread.name for thread in threading.enumerate()]
-        assert line.conversation._driver._link._model._dialler.wire_log is None
+        assert line.conversation._driver._link.model._dialler.wire_log is None
 
 
 @pytest.mark.parametrize("answer", [lambda: True, lambda: 1 / 0])

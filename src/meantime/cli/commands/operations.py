@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -17,6 +18,7 @@ from meantime.cli.options import Format, FormatOption
 from meantime.cli.tables import print_table, visible
 from meantime.core.caller import Caller
 from meantime.core.writes.operation import Operation, State
+from meantime.runtime.recording import erasure as recorded
 from meantime.server.console.writes import Write
 
 if TYPE_CHECKING:
@@ -169,10 +171,30 @@ def erase(
     name: Name,
     tenant: Annotated[str | None, typer.Option(help="The caller's tenant, if any.")] = None,
     ledger: Ledger = None,
+    recordings: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Delete their recordings, here and in folders below."),
+    ] = None,
 ) -> None:
     """Erase one caller's writes, conversations and details. The audit still verifies."""
-    with _admin(ledger) as admin:
-        _print_erasure(*admin.erase(Caller(caller, tenant=tenant), name))
+    from meantime.ledger import erasure
+    from meantime.ledger.admin import Admin
+
+    who = Caller(caller, tenant=tenant)
+    with opened(ledger) as database:
+        # The search comes first, while the ledger still knows which calls were theirs.
+        found = recordings and recorded.find(
+            recordings, who, erasure.conversations_of(database, who)
+        )
+        _print_erasure(*Admin(database).erase(who, name))
+    if not found:
+        typer.echo("Any recordings of their calls remain. To delete them, add --recordings FOLDER.")
+        return
+    typer.echo(f"Deleted {found.delete()} recordings under {recordings}.")
+    for problem in found.problems:
+        typer.echo(f"Error: {visible(problem)}", err=True)
+    if found.problems:
+        raise typer.Exit(1)
 
 
 @audit.command()

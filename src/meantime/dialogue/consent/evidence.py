@@ -50,6 +50,8 @@ class Standing:
     heard_at: float | None = None
     answer: str = ""
     answered_at: float | None = None
+    # When the utterance that began the read-back did.
+    began_at: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +70,8 @@ class _Question:
 
     words: str
     heard_at: float
+    # None if it was pieced together from several utterances.
+    began_at: float | None
 
 
 class _UndecidedError(Exception):
@@ -178,17 +182,20 @@ class Consent:
         if question is None or said[-1].inaudible:
             return Standing("not_read_back", self._shortfall(said))
         heard_at = None if question.heard_at == math.inf else question.heard_at
-        return Standing("yes", agent_said=question.words, heard_at=heard_at)
+        return Standing(
+            "yes", agent_said=question.words, heard_at=heard_at, began_at=question.began_at
+        )
 
     def evidence(self, by: str, standing: Standing, *, now: float) -> dict[str, Any]:
         """For the audit. Times are in seconds before it was recorded."""
-        heard_at = standing.heard_at
+        began_at, heard_at = standing.began_at, standing.heard_at
         return {
             "by": by,
             "answer": standing.answer or None,
             "answered_seconds_ago": round(now - (standing.answered_at or now), 3),
             "read_back_heard": bool(standing.agent_said),
             "agent_said": standing.agent_said,
+            "read_back_began_seconds_ago": None if began_at is None else round(now - began_at, 3),
             "read_back_ended_seconds_ago": None if heard_at is None else round(now - heard_at, 3),
             "interpreter": self._reader.identity,
         }
@@ -208,7 +215,10 @@ class Consent:
         since = min(at for at in (heard_at, shown) if at is not None)
         answer = [stretch for stretch in spoken if stretch.began >= since]
         found = Standing(
-            "awaited", agent_said=question.words if question else "", heard_at=heard_at
+            "awaited",
+            agent_said=question.words if question else "",
+            heard_at=heard_at,
+            began_at=question.began_at if question else None,
         )
         if answer:
             return self._answered(found, answer, now)
@@ -262,7 +272,7 @@ class Consent:
         if is_whole and self._states(said.text) and (verdict != "yes" or has_spoken_since):
             if verdict == "unclear":
                 self._failed_tries.add(question.heard_at)
-            return _Question(said.text, said.ended), ""
+            return _Question(said.text, said.ended, said.began), ""
         if verdict == "yes" or said.ended == math.inf:
             # The agent may go on, and give other figures, as long as it asks nothing else.
             return (None if self._asks_something_else(said, question) else question), ""
@@ -279,11 +289,11 @@ class Consent:
         self, said: _Utterance, question: _Question | None, words: str
     ) -> tuple[_Question | None, str]:
         if self._states(said.text):
-            return _Question(said.text, said.ended), ""
+            return _Question(said.text, said.ended, said.began), ""
         before = question.words if question else words
         both = last_sentences(f"{before} {said.text}", _MAX_AGENT_WORDS + len(self._read_back.text))
         if before and self._states(both):
-            return _Question(both, question.heard_at if question else said.ended), ""
+            return replace(question or _Question("", said.ended, None), words=both), ""
         return None, said.text if question else both.strip()
 
     def _typed_at_screen(self, spoken: list[Stretch], question: _Question | None) -> float | None:

@@ -181,6 +181,7 @@ class Confirmations:
         """Record the consent, and start the write if it needs nothing more."""
         write = proposal.write
         proposal.answered = True
+        self._note_answer(write.op, evidence, accept=True)
         try:
             op, _ = await self._executor.apply(
                 write.op.id, partial(transitions.confirm, evidence=evidence)
@@ -214,6 +215,8 @@ class Confirmations:
         """End a proposal here at once, whenever the ledger gets to hear of it."""
         op, conversation_id = proposal.write.op, self._scope.task_table.conversation_id
         self._close(proposal)
+        if evidence:
+            self._note_answer(op, evidence, accept=False)
         abandon: Transition = partial(
             transitions.abandon, reason=reason, conversation_id=conversation_id, **evidence
         )
@@ -349,6 +352,14 @@ class Confirmations:
         else:
             self.drop(proposal, Reason.DECLINED, **evidence)
         self._stirred.set()
+
+    def _note_answer(self, op: Operation, evidence: dict[str, Any], *, accept: bool) -> None:
+        now, ago = self._scope.clock(), evidence.get("read_back_began_seconds_ago")
+        began = None if ago is None else round(now - ago, 3)
+        details = {"operation": op.id, "accept": accept, "by": evidence["by"]}
+        self._scope.emit(
+            events.Noted(at=now, kind="answered", details=details | {"read_back_began": began})
+        )
 
     def _reminder_at(self, proposal: Proposal) -> float | None:
         if proposal.reminded or proposal.consent is None:

@@ -77,7 +77,7 @@ class RecordingFile:
         self._writer, self._clock, self._audio = writer, clock, audio
         self._file = _File(path, audio=audio)
         self._open, self._begun = True, False
-        self._add({"format": FORMAT, "version": VERSION, **header, "audio": audio})
+        self._add({"format": FORMAT, "version": VERSION, **header, "audio": audio, "tracks": audio})
         self._begun = self._open
 
     def connected(self, secrets: list[str]) -> None:
@@ -95,6 +95,19 @@ class RecordingFile:
 
     def note(self, kind: str, **fields: Any) -> None:
         self._add(self._entry(kind) | fields, size=len(str(fields)))
+
+    def microphone(self, pcm: bytes) -> None:
+        if self._audio:
+            self._add(self._entry("microphone") | {"pcm": pcm}, size=len(pcm))
+
+    def played(self, pcm: bytes, *, starts: float, is_speech: bool) -> None:
+        if self._audio:
+            sound = {"starts": round(starts, 5), "speech": is_speech, "pcm": pcm}
+            self._add(self._entry("played") | sound, size=len(pcm))
+
+    def cleared(self) -> None:
+        if self._audio:
+            self.note("cleared")
 
     def end(self, reason: str) -> None:
         self._close(self._entry("ended") | {"reason": reason})
@@ -119,7 +132,7 @@ class RecordingFile:
 
 
 class _File:
-    """Used only on the scribe's thread."""
+    """Used only on the writer's thread."""
 
     def __init__(self, path: Path, *, audio: bool) -> None:
         self.path = path

@@ -13,7 +13,7 @@ from meantime.core.text import Json
 from meantime.runtime.recording.file import FORMAT, VERSION
 
 # Twice the largest message that the client takes.
-_MAX_LINE_BYTES = 2**25
+MAX_LINE_BYTES = 2**25
 _UNREADABLE = (ValueError, RecursionError, msgspec.MsgspecError)
 
 
@@ -27,6 +27,8 @@ class RecordedCaller(msgspec.Struct):
 class Header(msgspec.Struct):
     conversation: str
     caller: RecordedCaller
+    audio: bool = False
+    tracks: bool = False
 
 
 class Entry(msgspec.Struct):
@@ -43,6 +45,13 @@ class Entry(msgspec.Struct):
     status: str = ""
     approvals: int = 0
     reason: str | None = None
+    tool: str = ""
+    by: str = ""
+    read_back_began: float | None = None
+    caller: RecordedCaller | None = None
+    pcm: bytes = b""
+    starts: float = 0.0
+    speech: bool = False
 
 
 class _Label(msgspec.Struct):
@@ -51,7 +60,7 @@ class _Label(msgspec.Struct):
 
 
 def read_header(path: Path, file: BinaryIO) -> Header:
-    line = file.readline(_MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
+    line = file.readline(MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
     try:
         label = msgspec.json.decode(line, type=_Label)
     except _UNREADABLE:
@@ -76,7 +85,7 @@ def read_entries(path: Path, file: BinaryIO) -> Iterator[tuple[int, Entry]]:
     """Each line after the header, with its number."""
     now = 0.0
     for number in count(2):
-        if not (line := file.readline(_MAX_LINE_BYTES)):
+        if not (line := file.readline(MAX_LINE_BYTES)):
             return
         if line.isspace():
             continue
@@ -85,10 +94,10 @@ def read_entries(path: Path, file: BinaryIO) -> Iterator[tuple[int, Entry]]:
         except _UNREADABLE as error:
             # A crash or a full disk leaves half a line at the end.
             is_json = isinstance(error, msgspec.ValidationError)
-            if not (is_json or file.read(_MAX_LINE_BYTES).strip()):
+            if not (is_json or file.read(MAX_LINE_BYTES).strip()):
                 return
             joined = FORMAT.encode() in line
-            cause = "another recording begins; convert one at a time" if joined else error
+            cause = "another recording begins; give one at a time" if joined else error
             raise damaged(path, number, cause) from None
         if entry.at < now:
             raise damaged(path, number, "its time is before that of the line above")

@@ -11,6 +11,7 @@ from typing import Any
 from meantime.core import checks, events
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError
+from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND
 from meantime.engine.runner import Runner
 from meantime.runtime.coordinator import Coordinator
 from meantime.runtime.recording.file import RecordingFile, WriterThread
@@ -50,13 +51,7 @@ class Recorder:
             "conversation": coordinator.id,
             "started": started.isoformat(timespec="milliseconds"),
             "model": coordinator.model,
-            "caller": {
-                "id": caller.id,
-                "roles": sorted(caller.roles),
-                "tenant": caller.tenant,
-                # Their values can be tokens.
-                "claim_names": sorted(map(str, caller.claims)),
-            },
+            "caller": _described(caller),
         }
         path = folder / f"{started:%Y%m%dT%H%M%SZ}-{coordinator.id}.jsonl"
         file = RecordingFile(self._writer, path, header, coordinator.clock, audio=self._audio)
@@ -75,10 +70,22 @@ class _Notes:
     def __init__(self, file: RecordingFile, coordinator: Coordinator) -> None:
         self._file, self._coordinator = file, coordinator
         self._typing: str | None = None
+        self._caller = coordinator.caller
 
     def observe(self, event: events.Event) -> None:
         note = self._file.note
+        if self._caller is not self._coordinator.caller:
+            # So that erasure finds the calls of someone who signed in as they went.
+            self._caller = self._coordinator.caller
+            note("identified", caller=_described(self._caller))
         match event:
+            case events.Audio(pcm=pcm):
+                starts = self._coordinator.sound_ends_at - len(pcm) / OUTPUT_BYTES_PER_SECOND
+                self._file.played(pcm, starts=max(starts, 0.0), is_speech=event.speech)
+            case events.ClearPlayback():
+                self._file.cleared()
+            case events.FailedOver():
+                note("failed_over", model=event.model, position=event.position, reason=event.reason)
             case events.Noted(kind="typing"):
                 self._typing = event.details["text"]
             case events.Noted():
@@ -105,6 +112,16 @@ class _Notes:
                 note("idle")
             case events.Ended(reason=reason):
                 self._file.end(reason)
+
+
+def _described(caller: Caller) -> dict[str, Any]:
+    return {
+        "id": caller.id,
+        "roles": sorted(caller.roles),
+        "tenant": caller.tenant,
+        # Their values can be tokens.
+        "claim_names": sorted(map(str, caller.claims)),
+    }
 
 
 def _is_folder(value: object) -> bool:

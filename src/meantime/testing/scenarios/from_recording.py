@@ -11,8 +11,8 @@ from pydantic import ValidationError
 
 from meantime.core.errors import ConfigError
 from meantime.core.text import Json
+from meantime.runtime.recording import reader
 from meantime.runtime.recording.reader import Header
-from meantime.testing.scenarios import recording_reader
 from meantime.testing.scenarios.format import MAX_STEPS, Scenario
 from meantime.testing.scenarios.loading import MAX_BYTES
 from meantime.testing.scenarios.recording_steps import NO_WORDS, RecordingSteps
@@ -64,15 +64,15 @@ def _follow(
     """Also returns when the recording breaks off, if it does."""
     now = 0.0
     with path.open("rb") as file:
-        header = recording_reader.read_header(path, file)
-        for number, entry in recording_reader.read_entries(path, file):
+        header = reader.read_header(path, file)
+        for number, entry in reader.read_entries(path, file):
             now = entry.at
             if until is not None and now > until:
                 return header, None
             try:
                 recorded.follow(entry)
             except (msgspec.MsgspecError, RecursionError) as error:
-                raise recording_reader.damaged(path, number, error) from None
+                raise reader.damaged(path, number, error) from None
             if len(recorded.steps) > MAX_STEPS:
                 raise ConfigError(
                     f"A scenario holds {MAX_STEPS} steps, and {path} passes that at {now:.0f} s. "
