@@ -44,6 +44,13 @@ class Answer:
     closes_lost_call: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class TransferRequest:
+    to: str
+    summary: str | None
+    brief: bool
+
+
 class TaskState(enum.StrEnum):
     """Where the work on one tool call stands."""
 

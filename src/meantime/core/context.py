@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 from meantime.core import checks
 from meantime.core.caller import Caller
+from meantime.core.calls import TransferRequest
 from meantime.core.protocols.interpreter import UNDETERMINED
 
 MAX_RESULT_NAME = 100
@@ -24,7 +25,7 @@ class Host(Protocol):
 
     def business_result(self, call_id: str, name: str) -> None: ...
 
-    def leave(self, call_id: str, transfer: tuple[str, str | None] | None) -> None: ...
+    def leave(self, call_id: str, transfer: TransferRequest | None) -> None: ...
 
 
 class Context:
@@ -57,7 +58,7 @@ class Context:
         self.caller = caller
         self.deps = deps
         self.state = {} if state is None else state
-        self.conversation_id = conversation_id
+        self.conversation_id = self._first_conversation_id = conversation_id
         self.call_id = call_id
         self.idempotency_key = idempotency_key
         self.prepared = {} if prepared is None else prepared
@@ -110,13 +111,17 @@ class Context:
         """End the call, once the agent has finished its goodbye."""
         self._leave(None)
 
-    def transfer(self, to: str, *, summary: str | None = None) -> None:
-        """Hand the caller to a person: the conversation ends with a `Transferred` event."""
+    def transfer(self, to: str, *, summary: str | None = None, brief: bool = False) -> None:
+        """Hand the caller to a person: the conversation ends with a `Transferred` event.
+
+        With `brief`, on the telephone, that person first hears the summary and where each write
+        stands, and accepts the call with a key.
+        """
         if not (isinstance(to, str) and to.strip()):
             raise ValueError("transfer() needs to know to whom, such as a queue or a number.")
-        self._leave((to, summary))
+        self._leave(TransferRequest(to, summary, checks.flag("brief", brief)))
 
-    def _leave(self, transfer: tuple[str, str | None] | None) -> None:
+    def _leave(self, transfer: TransferRequest | None) -> None:
         self._leaving = True
         if host := self._live_host():
             host.leave(self.call_id, transfer)

@@ -221,6 +221,7 @@ class Transferred(Event):
     to: str
     summary: str | None
     facts: tuple[Fact, ...]
+    brief: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

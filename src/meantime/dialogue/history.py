@@ -1,6 +1,7 @@
 """What was said and found, kept in case a new session has to be told."""
 
 from collections import deque
+from collections.abc import Iterable
 from typing import Literal
 
 from meantime.core import events
@@ -16,6 +17,11 @@ class History:
     def __init__(self) -> None:
         self._turns: deque[Turn] = deque()
         self._characters = 0
+
+    def continue_from(self, earlier: Iterable[tuple[str, str]]) -> None:
+        """Takes what `turns` gave, notices included."""
+        for role, text in earlier:
+            self._add(("user" if role == "user" else "model", text))
 
     def observe(self, event: events.Event) -> None:
         match event:

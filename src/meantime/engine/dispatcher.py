@@ -133,10 +133,7 @@ class Dispatcher:
 
     def standing(self) -> list[dict[str, Any]]:
         """Where the recent writes and the open lookups stand, for the model."""
-        writes = [
-            {"tool": op.tool, "arguments": op.arguments, **write_outcomes.of(op).to_dict()}
-            for op in self.recent_writes()[-_MOST_STANDINGS:]
-        ]
+        writes = [write_outcomes.standing(op) for op in self.recent_writes()[-_MOST_STANDINGS:]]
         return writes + [
             {"tool": task.call.name, "arguments": task.arguments, "status": "pending"}
             for task in self.task_table.open_tasks()

@@ -9,6 +9,7 @@ from typing import Any
 
 from meantime.core import events
 from meantime.core.caller import Caller
+from meantime.core.calls import TransferRequest
 from meantime.core.context import Context
 from meantime.core.limits import Limits
 from meantime.core.outcome import Outcome
@@ -44,11 +45,13 @@ class Scope:
         wake: Callable[[], None],
     ) -> None:
         self.on_new_caller: Callable[[Caller], None] = lambda before: None
-        self.on_leave: Callable[[str, tuple[str, str | None] | None], None] = lambda *_: None
+        self.on_leave: Callable[[str, TransferRequest | None], None] = lambda *_: None
         self.agent_is_mid_utterance: Callable[[], bool] = bool
         self.leaving_call: str | None = None
         self.wake = wake
         self.caller = caller
+        # A stranger's writes are known by their call's first conversation, however many follow.
+        self.first_conversation_id = conversation_id
         self.runner = runner
         self.interpreting = interpreting
         # What a text that has no translations is taken to be written in.
@@ -78,7 +81,7 @@ class Scope:
             conversation_id=self.task_table.conversation_id,
             call_id=call_id,
         )
-        ctx._host = self
+        ctx._host, ctx._first_conversation_id = self, self.first_conversation_id
         return ctx
 
     def identify(self, caller: Caller) -> None:
@@ -110,7 +113,7 @@ class Scope:
     def business_result(self, call_id: str, name: str) -> None:
         self._on_loop(self._report_business_result, call_id, name)
 
-    def leave(self, call_id: str, transfer: tuple[str, str | None] | None) -> None:
+    def leave(self, call_id: str, transfer: TransferRequest | None) -> None:
         self.leaving_call = call_id
         self._on_loop(self.on_leave, call_id, transfer)
 

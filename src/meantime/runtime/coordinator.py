@@ -7,11 +7,12 @@ import math
 import uuid
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
+from typing import Any
 
 from meantime.audio.clips import Clips
 from meantime.core import checks, events
 from meantime.core.caller import Caller
-from meantime.core.calls import Answer, Fact
+from meantime.core.calls import Answer, Fact, TransferRequest
 from meantime.core.errors import ModelError
 from meantime.core.protocols import model_events
 from meantime.core.protocols.model import Capabilities, Connection, Move, Turn
@@ -121,6 +122,14 @@ class Coordinator:
             self._notices.greet(greeting, now)
         self.advance()
 
+    def go_on_from(self, first_id: str, state: dict[str, Any], told: Sequence[Operation]) -> None:
+        """This is a later part of a call, whose caller has heard how the `told` writes ended."""
+        self._tools.scope.first_conversation_id = first_id
+        self.state.update(state)
+        for op in told:
+            assert self._tools.writes
+            self._tools.writes.outbox.track(op, changed_in_turn=-1)
+
     def take_over(self, owed: Sequence[Operation], unanswered: str | None) -> None:
         """Go on from a conversation that was cut off, with its writes and its open question."""
         for op in owed:
@@ -147,8 +156,8 @@ class Coordinator:
         # The caller is handed over even if the model was lost on the way.
         closing = self._ending.closing
         if closing and closing.transfer and reason in ("transferred", "error"):
-            (to, summary), reason, error = closing.transfer, "transferred", None
-            self._emit(events.Transferred(at=now, to=to, summary=summary, facts=tuple(self.facts)))
+            asked, reason, error = asdict(closing.transfer), "transferred", None
+            self._emit(events.Transferred(at=now, facts=tuple(self.facts), **asked))
         self.ended = True
         self._tools.close()
         self._timer.stop()
@@ -165,6 +174,10 @@ class Coordinator:
     @property
     def language(self) -> str:
         return self._tools.scope.language
+
+    @property
+    def state(self) -> dict[str, Any]:
+        return self._tools.scope.state
 
     @property
     def facts(self) -> list[Fact]:
@@ -475,7 +488,7 @@ class Coordinator:
             self._turns.replies.forget_strikes()
             self._emit(events.FailedOver(at=self.clock(), model=self.model, **asdict(move)))
 
-    def _begin_closing(self, call_id: str, transfer: tuple[str, str | None] | None) -> None:
+    def _begin_closing(self, call_id: str, transfer: TransferRequest | None) -> None:
         ending = self._ending
         ending.closing = Closing.asked(ending.closing, call_id, transfer, now=self.clock())
         self.wake()

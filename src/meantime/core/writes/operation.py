@@ -157,6 +157,11 @@ class Operation:
         return self.state not in NEXT
 
     @property
+    def is_owed(self) -> bool:
+        """Whether the caller has anything still to hear about it."""
+        return not self.is_settled or self.delivery in UNHEARD
+
+    @property
     def awaits_confirmation(self) -> bool:
         return self.state is State.PROPOSED and self.needs_confirmation and not self.confirmed
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from meantime.core.calls import TransferRequest
 from meantime.core.limits import Limits
 
 # How long the model has to begin a goodbye, and how long the whole ending may take.
@@ -17,8 +18,7 @@ class Closing:
     since: float
     # The tool call that asked for the end, whose answer goes out first.
     call_id: str | None = None
-    # For a transfer: to whom, and the summary.
-    transfer: tuple[str, str | None] | None = None
+    transfer: TransferRequest | None = None
     # The model has yet to be asked for a goodbye.
     must_announce: bool = False
     last_prompted: float = 0.0
@@ -28,7 +28,7 @@ class Closing:
         cls,
         earlier: "Closing | None",
         call_id: str,
-        transfer: tuple[str, str | None] | None,
+        transfer: TransferRequest | None,
         *,
         now: float,
     ) -> "Closing":

@@ -209,9 +209,10 @@ class Writes:
             draft = proposals.outline(tool, ctx, task.given, args)
         else:
             draft = await complete()
-        fingerprints = proposals.fingerprints(tool, draft, args)
+        stranger = subject_of(Caller(None), self._scope.first_conversation_id)
+        fingerprints = proposals.fingerprints(tool, draft, args, stranger)
         is_same = partial(matching.is_same_request, tool, draft, args)
-        subjects = draft.subject, subject_of(Caller(None), draft.conversation_id)
+        subjects = draft.subject, stranger
         known = self.outbox.latest(
             lambda op: op.fingerprint in fingerprints or (op.subject in subjects and is_same(op))
         )

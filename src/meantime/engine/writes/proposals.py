@@ -16,7 +16,6 @@ from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
 from meantime.core import checks
-from meantime.core.caller import Caller
 from meantime.core.context import Context
 from meantime.core.errors import InvalidArgument
 from meantime.core.protocols.interpreter import UNDETERMINED, ReadBack
@@ -43,8 +42,8 @@ def outline(tool: Tool, ctx: Context, given: dict[str, Any], args: SimpleNamespa
         raise InvalidArgument("The arguments are too long.", reason_code="too_long")
     return Operation(
         id=uuid.uuid4().hex,
-        fingerprint=fingerprint(tool, subject_of(ctx.caller, ctx.conversation_id), args),
-        subject=subject_of(ctx.caller, ctx.conversation_id),
+        fingerprint=fingerprint(tool, subject_of(ctx.caller, ctx._first_conversation_id), args),
+        subject=subject_of(ctx.caller, ctx._first_conversation_id),
         caller=ctx.caller,
         conversation_id=ctx.conversation_id,
         call_id=sendable(ctx.call_id),
@@ -109,9 +108,9 @@ def _identifying(tool: Tool) -> tuple[str, ...]:
     return tool.signature.names if tool.policy.identity is None else tool.policy.identity
 
 
-def fingerprints(tool: Tool, op: Operation, args: SimpleNamespace) -> set[str]:
+def fingerprints(tool: Tool, op: Operation, args: SimpleNamespace, stranger: str) -> set[str]:
     """Its own, and the one it had if it was asked for before the caller was identified."""
-    return {op.fingerprint, fingerprint(tool, subject_of(Caller(None), op.conversation_id), args)}
+    return {op.fingerprint, fingerprint(tool, stranger, args)}
 
 
 def is_bound(tool: Tool, op: Operation) -> bool:

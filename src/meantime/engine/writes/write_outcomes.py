@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
+from typing import Any
 
 from meantime.core.outcome import Outcome
 from meantime.core.text import name_words
@@ -90,6 +91,10 @@ def of(op: Operation) -> Outcome:
     else:
         outcome = Outcome(op.status, f"{what} {_STANDING[op.status]}")
     return replace(outcome, tool=op.tool, arguments=op.arguments)
+
+
+def standing(op: Operation) -> dict[str, Any]:
+    return {"tool": op.tool, "arguments": op.arguments, **of(op).to_dict()}
 
 
 def owed(op: Operation, toolbox: Toolbox) -> OwedOutcome:
