@@ -1,0 +1,1 @@
+"""What webhooks have yet to send, and the calls whose end they are owed."""

@@ -1,0 +1,1 @@
+"""How an application follows its calls: callbacks in the process, and webhooks."""
