@@ -76,6 +76,12 @@ def close_lost(database: Database) -> None:
         _close(db, calls, webhook_messages.LOST, now)
 
 
+def holds(db: sa.Connection, subject: str, now: float) -> bool:
+    """Whether a node may yet record the end of a call of theirs."""
+    live = sa.exists().where(_c.subject == subject, _c.seen_at >= now - LOST_AFTER_SECONDS)
+    return bool(db.scalar(sa.select(live)))
+
+
 def _close(db: sa.Connection, calls: Sequence[Call], event: str, now: float) -> None:
     if calls:
         db.execute(open_calls.delete().where(_c.conversation_id.in_([call.id for call in calls])))

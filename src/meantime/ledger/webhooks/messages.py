@@ -44,7 +44,6 @@ _DUE = (
 )
 # Those that have failed, as opposed to those that only await their first attempt.
 _FAILING = _m.error.is_not(None)
-ORPHANED = ~sa.exists().where(details.c.chain == _m.chain, details.c.position == _m.position)
 
 
 class Endpoint(NamedTuple):
@@ -132,21 +131,43 @@ def failing(database: Database, *, tenant: str | None, limit: int) -> list[Faili
         ]
 
 
-def retry(database: Database, message_id: str | None, *, address: str | None = None) -> int:
+def retry(
+    database: Database,
+    message_id: str | None,
+    *,
+    address: str | None = None,
+    tenant: str | None = None,
+) -> int:
     """Start the attempts afresh, for one failing message or all. Returns how many there were."""
     with database.writing(patient=True) as db:
         afresh = messages.update().values(attempts=0, due_at=database.now(db))
-        return db.execute(afresh.where(*_chosen(message_id, address))).rowcount
+        return db.execute(afresh.where(*_chosen(message_id, address, tenant))).rowcount
 
 
-def drop(database: Database, message_id: str | None, *, address: str | None = None) -> int:
+def drop(
+    database: Database,
+    message_id: str | None,
+    *,
+    address: str | None = None,
+    tenant: str | None = None,
+) -> int:
     with database.writing(patient=True) as db:
-        return db.execute(messages.delete().where(*_chosen(message_id, address))).rowcount
+        return db.execute(messages.delete().where(*_chosen(message_id, address, tenant))).rowcount
 
 
-def _chosen(message_id: str | None, address: str | None) -> list[sa.ColumnElement[bool]]:
+def forget(db: sa.Connection, erased: sa.ColumnElement[bool]) -> None:
+    """Delete the messages about the audit details that match."""
+    its = sa.exists().where(details.c.chain == _m.chain, details.c.position == _m.position, erased)
+    db.execute(messages.delete().where(its))
+
+
+def _chosen(
+    message_id: str | None, address: str | None, tenant: str | None
+) -> list[sa.ColumnElement[bool]]:
     given = ((_m.id, message_id), (_m.address, address))
-    return [_FAILING, *(column == value for column, value in given if value is not None)]
+    chosen = [column == value for column, value in given if value is not None]
+    theirs = sa.exists().where(_ITS_ENTRY, _e.tenant == (tenant or None))
+    return [_FAILING, *chosen, *([] if tenant is None else [theirs])]
 
 
 def _record(db: sa.Connection, endpoint: Endpoint, result: Result, now: float) -> None:

@@ -80,7 +80,9 @@ def _address(url: object) -> str:
     except ValueError:
         is_valid = False
     if not is_valid or re.search(r"[\x00-\x20\x7f]", str(url).strip()):
-        raise ConfigError("A webhook's url is an http or https URL, such as https://shop.example/x.")
+        raise ConfigError(
+            "A webhook's url is an http or https URL, such as https://shop.example/x."
+        )
     if "@" in parts.netloc:
         raise ConfigError("A webhook's url takes no password. Have it check the signature.")
     return f"{parts.scheme}://{parts.netloc}"
