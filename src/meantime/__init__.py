@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from meantime.runtime.agent import Agent
     from meantime.runtime.conversation import Conversation
     from meantime.runtime.engine import Engine
+    from meantime.runtime.hooks.callbacks import EndedCall
+    from meantime.runtime.hooks.webhook import Webhook
     from meantime.server import create_app
     from meantime.tools.consent import Approval, Confirm
     from meantime.tools.decorator import tool
@@ -34,6 +36,7 @@ __all__ = [
     "Confirm",
     "Context",
     "Conversation",
+    "EndedCall",
     "Engine",
     "Gemini",
     "InvalidArgument",
@@ -44,6 +47,7 @@ __all__ = [
     "Overloaded",
     "Risk",
     "ToolError",
+    "Webhook",
     "create_app",
     "events",
     "tool",
@@ -64,6 +68,8 @@ _HOMES = {
     "runtime.agent": ("Agent",),
     "runtime.conversation": ("Conversation",),
     "runtime.engine": ("Engine",),
+    "runtime.hooks.callbacks": ("EndedCall",),
+    "runtime.hooks.webhook": ("Webhook",),
     "server": ("create_app",),
     "tools.consent": ("Approval", "Confirm"),
     "tools.decorator": ("tool",),

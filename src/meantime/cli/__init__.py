@@ -19,6 +19,7 @@ from meantime.cli.commands.render import render
 from meantime.cli.commands.report import report
 from meantime.cli.commands.scenario import scenario
 from meantime.cli.commands.test import test
+from meantime.cli.commands.webhooks import webhooks
 from meantime.core.errors import ConfigError, ModelError
 from meantime.core.writes.ledger import LedgerDown, Refused
 from meantime.emulator import ScriptError
@@ -44,6 +45,7 @@ app.command()(render)
 app.add_typer(operations.approvals, name="approvals")
 app.add_typer(operations.writes, name="writes")
 app.add_typer(operations.audit, name="audit")
+app.add_typer(webhooks, name="webhooks")
 app.command()(report)
 app.command()(migrate)
 

@@ -21,7 +21,7 @@ TYPES = (CALL_ENDED, APPROVAL_REQUESTED, *WRITE_TYPES.values())
 
 # Names of audit entries.
 ENDED, LOST = "call_ended", "call_lost"
-_UNKNOWN = ("unknown", "overran", "left_to_operator")
+_UNKNOWN = ("unknown", "overran")
 _SETTLED = ("succeeded", "failed", "resolved", *Reason)
 SOURCES = (ENDED, LOST, "requested", "confirmed", *_UNKNOWN, *_SETTLED)
 

@@ -87,12 +87,14 @@ class Runner:
         task.add_done_callback(ended)
         return task
 
-    async def call(self, function: Callable[..., Any], *args: Any, timeout: float) -> Any:
+    async def call(
+        self, function: Callable[..., Any], *args: Any, timeout: float, traced: bool = True
+    ) -> Any:
         """Run a callback. Raises what it raises, or TimeoutError, or Busy."""
         slots = self._slots.setdefault(id(function), _slots_for(function, None))
         await enter([slots], patience=timeout)
         name = getattr(function, "__name__", "callback")
-        ctx = args[0] if args and isinstance(args[0], Context) else None
+        ctx = args[0] if traced and args and isinstance(args[0], Context) else None
         with self.monitor.callback(name, ctx) if ctx else nullcontext():
             task = self.start(self.invoke(function, *args), name, slots=slots, timeout=timeout)
             return await result_within(task, timeout)

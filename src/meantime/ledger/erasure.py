@@ -19,7 +19,9 @@ from meantime.ledger import audit, call_log
 from meantime.ledger.database import Database
 from meantime.ledger.full_text import index
 from meantime.ledger.schema import audit as entries
-from meantime.ledger.schema import conversations, details, operations, passages
+from meantime.ledger.schema import conversations, details, open_calls, operations, passages
+from meantime.ledger.webhooks import calls as held_calls
+from meantime.ledger.webhooks import messages
 
 BATCH = 500
 # A conversation takes hundreds of events with it.
@@ -60,9 +62,10 @@ def erase(database: Database, caller: Caller, operator: str) -> Erasure:
                 "`meantime writes resolve`."
             )
         live = sa.select(conversations.c.id).where(talks, call_log.is_live(database.now(db)))
-        if db.scalar(live.limit(1)):
+        if db.scalar(live.limit(1)) or held_calls.holds(db, subject, database.now(db)):
             # Its node would write it again.
             raise Refused("This caller is in a call. Try again when it has ended.")
+    _forget_lost_calls(database, open_calls.c.subject == subject)
     # Their own entries go last, since a second run needs them to find the rest.
     personal = [details.c.subject.in_(anonymous), details.c.subject == subject]
     settled = writes & _c.settled_at.is_not(None)
@@ -72,6 +75,7 @@ def erase(database: Database, caller: Caller, operator: str) -> Erasure:
 def prune(database: Database, days: int, operator: str) -> Erasure:
     with database.reading() as db:
         before = max(0.0, database.now(db) - days * 86_400)
+    _forget_lost_calls(database, open_calls.c.seen_at < before)
     done = (_c.settled_at < before) & (_c.delivery.is_(None) | ~UNDELIVERED)
     kept = sa.select(_c.id).where(_c.id == entries.c.operation_id).correlate(entries)
     old = (entries.c.at < audit.timestamp(before)) & ~kept.exists()
@@ -88,6 +92,11 @@ def _audited_calls_of(subject: str) -> sa.Select[Any]:
     return calls.where(details.c.subject == subject)
 
 
+def _forget_lost_calls(database: Database, which: Condition) -> None:
+    with database.writing() as db:
+        db.execute(open_calls.delete().where(which))
+
+
 def _forget(
     database: Database,
     writes: Condition,
@@ -101,6 +110,7 @@ def _forget(
         return db.execute(operations.delete().where(which)).rowcount
 
     def delete_details(db: sa.Connection, which: Condition) -> int:
+        messages.forget(db, which)
         return audit.erase(db, which, database.now(db), event, operator)
 
     gone = _in_batches(database, operations, writes, delete_writes, BATCH)

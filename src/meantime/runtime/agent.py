@@ -34,6 +34,8 @@ from meantime.models.gemini.connection import GeminiModel
 from meantime.models.gemini.model import Gemini
 from meantime.runtime.conversation import Conversation
 from meantime.runtime.engine import Engine
+from meantime.runtime.hooks.callbacks import OnEnded, OnEvent
+from meantime.runtime.hooks.webhook import Webhook
 from meantime.runtime.lag import LagMonitor
 from meantime.runtime.recording.recorder import (
     Folder,
@@ -75,6 +77,9 @@ class Agent:
         interpreter: What reads answers, read-backs and claims. See `meantime.language`.
         language: The code of the language that calls begin in, such as `es`, or a function of the
             caller that returns one. A tool may change it with `ctx.set_language`.
+        on_event: `on_event(ctx, event)` gets each call's events, but for audio, in order.
+        on_ended: `on_ended(ctx, call)` gets each call's transcript, writes and statistics.
+        webhooks: Each `Webhook` is sent calls' ends, approval requests and writes' outcomes.
     """
 
     def __init__(
@@ -96,6 +101,9 @@ class Agent:
         record_audio: bool = False,
         interpreter: Interpreter | None = None,
         language: Prompt | None = None,
+        on_event: OnEvent | None = None,
+        on_ended: OnEnded | None = None,
+        webhooks: Iterable[Webhook] = (),
     ) -> None:
         if not isinstance(clips, str | os.PathLike | None):
             raise ConfigError("clips is the path of a folder of WAV files.")
@@ -119,6 +127,9 @@ class Agent:
             policy=policy,
             limits=limits,
             on_undelivered=on_undelivered,
+            on_event=on_event,
+            on_ended=on_ended,
+            webhooks=webhooks,
             consent_words=consent_words,
             interpreter=interpreter,
         )

@@ -13,6 +13,7 @@ from meantime.audio.clips import Clips
 from meantime.core import checks, events
 from meantime.core.caller import Caller
 from meantime.core.calls import Answer, Fact, TransferRequest
+from meantime.core.context import Context
 from meantime.core.errors import ModelError
 from meantime.core.protocols import model_events
 from meantime.core.protocols.model import Capabilities, Connection, Move, Turn
@@ -231,6 +232,9 @@ class Coordinator:
     def stats(self) -> Stats:
         seconds = min(self.clock(), self._ended_at)
         return self.meter.stats(seconds, self._spending.usage, self._spending.dollars)
+
+    def context(self) -> Context:
+        return self._tools.scope.context("")
 
     def operation(self, operation_id: str) -> Operation | None:
         return next((op for op in self._tools.recent_writes() if op.id == operation_id), None)

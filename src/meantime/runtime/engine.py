@@ -27,6 +27,9 @@ from meantime.engine.runner import Runner
 from meantime.engine.scope import Scope
 from meantime.engine.writes.admission import Writes
 from meantime.language import LearnedInterpreter, classifier
+from meantime.runtime.hooks.callbacks import OnEnded, OnEvent
+from meantime.runtime.hooks.settings import Hooks
+from meantime.runtime.hooks.webhook import Webhook
 from meantime.tools.toolbox import Toolbox
 
 
@@ -48,6 +51,9 @@ class Engine:
         consent_words: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
         interpreter: Interpreter | None = None,
         language: str | None = None,
+        on_event: OnEvent | None = None,
+        on_ended: OnEnded | None = None,
+        webhooks: Iterable[Webhook] = (),
     ) -> None:
         if not isinstance(ledger, str | None):
             raise ConfigError("ledger is a URL in a string, such as sqlite:///meantime.db.")
@@ -69,6 +75,7 @@ class Engine:
         self._loaded: Toolbox | None = None
         self._ledger_url = ledger
         self._on_undelivered = on_undelivered
+        self._hooks = Hooks(on_event, on_ended, webhooks)
         self._answer_rules = AnswerRules(consent_words)
         self._interpreter = interpreter or LearnedInterpreter()
         self._observers: list[Watcher] = []
@@ -100,9 +107,14 @@ class Engine:
         async with AsyncExitStack() as stack:
             runner = Runner(monitor or self._open_telemetry(stack))
             has_writes = any(tool.policy.is_write for tool in self._toolbox)
-            opened = None if ledger else await self._open_ledger(stack, has_writes)
-            ledger = opened or (ledger if has_writes else None)
+            is_needed = has_writes or bool(self._hooks.webhooks)
+            opened = None if ledger else await self._open_ledger(stack, is_needed)
+            ledger = opened or (ledger if is_needed else None)
             stack.push_async_callback(runner.close)
+            # Before the writes' drain on the stack, so that the last outcomes are sent too.
+            for watcher in await self._hooks.start(stack, runner, ledger):
+                self._observers.append(watcher)
+                stack.callback(self._observers.remove, watcher)
             if opened:
                 runner.spawn(stranded.report(self._toolbox, opened), "the check of stored writes")
             if ledger:
@@ -133,10 +145,10 @@ class Engine:
         stack.callback(self._observers.remove, telemetry.watch)
         return telemetry
 
-    async def _open_ledger(self, stack: AsyncExitStack, has_writes: bool) -> Ledger | None:
-        """An agent without writes makes no ledger, but sees to one that an earlier release left."""
+    async def _open_ledger(self, stack: AsyncExitStack, is_needed: bool) -> Ledger | None:
+        """An agent that needs no ledger makes none, but sees to one that is there."""
         is_named = self._ledger_url or os.environ.get("MEANTIME_LEDGER")
-        if not (has_writes or is_named or await asyncio.to_thread(Path(DEFAULT_FILE).exists)):
+        if not (is_needed or is_named or await asyncio.to_thread(Path(DEFAULT_FILE).exists)):
             return None
         # SQLAlchemy is slow to import.
         from meantime.ledger.async_store import AsyncStore
@@ -144,9 +156,9 @@ class Engine:
         try:
             ledger = AsyncStore(self._ledger_url)
             stack.push_async_callback(ledger.close)
-            await ledger.open(create=has_writes)
+            await ledger.open(create=is_needed)
         except ConfigError:
-            if has_writes:
+            if is_needed:
                 raise
             return None
         return ledger

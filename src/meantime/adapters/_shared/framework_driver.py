@@ -10,7 +10,6 @@ from typing import Any
 from meantime.adapters._shared import compatibility
 from meantime.adapters._shared.call_futures import CallFutures
 from meantime.adapters._shared.compatibility import Framework
-from meantime.adapters._shared.event_callback import EventCallback, OnEvent
 from meantime.adapters._shared.inferred_cancellations import InferredCancellations
 from meantime.adapters._shared.session_warnings import SessionWarnings
 from meantime.core import checks, events
@@ -23,6 +22,7 @@ from meantime.models.gemini.profiles import Profile
 from meantime.runtime.coordinator import Coordinator
 from meantime.runtime.driver import Driver
 from meantime.runtime.engine import Engine
+from meantime.runtime.hooks.event_callback import EventCallback, OnEvent
 
 log = logging.getLogger("meantime")
 

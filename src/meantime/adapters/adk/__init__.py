@@ -20,7 +20,6 @@ from google.genai import types
 
 from meantime.adapters._shared import compatibility, genai_types
 from meantime.adapters._shared.bridge import Bridge
-from meantime.adapters._shared.event_callback import OnEvent
 from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters._shared.read_ahead import ReadAhead
 from meantime.core import checks
@@ -31,6 +30,7 @@ from meantime.core.text import Json
 from meantime.models.gemini import incoming
 from meantime.models.gemini.model import DEFAULT_MODEL
 from meantime.runtime.engine import Engine
+from meantime.runtime.hooks.event_callback import OnEvent
 
 __all__ = ["Tools", "Toolset"]
 

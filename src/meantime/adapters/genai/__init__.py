@@ -8,13 +8,13 @@ from google.genai.live import AsyncSession
 
 from meantime.adapters._shared import compatibility, genai_types
 from meantime.adapters._shared.bridge import Bridge
-from meantime.adapters._shared.event_callback import OnEvent
 from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters._shared.read_ahead import ReadAhead
 from meantime.core.caller import Caller
 from meantime.core.calls import Answer
 from meantime.models.gemini.model import DEFAULT_MODEL
 from meantime.runtime.engine import Engine
+from meantime.runtime.hooks.event_callback import OnEvent
 
 __all__ = ["Messages", "declarations", "receive"]
 

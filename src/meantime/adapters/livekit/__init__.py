@@ -11,7 +11,6 @@ from livekit.plugins.google import realtime
 
 from meantime.adapters._shared import compatibility
 from meantime.adapters._shared.bridge import Bridge
-from meantime.adapters._shared.event_callback import OnEvent
 from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters.livekit._session import Link
 from meantime.core.caller import Caller
@@ -21,6 +20,7 @@ from meantime.models.gemini.model import DEFAULT_MODEL
 from meantime.models.gemini.parameters import respelled
 from meantime.models.gemini.profiles import Profile
 from meantime.runtime.engine import Engine
+from meantime.runtime.hooks.event_callback import OnEvent
 
 __all__ = ["RealtimeModel", "Tools"]
 

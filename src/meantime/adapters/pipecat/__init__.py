@@ -17,7 +17,6 @@ from pydantic.alias_generators import to_camel
 
 from meantime.adapters._shared import compatibility
 from meantime.adapters._shared.bridge import Bridge
-from meantime.adapters._shared.event_callback import OnEvent
 from meantime.adapters._shared.framework_driver import FrameworkDriver
 from meantime.adapters._shared.inferred_cancellations import CUT_SHORT
 from meantime.adapters.pipecat._playout import Speaker
@@ -28,6 +27,7 @@ from meantime.core.errors import ConfigError
 from meantime.core.protocols import model_events
 from meantime.models.gemini.profiles import Profile
 from meantime.runtime.engine import Engine
+from meantime.runtime.hooks.event_callback import OnEvent
 
 __all__ = ["Tools"]
 

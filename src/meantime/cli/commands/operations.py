@@ -258,7 +258,8 @@ def _print(found: list[Operation], limit: int, output: Format) -> None:
 
 def _request(op: Operation) -> str:
     # Whole, since an approver answers for every argument.
-    return f"{op.tool} {json.dumps(op.arguments, ensure_ascii=False)}"
+    prepared = f", prepared as {json.dumps(op.prepared, ensure_ascii=False)}" if op.prepared else ""
+    return f"{op.tool} {json.dumps(op.arguments, ensure_ascii=False)}{prepared}"
 
 
 def _standing(op: Operation) -> str:

@@ -29,6 +29,12 @@ class Watched(Protocol):
     def stats(self) -> Any:
         """The `Stats` so far. Safe to call from `observe`."""
 
+    def context(self) -> Context:
+        """A new one, for the application's hooks."""
+
+    def operation(self, operation_id: str) -> Operation | None:
+        """One of its recent writes."""
+
 
 class Observer(Protocol):
     def observe(self, event: events.Event) -> None:
