@@ -83,8 +83,8 @@ def sweep(database: Database) -> bool:
     with database.writing() as db:
         database.lock(db, "sweep")
         now = database.now(db)
-        db.execute(turns.delete().where(turns.c.expires_at <= now))
-        db.execute(notes.delete().where(notes.c.expires_at <= now))
+        for table in (turns, notes, schema.telephone_calls):
+            db.execute(table.delete().where(table.c.expires_at <= now))
         figures.sweep(db, now)
         due = db.scalars(sa.select(_c.id).where(_c.words_until <= now).limit(_SWEPT_AT_ONCE)).all()
         if due:

@@ -15,7 +15,7 @@ from meantime.core.caller import Caller
 from meantime.core.writes.identity import subject_of
 from meantime.core.writes.ledger import Refused
 from meantime.core.writes.operation import Delivery
-from meantime.ledger import audit, call_log
+from meantime.ledger import audit, call_log, schema
 from meantime.ledger.database import Database
 from meantime.ledger.full_text import index
 from meantime.ledger.schema import audit as entries
@@ -56,6 +56,7 @@ def erase(database: Database, caller: Caller, operator: str) -> Erasure:
         calls = db.scalars(_audited_calls_of(subject))
         anonymous = [subject_of(Caller(None), call) for call in calls]
         writes = _c.subject.in_([subject, *anonymous])
+        talks |= conversations.c.subject.in_(anonymous)
         if key := db.scalar(sa.select(_c.id).where(writes, _c.settled_at.is_(None)).limit(1)):
             raise Refused(
                 f"Write {key} of this caller is not finished. Settle or cancel it first, with "
@@ -66,6 +67,9 @@ def erase(database: Database, caller: Caller, operator: str) -> Erasure:
             # Its node would write it again.
             raise Refused("This caller is in a call. Try again when it has ended.")
     _forget_lost_calls(database, open_calls.c.subject == subject)
+    with database.writing() as db:
+        for table in (schema.telephone_calls, schema.call_back_refusals):
+            db.execute(table.delete().where(table.c.subject == subject))
     # Their own entries go last, since a second run needs them to find the rest.
     personal = [details.c.subject.in_(anonymous), details.c.subject == subject]
     settled = writes & _c.settled_at.is_not(None)
@@ -106,7 +110,8 @@ def _forget(
     operator: str,
 ) -> Erasure:
     def delete_writes(db: sa.Connection, which: Condition) -> int:
-        db.execute(passages.delete().where(passages.c.source.in_(sa.select(_c.id).where(which))))
+        for write_id in (passages.c.source, schema.call_backs.c.operation_id):
+            db.execute(write_id.table.delete().where(write_id.in_(sa.select(_c.id).where(which))))
         return db.execute(operations.delete().where(which)).rowcount
 
     def delete_details(db: sa.Connection, which: Condition) -> int:

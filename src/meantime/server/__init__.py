@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 from meantime.runtime.agent import Agent
 from meantime.server.auth.authentication import Hook
 from meantime.server.auth.tokens import JWT
+from meantime.server.telephone.call_back.permission import Permission
+from meantime.server.telephone.call_back.settings import CallBack
 from meantime.server.telephone.settings import Twilio
 
 if TYPE_CHECKING:
     from meantime.server.app import App
 
-__all__ = ["JWT", "Twilio", "create_app"]
+__all__ = ["JWT", "CallBack", "Permission", "Twilio", "create_app"]
 
 
 def create_app(

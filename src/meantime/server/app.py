@@ -76,13 +76,18 @@ class App(FastAPI):
             raise ConfigError("telephone takes Twilio(...), from meantime.server.")
         try:
             from meantime.server.telephone.routes import TelephoneRoutes
-            from meantime.server.telephone.twilio import TwilioCarrier
+            from meantime.server.telephone.twilio import TwilioCarrier, TwilioOutbound
         except ModuleNotFoundError as error:
             raise ConfigError(
                 f"Telephone calls need {error.name}: install meantime[phone]."
             ) from None
         carrier = TwilioCarrier(settings._auth_token, settings._shared_keys)
-        TelephoneRoutes(self._service, carrier, settings).add_routes(self.router)
+        outbound = None
+        if settings._call_back and settings._caller_id:
+            account = settings._api_url, settings._account_sid, settings._api_auth
+            outbound = TwilioOutbound(*account, settings._caller_id)
+        self._telephone = TelephoneRoutes(self._service, carrier, outbound, settings)
+        self._telephone.add_routes(self.router)
 
     async def _health(self, request: Request) -> Response:
         return JSONResponse({"status": "ok"})

@@ -4,8 +4,14 @@ import asyncio
 import logging
 import signal
 import threading
-from collections.abc import AsyncIterator, Hashable, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Sequence
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+    suppress,
+)
 from dataclasses import dataclass
 from types import FrameType
 
@@ -57,6 +63,8 @@ class Service:
         self._drain_seconds = (
             0 if drain_seconds == 0 else checks.seconds("drain_seconds", drain_seconds)
         )
+        # Work of the server's own, which runs for as long as its records do.
+        self.background: list[Callable[[], AbstractAsyncContextManager[None]]] = []
         self._starting = asyncio.Lock()
         self._unmanaged = AsyncExitStack()
 
@@ -65,7 +73,7 @@ class Service:
         async with AsyncExitStack() as stack:
             if not self.agent._stack:
                 await stack.enter_async_context(self.agent)
-            await stack.enter_async_context(self.records.running())
+            await self._start_records(stack)
             self.admission.draining = False
             stack.push_async_callback(self.drain, 0)
             stack.enter_context(self._draining_on_sigterm())
@@ -85,6 +93,8 @@ class Service:
         key: Hashable | None,
         *,
         history: Sequence[tuple[str, str]] | None = None,
+        greet: bool = True,
+        language: str | None = None,
     ) -> AsyncIterator[Conversation]:
         """Calls with the same `key` count as one caller's.
 
@@ -93,7 +103,9 @@ class Service:
         with self.admission.place(key):
             try:
                 model = self.answering.model
-                async with self.agent._converse(caller, history, model, greet=not history) as call:
+                async with self.agent._converse(
+                    caller, history, model, greet=greet and not history, language=language
+                ) as call:
                     self.records.continue_from(call.id, history or ())
                     try:
                         yield call
@@ -130,10 +142,14 @@ class Service:
                 if not self.agent._stack:
                     await self._unmanaged.enter_async_context(self.agent)
                 if not self.records.is_running:
-                    await self._unmanaged.enter_async_context(self.records.running())
+                    await self._start_records(self._unmanaged)
             except Exception:
                 log.exception("The agent could not start.")
                 raise Refusal("unavailable", "The agent could not start.") from None
+
+    async def _start_records(self, stack: AsyncExitStack) -> None:
+        for running in (self.records.running, *self.background):
+            await stack.enter_async_context(running())
 
     @contextmanager
     def _draining_on_sigterm(self) -> Iterator[None]:

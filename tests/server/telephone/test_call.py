@@ -248,7 +248,7 @@ async def transferred(site, document=None):
         (line(), "Dial/Number", DESK),
         (line("sip:desk@pbx.example"), "Dial/Sip", "sip:desk@pbx.example"),
         (line("queue:bikes & <parts>"), "Enqueue", "bikes & <parts>"),
-        (line(transfers={}, apology="Sorry."), "Say", "Sorry."),
+        (line(transfers={"other": DESK}, fallback="other"), "Dial/Number", DESK),
     ],
 )
 async def test_a_transfer_goes_only_where_the_application_said(settings, path, text):
@@ -292,7 +292,7 @@ async def test_a_draining_node_leaves_new_calls_to_the_others():
         assert document.findtext("Dial/Number") == DESK
 
 
-async def test_a_call_whose_node_has_died_goes_to_the_fallback():
+async def test_a_call_whose_stream_never_opened_goes_to_the_fallback():
     async with served(telephone=line(fallback="support-desk")) as site:
         document = await twiml(site)
         for _ in range(routes.MAX_HOPS + 1):

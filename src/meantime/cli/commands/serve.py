@@ -33,6 +33,7 @@ from meantime.cli.options import (
 )
 from meantime.cli.running import run_to_exit
 from meantime.core.errors import ConfigError
+from meantime.runtime import importing
 from meantime.runtime.agent import Agent
 from meantime.server import JWT, Twilio, create_app
 from meantime.server.auth.authentication import Hook
@@ -60,6 +61,10 @@ TransferOption = Annotated[
 FallbackOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The transfer that takes calls which the agent cannot."),
+]
+TelephoneOption = Annotated[
+    str | None,
+    typer.Option(metavar="FILE:NAME", help="Your own Twilio(...), for calls back and the rest."),
 ]
 TranscriptOption = Annotated[
     int,
@@ -104,6 +109,7 @@ def dev(
     twilio_url: TwilioUrlOption = None,
     transfer: TransferOption = None,
     fallback: FallbackOption = None,
+    telephone: TelephoneOption = None,
     transcript_days: TranscriptOption = _DEV_TRANSCRIPT_DAYS,
     log_format: LogFormatOption = Format.TEXT,
 ) -> None:
@@ -118,7 +124,7 @@ def dev(
     app = create_app(
         loaded,
         authenticate=lambda connection, token: who,
-        telephone=_telephone(twilio_url, transfer, fallback),
+        telephone=_telephone(telephone, twilio_url, transfer, fallback),
         origins=origin or (),
         max_calls_per_caller=100,
         drain_seconds=0,
@@ -164,6 +170,7 @@ def serve(
     twilio_url: TwilioUrlOption = None,
     transfer: TransferOption = None,
     fallback: FallbackOption = None,
+    telephone: TelephoneOption = None,
     env: Annotated[
         Path | None, typer.Option("--env-file", help="Read variables from this file.")
     ] = None,
@@ -175,7 +182,7 @@ def serve(
     app = create_app(
         loaded,
         authenticate=_hook(authenticate) if authenticate else None,
-        telephone=_telephone(twilio_url, transfer, fallback),
+        telephone=_telephone(telephone, twilio_url, transfer, fallback),
         hosts=allow_host or (),
         origins=origin or (),
         max_calls=max_calls,
@@ -223,7 +230,15 @@ def _hook(name: str) -> JWT | Hook:
     return hook
 
 
-def _telephone(url: str | None, transfers: list[str] | None, fallback: str | None) -> Twilio | None:
+def _telephone(
+    reference: str | None, url: str | None, transfers: list[str] | None, fallback: str | None
+) -> Twilio | None:
+    if reference:
+        if url or transfers or fallback:
+            raise ConfigError("--telephone replaces --twilio-url, --transfer and --fallback.")
+        if not isinstance(line := importing.find(reference, "telephone"), Twilio):
+            raise ConfigError(f"--telephone names a Twilio(...), not a {type(line).__name__}.")
+        return line
     if url is None:
         if transfers or fallback:
             raise ConfigError("--transfer and --fallback need --twilio-url.")

@@ -11,7 +11,7 @@ from meantime.core.caller import Caller
 from meantime.core.writes import transitions
 from meantime.core.writes.identity import subject_of
 from meantime.core.writes.ledger import LedgerDown
-from meantime.core.writes.operation import UNHEARD, Operation, Reason
+from meantime.core.writes.operation import Operation, Reason
 from meantime.engine.writes import write_outcomes
 from meantime.ledger import between_nodes
 from meantime.runtime.conversation import Conversation
@@ -38,7 +38,7 @@ async def call(
     service: Service, caller: Caller, key: Hashable | None, start: Start
 ) -> AsyncIterator[OpenedCall]:
     """All that is looked up is the verified caller's own, whatever ids `start` names."""
-    resumable = caller.id is not None and service.records._resumable
+    resumable = caller.id is not None and service.records.is_resumable
     if not (resumable and start.resume):
         async with service.call(caller, key) as conversation:
             yield OpenedCall(conversation, resumable)
@@ -50,7 +50,7 @@ async def call(
     history, unanswered = open_question.restored(turns or ())
     await _end_if_here(service, caller, start.resume)
     async with service.call(caller, key, history=history) as conversation:
-        owed = [op for op in writes if _is_owed(op) or op.id in start.pending]
+        owed = [op for op in writes if op.is_owed or op.id in start.pending]
         if question := service.records.question(conversation.id):
             question.take_over(unanswered, (op.id for op in owed if op.status == "pending"))
         conversation._coordinator.take_over(owed, unanswered)
@@ -92,10 +92,6 @@ async def _end_if_here(service: Service, caller: Caller, conversation_id: str) -
         if key == conversation_id and subject_of(was, key) == subject_of(caller, ""):
             service.records.cut_off(key)
             await old.close("closed")
-
-
-def _is_owed(op: Operation) -> bool:
-    return not op.is_settled or op.delivery in UNHEARD
 
 
 def _as_event(op: Operation) -> events.WriteChanged:

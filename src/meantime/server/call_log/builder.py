@@ -96,12 +96,13 @@ class CallLogBuilder:
         # Nothing shows that a stranger who comes back is the same one.
         self._turns = dialogue.History() if resumable and watched.caller.id else None
         self.question = open_question.OpenQuestion(waiting_lines)
+        self._is_by_telephone = False
         self._saved_question: str | None = None
         self._turns_changed = True
         self._summarised_at = -math.inf
 
     def observe(self, event: events.Event) -> None:
-        if self._turns:
+        if self._turns or self._is_by_telephone:
             self.question.observe(event)
         if isinstance(event, events.Audio):
             self._play(event)
@@ -135,6 +136,10 @@ class CallLogBuilder:
                     at=0, speaker="caller" if by_caller else "agent", text=text, final=True
                 )
             )
+
+    def use_telephone(self) -> None:
+        """A telephone call saves its own turns, and needs only the open question from here."""
+        self._turns, self._is_by_telephone = None, True
 
     def turns(self, subject: str) -> list[tuple[str, str]] | None:
         """What this subject may go on from."""

@@ -37,7 +37,7 @@ class CallLogWriter:
         self.transcript_days = checks.count("transcript_days", transcript_days, least=0)
         if transcript_days > _MOST_DAYS:
             raise ConfigError(f"transcript_days may be at most {_MOST_DAYS:,}.")
-        self._resumable = checks.flag("resume", resume)
+        self.is_resumable = checks.flag("resume", resume)
         self._agent = agent
         self._unsaved: dict[str, CallLogBuilder] = {}
         self._writer: ThreadedDatabase | None = None
@@ -99,7 +99,7 @@ class CallLogWriter:
         They are in the form that `open_question.restored` reads. None also where nothing had
         been said, or the database does not answer.
         """
-        if caller.id is None or not self._resumable:
+        if caller.id is None or not self.is_resumable:
             return None
         subject = subject_of(caller, conversation_id)
         if record := self._unsaved.get(conversation_id):
@@ -116,6 +116,11 @@ class CallLogWriter:
     def question(self, conversation_id: str) -> OpenQuestion | None:
         record = self._unsaved.get(conversation_id)
         return record.question if record else None
+
+    def by_telephone(self, conversation_id: str) -> OpenQuestion:
+        record = self._unsaved[conversation_id]
+        record.use_telephone()
+        return record.question
 
     def cut_off(self, conversation_id: str) -> None:
         """The line is gone. Unless the conversation had ended, its turns are kept a while."""
@@ -138,7 +143,7 @@ class CallLogWriter:
             watched,
             waiting_lines={line for each in languages for line in tools.waiting_lines(each)},
             words_seconds=self.transcript_days * DAY,
-            resumable=self._resumable,
+            resumable=self.is_resumable,
             now=asyncio.get_running_loop().time(),
         )
         return record

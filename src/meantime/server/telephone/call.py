@@ -7,6 +7,7 @@ from meantime.audio.telephone import RATE, AgentAudioEncoder, CallerAudioDecoder
 from meantime.core import events
 from meantime.runtime.conversation import Conversation
 from meantime.server.admission import RateLimit
+from meantime.server.call_log.open_question import OpenQuestion
 from meantime.server.client_socket import ClientSocket
 from meantime.server.refusals import Refusal
 from meantime.server.telephone.carrier import Carrier, Key, Played, Stopped
@@ -18,16 +19,21 @@ _LAST_MARK_SECONDS = 2.0
 
 class PhoneCall:
     def __init__(
-        self, line: ClientSocket, carrier: Carrier, stream: str, conversation: Conversation
+        self,
+        line: ClientSocket,
+        carrier: Carrier,
+        stream: str,
+        conversation: Conversation,
+        question: OpenQuestion,
     ) -> None:
         self._line, self._carrier, self._stream = line, carrier, stream
-        self._conversation = conversation
+        self._conversation, self._question = conversation, question
         self._decoder, self._encoder = CallerAudioDecoder(), AgentAudioEncoder()
         self._audio = RateLimit("Audio", rate=2 * RATE, burst=30 * RATE)
         self._all_heard = asyncio.Event()
         conversation._coordinator.use_telephone()
         self.caller_left = False
-        self.transfer_to: str | None = None
+        self.transfer: events.Transferred | None = None
         self.end_reason: str | None = None
 
     async def listen(self) -> None:
@@ -39,6 +45,7 @@ class PhoneCall:
                     self._all_heard.set()
                 case Played(mark):
                     self._conversation.played(mark)
+                    self._question.played_mark = mark
                 case Key(digit):
                     with suppress(ValueError):
                         self._conversation.press(digit)
@@ -71,8 +78,8 @@ class PhoneCall:
             case events.ClearPlayback():
                 await self._line.send(self._carrier.clear(self._stream))
                 self._encoder = AgentAudioEncoder()
-            case events.Transferred(to=to):
-                self.transfer_to = to
+            case events.Transferred():
+                self.transfer = event
             case events.Ended(reason=reason):
                 self.end_reason = reason
 

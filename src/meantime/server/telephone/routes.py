@@ -6,80 +6,89 @@ from collections.abc import Hashable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Router
 from starlette.websockets import WebSocket
 
-from meantime.core.caller import Caller
-from meantime.server.client_socket import OPENING_SECONDS, ClientSocket, Disconnected
+from meantime.core import events
+from meantime.server.client_socket import ClientSocket, Disconnected
 from meantime.server.refusals import Refusal
 from meantime.server.service import Service
+from meantime.server.telephone import numbers
 from meantime.server.telephone.call import PhoneCall
-from meantime.server.telephone.carrier import Carrier, Incoming, Started
+from meantime.server.telephone.call_back.routes import CallBackRoutes
+from meantime.server.telephone.carrier import Carrier, Incoming, Outbound, Report, Started
+from meantime.server.telephone.legs import BROKE, FIRST, Leg
+from meantime.server.telephone.resumption import CallSaver
+from meantime.server.telephone.saved_calls import KEPT_SECONDS, TRANSFER_SECONDS, SavedCalls
 from meantime.server.telephone.settings import Twilio
 from meantime.server.telephone.shared_state import SharedState
 from meantime.server.telephone.tickets import Tickets
+from meantime.server.telephone.transfers import TransferRoutes
+from meantime.server.telephone.webhooks import MAX_MESSAGE_BYTES, Webhooks
 
 log = logging.getLogger("meantime")
 
-MAX_MESSAGE_BYTES = 64 * 1024
 # How often the carrier is sent to try another node before the call counts as failed.
 MAX_HOPS = 12
 MAX_RING_HOPS = 3
+MAX_UNOPENED_LEGS = 3
 _OTHERS_MAY = ("draining", "busy")
 _ENDING_KEPT_SECONDS = 60.0
 _COLLECTION_SECONDS = 3.0
-# What stands for a withheld number: ANONYMOUS, RESTRICTED, BLOCKED and UNAVAILABLE on a keypad.
-_WITHHELD = ("+266696687", "+7378742833", "+2562533", "+86282452253")
 
 
 @dataclass(slots=True)
 class _Ending:
-    document: str
+    # None while the call should go on, through whichever node.
+    document: str | None = None
+    # How long the saved call is needed after this leg, and the summary for a colleague.
+    kept_seconds: float = KEPT_SECONDS
+    summary: str | None = None
     collected: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class TelephoneRoutes:
-    def __init__(self, service: Service, carrier: Carrier, settings: Twilio) -> None:
+    def __init__(
+        self, service: Service, carrier: Carrier, outbound: Outbound | None, settings: Twilio
+    ) -> None:
         self._service, self._carrier, self._settings = service, carrier, settings
+        self._outbound = outbound
         self._notes = SharedState(service.records)
         self._tickets = Tickets(settings._auth_token, self._notes)
+        self._saved_calls = SavedCalls(settings._auth_token, self._notes)
+        self._webhooks = Webhooks(carrier, settings, self._tickets)
         self._endings: dict[str, _Ending] = {}
-        self._base = f"{settings._url}/{carrier.name}"
-        self._cannot_take = (
-            carrier.transfer(settings._fallback)
-            if settings._fallback
-            else carrier.hang_up(settings._apology)
-        )
+        self._savers: dict[str, CallSaver] = {}
 
     def add_routes(self, router: Router) -> None:
-        name = self._carrier.name
-        router.add_route(f"/{name}/voice", self._ring, ["GET", "POST"])
+        webhooks, saved_calls = self._webhooks, self._saved_calls
+        webhooks.add(router, "voice", self._ring, or_get=True)
         # One path for both, so that a balancer which hashes paths sends both to one node.
-        router.add_websocket_route(f"/{name}/calls/{{id}}", self._stream)
-        router.add_route(f"/{name}/calls/{{id}}", self._after_stream, ["POST"])
+        router.add_websocket_route(f"/{self._carrier.name}/calls/{{id}}", self._stream)
+        webhooks.add(router, "calls/{id}", self._after_stream)
+        TransferRoutes(webhooks, saved_calls, self._notes).add_routes(router)
+        if (call_back := self._settings._call_back) and self._outbound:
+            routes = CallBackRoutes(self._service, call_back, self._outbound, webhooks, saved_calls)
+            routes.add_routes(router)
 
-    async def _ring(self, request: Request) -> Response:
-        call = await self._verified(request, voice := f"{self._base}/voice")
+    async def _ring(self, request: Request, report: Report) -> str:
+        call = report.call
         try:
             await self._service.check_ready(_key(call))
             await self._service.admission.wait_turn(_key(call), self._service.agent._lag)
         except Refusal as refusal:
-            if refusal.code in _OTHERS_MAY and (hop := self._hop(request, voice, MAX_RING_HOPS)):
+            hop = self._webhooks.hop(request, "voice", MAX_RING_HOPS)
+            if refusal.code in _OTHERS_MAY and hop:
                 return hop
             log.info("Refused a telephone call, %s.", refusal.code)
-            return self._reply(self._cannot_take)
-        url, ticket = f"{self._base}/calls/{call.id}", self._tickets.issue(call.id)
-        stream_url = url.replace("http", "ws", 1)
-        return self._reply(self._carrier.connect(call, ticket, stream_url=stream_url, then_url=url))
+            return self._webhooks.cannot_take(call, FIRST)
+        return self._webhooks.connect(call, FIRST)
 
     async def _stream(self, socket: WebSocket) -> None:
-        client, admission = (
-            ClientSocket(socket, max_message=MAX_MESSAGE_BYTES),
-            self._service.admission,
-        )
+        client = ClientSocket(socket, max_message=MAX_MESSAGE_BYTES)
+        admission = self._service.admission
         try:
             await self._service.check_ready()
         except Refusal:
@@ -88,19 +97,28 @@ class TelephoneRoutes:
         async with AsyncExitStack() as afterwards, client.held():
             with admission.unauthenticated(client.address):
                 started = await self._started(client)
-                await self._tickets.redeem(started.ticket, started.call.id)
-            ending = self._endings[started.call.id] = _Ending(self._cannot_take)
+                leg = await self._tickets.redeem(started.ticket, started.call.id)
+            call, name = started.call, leg.name(started.call.id)
+            ending = self._endings[name] = _Ending()
             afterwards.enter_context(admission.delaying_drain())
-            afterwards.push_async_callback(self._keep, started.call.id, ending)
+            afterwards.push_async_callback(self._keep, name, ending)
+            if broken := self._savers.get(call.id):
+                broken.supersede()
+            saver = self._savers[call.id] = CallSaver(self._service, self._saved_calls, call, leg)
             try:
-                await self._converse(client, started, ending)
+                await self._converse(client, started, leg, saver, ending)
             except Disconnected:
                 ending.collected.set()
                 raise
+            except Exception as error:
+                if not _another_node_may_do(error, leg):
+                    self._cannot_take(call, leg, ending)
+                raise
             finally:
+                if self._savers.get(call.id) is saver:
+                    del self._savers[call.id]
                 # Before the stream closes, since the carrier then asks any node what comes next.
-                if not ending.collected.is_set():
-                    await self._notes.write(f"ending {started.call.id}", ending.document)
+                await self._record(call, leg, saver, ending)
 
     async def _started(self, client: ClientSocket) -> Started:
         async with client.opening():
@@ -110,85 +128,95 @@ class TelephoneRoutes:
             raise Refusal("bad_message", "The stream must begin with its start message.")
         return signal
 
-    async def _converse(self, client: ClientSocket, started: Started, ending: _Ending) -> None:
-        incoming = started.call
-        hints = {"call_sid": incoming.id, "from": incoming.from_, "to": incoming.to}
-        await self._service.check_ready(_key(incoming))
-        async with self._service.call(Caller(None, claims=hints), _key(incoming)) as conversation:
-            call = PhoneCall(client, self._carrier, started.stream, conversation)
-            await client.carry(call.listen(), call.speak())
+    async def _converse(
+        self, client: ClientSocket, started: Started, leg: Leg, saver: CallSaver, ending: _Ending
+    ) -> None:
+        await self._service.check_ready()
+        async with saver.conversation(_key(started.call)) as conversation:
+            call = PhoneCall(client, self._carrier, started.stream, conversation, saver.question)
+            await client.carry(call.listen(), call.speak(), saver.keep_saving())
         if call.caller_left:
+            ending.kept_seconds = 0
+        if call.caller_left or saver.is_superseded:
             ending.collected.set()
-        elif call.transfer_to in self._settings._transfers:
-            ending.document = self._carrier.transfer(self._settings._transfers[call.transfer_to])
-        elif call.transfer_to:
-            log.error("Cannot transfer to %r: it is not among the transfers.", call.transfer_to)
+        elif call.transfer:
+            self._transfer(started.call, leg, call.transfer, ending)
         elif call.end_reason in ("hung_up", "budget"):
-            ending.document = self._carrier.hang_up()
+            ending.document, ending.kept_seconds = self._carrier.hang_up(), 0
+        elif call.end_reason != "shutdown":
+            self._cannot_take(started.call, leg, ending)
 
-    async def _keep(self, call_id: str, ending: _Ending) -> None:
+    def _transfer(
+        self, call: Incoming, leg: Leg, asked: events.Transferred, ending: _Ending
+    ) -> None:
+        webhooks = self._webhooks
+        ending.kept_seconds = TRANSFER_SECONDS
+        ending.summary = asked.summary if asked.brief else None
+        if destination := self._settings._transfers.get(asked.to):
+            ending.document = webhooks.transfer(call, leg, destination, brief=asked.brief)
+            return
+        log.error("Cannot transfer to %r: it is not among the transfers.", asked.to)
+        if webhooks.fallback_for(leg):
+            ending.document = webhooks.cannot_take(call, leg, brief=asked.brief)
+        else:
+            ending.document = webhooks.connect(call, leg.next("failed"))
+
+    def _cannot_take(self, call: Incoming, leg: Leg, ending: _Ending) -> None:
+        ending.document = self._webhooks.cannot_take(call, leg)
+        ending.kept_seconds = TRANSFER_SECONDS if self._webhooks.fallback_for(leg) else 0
+
+    async def _record(self, call: Incoming, leg: Leg, saver: CallSaver, ending: _Ending) -> None:
+        if saver.is_superseded:
+            return
+        work = [
+            saver.save_last(ending.kept_seconds, ending.summary)
+            if ending.kept_seconds
+            else self._saved_calls.forget(call.id, leg.number)
+        ]
+        if ending.document:
+            work.append(self._notes.write(f"ending {leg.name(call.id)}", ending.document))
+        await asyncio.gather(*work)
+
+    async def _keep(self, name: str, ending: _Ending) -> None:
         """A node that is draining must stay up until the carrier has asked what comes next."""
 
         def forget() -> None:
-            if self._endings.get(call_id) is ending:
-                del self._endings[call_id]
+            if self._endings.get(name) is ending:
+                del self._endings[name]
 
         asyncio.get_running_loop().call_later(_ENDING_KEPT_SECONDS, forget)
         with suppress(TimeoutError):
             async with asyncio.timeout(_COLLECTION_SECONDS):
                 await ending.collected.wait()
 
-    async def _after_stream(self, request: Request) -> Response:
-        url = f"{self._base}/calls/{request.path_params['id']}"
-        call = await self._verified(request, url)
-        if ending := self._endings.get(call.id):
+    async def _after_stream(self, request: Request, report: Report) -> str:
+        call, leg = report.call, Leg.of(request.query_params)
+        if ending := self._endings.get(name := leg.name(call.id)):
             ending.collected.set()
-            return self._reply(ending.document)
-        if document := await self._notes.read(f"ending {call.id}"):
-            return self._reply(document)
-        # The ledger is down, or the node that held the stream died, or the stream never opened.
-        if hop := self._hop(request, url, MAX_HOPS):
+        if document := (ending and ending.document) or await self._notes.read(f"ending {name}"):
+            return document
+        if report.ended:
+            await self._saved_calls.forget(call.id, leg.number)
+            return self._carrier.hang_up()
+        # The stream broke or never opened, or the ledger is down.
+        if found := await self._saved_calls.read(call.id):
+            return self._go_on(call, leg, unopened=leg.number - found[0])
+        if not ending and (hop := self._webhooks.hop(request, f"calls/{call.id}", MAX_HOPS)):
             return hop
-        log.warning("No node knew how call %s ended. Did its stream open?", call.id)
-        return self._reply(self._cannot_take)
+        log.warning("No node could go on with call %s. Did its stream open?", call.id)
+        return self._webhooks.cannot_take(call, leg)
 
-    def _hop(self, request: Request, url: str, most: int) -> Response | None:
-        """Has the carrier ask again, so that a balancer can pick another node."""
-        query = request.query_params.get("hops", "")
-        hops = int(query) if query.isdecimal() else 0
-        if hops >= most:
-            return None
-        return self._reply(self._carrier.redirect(f"{url}?hops={hops + 1}"))
-
-    async def _verified(self, request: Request, url: str) -> Incoming:
-        """The signature covers the public URL, which a proxy may have changed on the way."""
-        query = request.scope["query_string"].decode("latin-1")
-        signed_url = f"{url}?{query}" if query else url
-        if call := self._carrier.verified(signed_url, request.headers, await _body(request)):
-            return call
-        log.warning(
-            "Refused a webhook not signed for %r. Check that URL, auth_token and shared_keys.",
-            url,
-        )
-        raise HTTPException(403, "The signature is not valid.")
-
-    def _reply(self, document: str) -> Response:
-        headers = {"Cache-Control": "no-store"}
-        return Response(document, media_type=self._carrier.media_type, headers=headers)
+    def _go_on(self, call: Incoming, leg: Leg, *, unopened: int) -> str:
+        if unopened >= MAX_UNOPENED_LEGS or not (unopened or self._service.records.is_resumable):
+            return self._webhooks.cannot_take(call, leg)
+        log.info("The stream of call %s broke, and the call goes on.", call.id)
+        return self._webhooks.connect(call, leg.next(leg.why if unopened > 0 else BROKE))
 
 
-async def _body(request: Request) -> bytes:
-    body = b""
-    try:
-        async with asyncio.timeout(OPENING_SECONDS):
-            async for chunk in request.stream():
-                if len(body := body + chunk) > MAX_MESSAGE_BYTES:
-                    raise HTTPException(413, "The request is too large for a webhook.")
-    except (TimeoutError, ClientDisconnect):
-        raise HTTPException(408, "The request did not arrive in time.") from None
-    return body
+def _another_node_may_do(error: Exception, leg: Leg) -> bool:
+    code = error.code if isinstance(error, Refusal) else None
+    return code == "too_slow" or (code in _OTHERS_MAY and leg.number > 0)
 
 
 def _key(call: Incoming) -> Hashable | None:
-    known = call.from_.startswith(("+", "sip:", "client:")) and call.from_ not in _WITHHELD
-    return ("number", call.from_) if known else None
+    return ("number", call.from_) if numbers.is_known(call.from_) else None

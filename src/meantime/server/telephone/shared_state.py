@@ -20,17 +20,20 @@ class SharedState:
 
     async def is_first(self, key: str) -> bool:
         """True for one node only, or for any while the ledger is down."""
-        return await self._ask(lambda db: write_note(db, key, "", replace=False)) is not False
+        return await self.ask(lambda db: write_note(db, key, "", replace=False)) is not False
 
     async def write(self, key: str, text: str) -> None:
-        await self._ask(lambda db: write_note(db, key, text, replace=True))
+        await self.ask(lambda db: write_note(db, key, text, replace=True))
 
     async def read(self, key: str) -> str | None:
-        return await self._ask(lambda db: read_note(db, key))
+        return await self.ask(lambda db: read_note(db, key))
 
-    async def _ask(self, work: Callable[[Database], T]) -> T | None:
+    async def ask(
+        self, work: Callable[[Database], T], *, patience: float = _PATIENCE_SECONDS
+    ) -> T | None:
+        """None also if the ledger gives no answer in time."""
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with asyncio.timeout(patience):
                 return await self._records.reader.call(work)
         except (LedgerDown, TimeoutError):
             return None

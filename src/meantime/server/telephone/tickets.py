@@ -7,6 +7,7 @@ import time
 import jwt
 
 from meantime.server.refusals import Refusal
+from meantime.server.telephone.legs import FIRST, Leg
 from meantime.server.telephone.shared_state import SharedState
 
 TICKET_SECONDS = 60
@@ -19,12 +20,12 @@ class Tickets:
         # Oldest first, each with its expiry. Only the carrier can make this grow.
         self._used: dict[str, int] = {}
 
-    def issue(self, call_id: str) -> str:
+    def issue(self, call_id: str, leg: Leg = FIRST) -> str:
         expiry = int(time.time()) + TICKET_SECONDS
         claims = {"sub": call_id, "exp": expiry, "jti": secrets.token_urlsafe(12)}
-        return jwt.encode(claims, self._key, "HS256")
+        return jwt.encode(claims | {"leg": leg.fields()}, self._key, "HS256")
 
-    async def redeem(self, ticket: str, call_id: str) -> None:
+    async def redeem(self, ticket: str, call_id: str) -> Leg:
         try:
             claims = jwt.decode(ticket, self._key, ["HS256"], subject=call_id)
         except (jwt.PyJWTError, ValueError, RecursionError):
@@ -37,3 +38,4 @@ class Tickets:
         self._used[claims["jti"]] = claims["exp"]
         if not await self._notes.is_first(f"ticket {claims['jti']}"):
             raise used
+        return Leg.of(claims.get("leg", {}))

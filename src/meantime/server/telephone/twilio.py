@@ -1,20 +1,56 @@
-"""Twilio's formats: signed webhooks, TwiML and the messages of Media Streams."""
+"""Twilio's formats: signed webhooks, TwiML, the messages of Media Streams, and dialling."""
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
+import httpx
 import msgspec
 from starlette.datastructures import Headers, QueryParams
 from twilio import request_validator  # type: ignore[import-untyped]
 from twilio.twiml.voice_response import VoiceResponse  # type: ignore[import-untyped]
 
+from meantime.core.text import sendable, shortened
 from meantime.server.refusals import Refusal
-from meantime.server.telephone.carrier import Incoming, Key, Played, Signal, Started, Stopped
+from meantime.server.telephone.carrier import (
+    Incoming,
+    Key,
+    NotDialled,
+    Played,
+    Question,
+    Reached,
+    Report,
+    Signal,
+    Started,
+    Stopped,
+    Transfer,
+)
 
 # A parameter's name and value must together be under 500 characters.
 _MAX_PARAMETER = 200
 # Twilio sends about thirty, and its validator's time grows with the square of their number.
 _MAX_FIELDS = 200
+# The most that any of Twilio's voices takes in one <Say>.
+_MAX_SAID = 3000
+_RING_SECONDS = 30
+_KEY_SECONDS = 5
+_REQUEST_SECONDS = 15.0
+_LOCALES = {"en": "en-US", "es": "es-ES", "fr": "fr-FR", "de": "de-DE", "pt": "pt-BR"}
+_ENDINGS: dict[str, Reached] = {
+    "completed": "connected",
+    "answered": "connected",
+    "busy": "busy",
+    "no-answer": "no_answer",
+    "canceled": "no_answer",
+    "failed": "failed",
+}
+# After any other result, somebody has taken the call from the queue, or the caller has gone.
+_QUEUE_FAILURES: dict[str, Reached] = {
+    "queue-full": "busy",
+    "leave": "no_answer",
+    "error": "failed",
+    "system-error": "failed",
+}
 
 
 class _Format(msgspec.Struct, rename="camel"):
@@ -62,7 +98,7 @@ class TwilioCarrier:
         self._by_token = request_validator.RequestValidator(auth_token)
         self._by_shared_key = [request_validator.RequestValidator(key) for key in shared_keys]
 
-    def verified(self, url: str, headers: Headers, body: bytes) -> Incoming | None:
+    def verified(self, url: str, headers: Headers, body: bytes) -> Report | None:
         if body.count(b"&") >= _MAX_FIELDS:
             return None
         form = QueryParams(body)
@@ -72,7 +108,12 @@ class TwilioCarrier:
         fields = form or QueryParams(url.partition("?")[2])
         if not re.fullmatch(r"\w{1,64}", sid := fields.get("CallSid", ""), re.ASCII):
             return None
-        return Incoming(sid, fields.get("From", ""), fields.get("To", ""))
+        return Report(
+            call=Incoming(sid, fields.get("From", ""), fields.get("To", "")),
+            ended=_ENDINGS.get(fields.get("CallStatus", "")),
+            transfer=_transfer_result(fields),
+            key=fields.get("Digits", ""),
+        )
 
     def _is_signed(self, url: str, form: QueryParams, headers: Headers) -> bool:
         signature = headers.get("x-twilio-signature", "")
@@ -98,20 +139,42 @@ class TwilioCarrier:
         response.redirect(url, method="POST")
         return str(response)
 
-    def transfer(self, destination: str) -> str:
-        response = VoiceResponse()
-        if destination.startswith("queue:"):
-            response.enqueue(destination.removeprefix("queue:"))
-        elif destination.startswith("+"):
-            response.dial().number(destination)
-        else:
-            response.dial().sip(destination)
+    def transfer(self, transfer: Transfer) -> str:
+        response, to = VoiceResponse(), transfer.destination
+        if to.startswith("queue:"):
+            response.enqueue(to.removeprefix("queue:"), action=transfer.then_url)
+            return str(response)
+        dial = response.dial(
+            action=transfer.then_url,
+            caller_id=transfer.caller_id,
+            timeout=_RING_SECONDS,
+            # The caller goes on hearing the ringing while the colleague is briefed.
+            answer_on_bridge=True,
+        )
+        (dial.number if to.startswith("+") else dial.sip)(to, url=transfer.briefing_url)
         return str(response)
 
-    def hang_up(self, words: str | None = None) -> str:
+    def ask(self, question: Question) -> str:
+        response = VoiceResponse()
+        for lines in ((question.words, question.prompt), (question.prompt,)):
+            gather = response.gather(
+                action=question.then_url, num_digits=1, timeout=_KEY_SECONDS, finish_on_key=""
+            )
+            for line in lines:
+                _say(gather, line, question.language)
+        if question.last_words:
+            _say(response, question.last_words, question.language)
+        # At the end of a briefing's document, Twilio would put the caller through.
+        response.hangup()
+        return str(response)
+
+    def join(self) -> str:
+        return str(VoiceResponse())
+
+    def hang_up(self, words: str | None = None, language: str | None = None) -> str:
         response = VoiceResponse()
         if words:
-            response.say(words)
+            _say(response, words, language)
         response.hangup()
         return str(response)
 
@@ -141,6 +204,57 @@ class TwilioCarrier:
 
     def clear(self, stream: str) -> str:
         return _encode("clear", stream)
+
+
+class TwilioOutbound:
+    """Twilio takes no idempotency key for a call, so nothing here tries twice."""
+
+    def __init__(self, api_url: str, account: str, auth: tuple[str, str], caller_id: str) -> None:
+        self._url = f"{api_url}/2010-04-01/Accounts/{account}/Calls.json"
+        self._auth, self._caller_id = auth, caller_id
+        # Slow to load, so not while calls are being carried.
+        self._tls = httpx.create_ssl_context()
+
+    async def dial(self, to: str, *, answered_url: str, ended_url: str) -> None:
+        form = {
+            "To": to,
+            "From": self._caller_id,
+            "Url": answered_url,
+            # A second request may reach another node.
+            "FallbackUrl": answered_url,
+            "StatusCallback": ended_url,
+            "Timeout": str(_RING_SECONDS),
+        }
+        try:
+            async with httpx.AsyncClient(verify=self._tls, timeout=_REQUEST_SECONDS) as client:
+                response = await client.post(self._url, data=form, auth=self._auth)
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            raise NotDialled(f"Twilio could not be reached: {error!r}") from None
+        if response.is_client_error:
+            raise NotDialled(f"Twilio answered {response.status_code}{_error_code(response)}")
+        response.raise_for_status()
+
+
+def _error_code(response: httpx.Response) -> str:
+    """Twilio's message is left out, since it may quote the caller's number."""
+    with suppress(ValueError, KeyError, TypeError):
+        return f", error {int(response.json()['code'])}"
+    return ""
+
+
+def _transfer_result(fields: QueryParams) -> Reached | None:
+    if queued := fields.get("QueueResult"):
+        return _QUEUE_FAILURES.get(queued, "connected")
+    result = _ENDINGS.get(fields.get("DialCallStatus", ""))
+    # A briefing that voicemail took, or that a colleague declined, is `completed` too.
+    was_apart = fields.get("DialBridged", "").lower() == "false"
+    return "not_connected" if result == "connected" and was_apart else result
+
+
+def _say(parent: VoiceResponse, words: str, language: str | None) -> None:
+    # XML cannot hold a control character or these two, even escaped.
+    text = re.sub("[\ufffe\uffff]", " ", sendable(shortened(words, _MAX_SAID)))
+    parent.say(text, language=_LOCALES.get(language or ""))
 
 
 def _started(start: _Start) -> Started:

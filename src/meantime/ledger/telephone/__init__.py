@@ -1,0 +1,1 @@
+"""What the ledger keeps for the telephone: calls in progress, and calls back."""

@@ -1,0 +1,1 @@
+"""Ringing a caller to tell them an outcome that they missed."""

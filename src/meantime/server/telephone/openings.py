@@ -1,0 +1,40 @@
+"""What the model is told, in place of the greeting, when a leg is not the start of a call."""
+
+from meantime.dialogue import notices
+from meantime.server.telephone.legs import BROKE, CALL_BACK, Leg
+from meantime.server.telephone.saved_calls import SavedCall
+
+_RUNG = (
+    "You have rung a customer because there is news about an earlier request. They have been told "
+    "who is calling, and that the call is automated. Whoever answered may be somebody else, so "
+    "say that you must first check who they are, and do that with your tools. You do not know the "
+    "news, and must not guess it: a notice will bring it once the check has passed."
+)
+_BROKE = (
+    "The line broke for a moment, and the caller is still there. Without a greeting, say so in a "
+    "few words and go on. If a change was waiting for their confirmation, call its tool again."
+)
+_RETURNED = (
+    "The transfer did not go through, and the caller is back with you. Without a greeting, tell "
+    "them so, and offer to help them yourself. Transfer them again only if they ask."
+)
+_FORGOTTEN = " What was said earlier is lost, so check again who they are and what they need."
+_REASONS = {
+    "busy": "The line was busy.",
+    "no_answer": "Nobody answered.",
+    "not_connected": "Nobody was free to take the call.",
+}
+
+
+def notice(leg: Leg, saved: SavedCall | None) -> str | None:
+    """None where the caller has yet to be greeted."""
+    awaits_check = saved and saved.rung and saved.caller_id is None
+    if leg.why == CALL_BACK or (leg.why == BROKE and awaits_check):
+        return notices.notice("call_back", _RUNG)
+    if not leg.number or (leg.fell_back and not saved):
+        return None
+    lost = "" if saved else _FORGOTTEN
+    if leg.why == BROKE:
+        return notices.notice("resume", _BROKE + lost)
+    reason = _REASONS.get(leg.why, "The call could not be put through.")
+    return notices.notice("transfer_failed", _RETURNED + lost, reason=reason)
