@@ -118,7 +118,7 @@ def content(**fields):
     return {"serverContent": fields}
 
 
-def speech(seconds, words=""):
-    data = base64.b64encode(b"\x01\x10" * int(24_000 * seconds)).decode()
+def speech(seconds, words="", *, sample=0x1001):
+    data = base64.b64encode(sample.to_bytes(2, "little") * int(24_000 * seconds)).decode()
     parts = [{"inlineData": {"mimeType": "audio/pcm;rate=24000", "data": data}}]
     return content(modelTurn={"parts": parts}, outputTranscription={"text": words})

@@ -92,8 +92,8 @@ def _line(event: events.Event) -> tuple[str, str] | None:
             return "", f"the language is now {language}"
         case events.ReplyFailed(reason=reason):
             return "", f"the model's reply failed: {reason}"
-        case events.FailedOver(model=model, position=position, reason=reason):
-            return "", f"moved to model {position} ({model}). {reason}"
+        case events.FailedOver(model=model, number=number, reason=reason):
+            return "", f"moved to model {number} ({model}). {reason}"
         case events.Reconnected(resumed=resumed, seconds=seconds, reason=reason):
             return (
                 "",

@@ -205,12 +205,12 @@ class Reconnected(Event):
 class FailedOver(Event):
     """The call has moved from the `previous` model, which failed for `reason`, to `model`.
 
-    `position` is the new model's place in the agent's list, from 1.
+    `number` is the new model's place in the agent's list, from 1.
     """
 
     model: str
     previous: str
-    position: int
+    number: int
     reason: str
 
 

@@ -58,7 +58,7 @@ class Health:
 
 @dataclass(eq=False, slots=True)
 class _Choice:
-    position: int
+    number: int
     model: Model
     health: Health
     # When this call turned to it.
@@ -67,7 +67,7 @@ class _Choice:
     is_ruled_out: bool = False
 
     def __str__(self) -> str:
-        return f"Model {self.position} ({self.model.name})"
+        return f"Model {self.number} ({self.model.name})"
 
 
 class Failover:
@@ -202,6 +202,6 @@ class Failover:
     def _take_up(self, choice: _Choice, reason: str) -> None:
         self.move = None
         if choice is not self._current:
-            self.move = Move(previous=self.name, position=choice.position, reason=reason)
+            self.move = Move(previous=self.name, number=choice.number, reason=reason)
             self._drops.clear()
         self._current, self._trouble, self._is_leaving = choice, "", False

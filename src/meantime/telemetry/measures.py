@@ -69,7 +69,7 @@ class Measures:
                 self._model = {names.MODEL: bounded("models", event.model)}
                 labels = {
                     names.PREVIOUS_MODEL: bounded("models", event.previous),
-                    names.POSITION: str(event.position),
+                    names.MODEL_NUMBER: str(event.number),
                 }
                 instruments.FAILOVERS.record(1, self._model | labels)
             case events.Reconnected():

@@ -146,7 +146,10 @@ class Spans:
                 self._note("reply_failed", {names.ERROR: event.reason})
             case events.FailedOver():
                 self._model = {names.MODEL: event.model}
-                moved = {names.PREVIOUS_MODEL: event.previous, names.POSITION: str(event.position)}
+                moved = {
+                    names.PREVIOUS_MODEL: event.previous,
+                    names.MODEL_NUMBER: str(event.number),
+                }
                 self._whole.add_event("meantime.failed_over", self._model | moved)
             case events.Reconnected():
                 self._whole.add_event("meantime.reconnected", {names.RESUMED: event.resumed})

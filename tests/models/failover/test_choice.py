@@ -31,7 +31,7 @@ async def test_a_refused_first_dial_goes_to_the_next_model(status):
             assert now() - began < 1
             await line.until(events.Idle)
     connected, moved = line.events[:2]
-    assert (connected.model, moved.model, moved.position) == (V3_1, V3_1, 2)
+    assert (connected.model, moved.model, moved.number) == (V3_1, V3_1, 2)
     assert moved.previous == "gemini-3.8-live" and f"HTTP {status}" in moved.reason
     assert line.said("agent") == ["Welcome."] and not line.of(events.Reconnected)
 
@@ -58,7 +58,7 @@ async def test_exhausted_quota_moves_the_call_at_once():
         await line.model.close(*QUOTA)
         await models.follow(line)
         moved, back = line.events[-3:-1]
-        assert (moved.position, back.resumed) == (2, False) and "quota" in moved.reason
+        assert (moved.number, back.resumed) == (2, False) and "quota" in moved.reason
         assert back.seconds < 0.5
 
 
@@ -241,4 +241,4 @@ async def test_one_conversation_may_have_a_list_of_its_own():
         take_down(models.emulators[1])
         async with models.agent.converse(CUSTOMER, model=(second, first)) as conversation:
             await anext(conversation)
-            assert (await anext(conversation)).position == 2
+            assert (await anext(conversation)).number == 2

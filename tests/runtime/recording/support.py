@@ -1,9 +1,13 @@
 import asyncio
+import wave
+from array import array
 from contextlib import asynccontextmanager
+from itertools import groupby
 from pathlib import Path
 
 from meantime import events
 from meantime.emulator import Script
+from meantime.runtime.recording.export import export
 from tests.harness import call
 from tests.runtime.recording import shop
 
@@ -53,3 +57,31 @@ async def incident(line):
     await speaking(line)
     await say(line, "Too late. Refund 20 dollars.")
     await say(line, "Yes.")
+
+
+def level(value, samples):
+    return value.to_bytes(2, "little") * samples
+
+
+def exported(**options):
+    """The left and right channels of the one recording."""
+    Path("out.wav").unlink(missing_ok=True)
+    export(recording(), Path("out.wav"), **options)
+    with wave.open("out.wav") as file:
+        frames = array("h", file.readframes(file.getnframes()))
+    return frames[0::2], frames[1::2]
+
+
+def sounds(track, rate=24_000):
+    """Each stretch of sound: its middle sample, and its start and end to a tenth of a second."""
+    step = rate // 50
+    found = []
+    for is_sound, starts in groupby(
+        range(0, len(track), step), lambda at: any(track[at : at + step])
+    ):
+        first, *rest = starts
+        last = rest[-1] + step if rest else first + step
+        if is_sound and last - first > 2 * step:
+            middle = track[(first + last) // 2]
+            found.append((round(middle, -2), round(first / rate, 1), round(last / rate, 1)))
+    return found

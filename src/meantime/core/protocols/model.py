@@ -147,7 +147,7 @@ class Move:
 
     previous: str
     # Of the new model, from 1.
-    position: int
+    number: int
     reason: str
 
 

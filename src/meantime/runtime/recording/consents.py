@@ -15,7 +15,7 @@ class Consent:
     asked_at: float
     # When the answer was taken or the proposal ended, unless the recording ended first.
     closed_at: float | None = None
-    # The rest is None where there was no answer, and in the first release's recordings.
+    # The rest is None where there was no answer.
     accepted: bool | None = None
     by: str | None = None
     read_back_began: float | None = None
@@ -31,13 +31,14 @@ class Consents:
         if entry.kind == "answered" and consent:
             consent.closed_at, consent.accepted, consent.by = entry.at, entry.accept, entry.by
             consent.read_back_began = entry.read_back_began
+        elif entry.kind == "asked":
+            self._tools[entry.operation] = entry.tool
+            # One that comes back to the caller may be settled by what they said before.
+            asked_at = consent.asked_at if consent else entry.at
+            self._asked[entry.operation] = Consent(entry.operation, entry.tool, asked_at)
         elif entry.kind == "write":
             self._tools[entry.operation] = entry.tool
-            if entry.status == "needs_confirmation":
-                # One that comes back to the caller may be settled by what they said before.
-                asked_at = consent.asked_at if consent else entry.at
-                self._asked[entry.operation] = Consent(entry.operation, entry.tool, asked_at)
-            elif consent and consent.closed_at is None:
+            if consent and consent.closed_at is None and entry.status != "needs_confirmation":
                 consent.closed_at = entry.at
 
     def find(self, beginning: str) -> Consent:

@@ -55,6 +55,11 @@ def export(recording: Path, out: Path, *, write: str | None = None) -> Export:
         header = read_header(recording, file)
         if not header.audio:
             raise ConfigError(f"{recording} has no audio. Record with Agent(record_audio=True).")
+        if write is not None and not header.tracks:
+            raise ConfigError(
+                f"{recording} is from before meantime noted what was played, so it cannot show "
+                "what a caller agreed to. Export it whole, without --write."
+            )
         try:
             out.parent.mkdir(parents=True, exist_ok=True)
             # Beside the output, since the system's own folder may be small or in memory.

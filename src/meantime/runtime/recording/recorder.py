@@ -85,7 +85,7 @@ class _Notes:
             case events.ClearPlayback():
                 self._file.cleared()
             case events.FailedOver():
-                note("failed_over", model=event.model, position=event.position, reason=event.reason)
+                note("failed_over", model=event.model, number=event.number, reason=event.reason)
             case events.Noted(kind="typing"):
                 self._typing = event.details["text"]
             case events.Noted():
@@ -98,6 +98,8 @@ class _Notes:
                 note("typed" if typed else "spoke", text=text)
             case events.Transcript(final=True, text=text, interrupted=interrupted):
                 note("heard", text=text, interrupted=interrupted)
+            case events.ConfirmationRequested():
+                note("asked", operation=event.operation_id, tool=event.tool)
             case events.WriteChanged():
                 op = self._coordinator.operation(event.operation_id)
                 note(

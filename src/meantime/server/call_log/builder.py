@@ -53,7 +53,7 @@ _FIELDS: dict[type[events.Event], tuple[str, str]] = {
     events.Grounded: ("", "queries"),
     events.Reconnected: ("resumed seconds reason", ""),
     # Without its `position`, which here is an event's place in the log.
-    events.FailedOver: ("model previous reason", ""),
+    events.FailedOver: ("model previous number reason", ""),
     events.Transferred: ("to", "summary"),
     events.Idle: ("", ""),
     events.Ended: ("reason", ""),
