@@ -1,10 +1,10 @@
-"""A local WebSocket server that speaks the Gemini Live protocol.
+"""A local WebSocket server that speaks the Gemini Live and OpenAI Realtime protocols.
 
-It is a hypothesis about the service, held to recorded sessions and to Google's SDK. It shares no
-code with meantime's client, so that one mistake cannot hide on both ends of the socket.
+It is a hypothesis about each service, held to recorded sessions and to its maker's SDK. It shares
+no code with meantime's clients, so that one mistake cannot hide on both ends of the socket.
 
-`wire`, `refusals`, `protocol`, `turns`, `handles` and `lifetime` are the rules: they do no I/O and
-are told the time. `brain` chooses what to say and call, and `conversations` keeps it for a resume.
+`live` and `realtime` hold each protocol's rules, which do no I/O and are told the time.
+A brain chooses what to say and call, and `conversations` keeps it for a resume.
 `session` and `server` own the sockets and the clock. `speech` and `chat` put real models in
 place of the tone and the script, and `jobs` is how the rules wait for them.
 """

@@ -80,11 +80,24 @@ class Quirks:
     audio_after_content_closes: bool = False
     """Close with 1007 on realtime audio that follows a turn sent as `clientContent`."""
 
+    transcript_seconds: float = 1.0
+    """Realtime: how long after the caller stops their transcript comes. A reply begins at 0.5."""
+
+    transcripts_fail: bool = False
+    """Realtime: the transcriber fails on all of the caller's speech."""
+
+    refusal_seconds: float = 0.85
+    """Realtime: how long after a response ends the requests that it blocked are refused."""
+
+    cut_call_status: Literal["incomplete", "completed"] = "incomplete"
+    """Realtime: the status of a call in a response that was cancelled."""
+
     def __post_init__(self) -> None:
         for name in ("idle_close_seconds", "connection_seconds"):
             seconds = getattr(self, name)
             if seconds is not None and not 0 < seconds < math.inf:
                 raise ValueError(f"{name} must be above zero, not {seconds}")
-        for name in ("go_away_seconds", "pong_delay", "empty_replies"):
+        delays = ("go_away_seconds", "pong_delay", "transcript_seconds", "refusal_seconds")
+        for name in (*delays, "empty_replies"):
             if not 0 <= getattr(self, name) < math.inf:
                 raise ValueError(f"{name} must be zero or more, not {getattr(self, name)}")

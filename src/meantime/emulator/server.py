@@ -19,8 +19,10 @@ from meantime.emulator.chat.brain import ChatBrain
 from meantime.emulator.conversations import Conversations
 from meantime.emulator.live.pongs import SlowPongs
 from meantime.emulator.live.profiles import endpoint_at
+from meantime.emulator.live.session import LiveSession
 from meantime.emulator.live.socket import Link
 from meantime.emulator.quirks import Quirks
+from meantime.emulator.realtime.session import RealtimeSession, is_realtime
 from meantime.emulator.scripted.script import Script
 from meantime.emulator.session import Session
 from meantime.emulator.settings import Settings
@@ -41,7 +43,10 @@ _socket_logger.setLevel(logging.WARNING)
 
 
 class Emulator:
-    """A Live server. With a script it answers by itself; without, a test drives each session."""
+    """A Gemini Live and OpenAI Realtime server. The path that a client dials chooses which.
+
+    With a script it answers by itself; without, a test drives each session.
+    """
 
     def __init__(
         self,
@@ -131,8 +136,8 @@ class Emulator:
         self._backlog.close("The emulator has stopped.")
 
     def _admit(self, socket: ServerConnection, request: Request) -> Response | None:
-        if endpoint_at(request.path) is None:
-            return socket.respond(HTTPStatus.NOT_FOUND, "This is not a Live API path.\n")
+        if endpoint_at(request.path) is None and not is_realtime(request.path):
+            return socket.respond(HTTPStatus.NOT_FOUND, "This is not a Live or Realtime path.\n")
         most = MAX_CONNECTIONS_WITH_SPEECH if self._settings.speech else MAX_CONNECTIONS
         if self._refusals:
             status = self._refusals.popleft()
@@ -148,12 +153,12 @@ class Emulator:
 
     async def _serve(self, socket: ServerConnection) -> None:
         request = socket.request
-        endpoint = request and endpoint_at(request.path)
-        assert request and endpoint, "_admit lets no other request through"
+        assert request
         # Looking up a repeated header would raise, so the last one wins.
         headers = Headers({name.lower(): value for name, value in request.headers.raw_items()})
         link = Link(socket)
-        session = Session(link, request.path, headers, endpoint, self._settings, self._backlog.add)
+        kind = RealtimeSession if is_realtime(request.path) else LiveSession
+        session = kind(link, request.path, headers, self._settings, self._backlog.add)
         pongs = SlowPongs(socket, self.quirks.pong_delay)
         self._links.add(link)
         try:

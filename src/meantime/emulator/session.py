@@ -3,24 +3,45 @@
 import asyncio
 import logging
 import math
-import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
 from meantime.emulator.acts import Call, Reply
 from meantime.emulator.buffers import Inbox, Log
 from meantime.emulator.jobs import Jobs
-from meantime.emulator.live import refusals, wire
-from meantime.emulator.live.profiles import Endpoint, profile_for
-from meantime.emulator.live.protocol import Protocol
 from meantime.emulator.live.socket import Link
-from meantime.emulator.live.wire import Message, Refusal
+from meantime.emulator.live.wire import INTERNAL, Message, Refusal
 from meantime.emulator.settings import Settings
 
 logger = logging.getLogger("meantime.emulator")
+
+
+class Rules(Protocol):
+    """One protocol's. After any input, `advance` is called, and again at `deadline`."""
+
+    ready: bool
+
+    @property
+    def deadline(self) -> float | None: ...
+
+    def advance(self, now: float) -> None: ...
+
+    def new_call_id(self, name: str) -> str: ...
+
+    def direct(self, reply: Reply, done: Callable[[], None]) -> None: ...
+
+    def cancel(self, ids: Sequence[str]) -> None: ...
+
+    def caller_starts(self) -> None: ...
+
+    def caller_stops(self, text: str | None) -> None: ...
+
+    def go_away(self, seconds: float, now: float) -> None: ...
+
+    def disconnect(self) -> None: ...
 
 
 class Session:
@@ -31,7 +52,6 @@ class Session:
         link: Link,
         path: str,
         headers: Mapping[str, str],
-        endpoint: Endpoint,
         settings: Settings,
         on_accepted: Callable[["Session"], None],
     ) -> None:
@@ -40,11 +60,10 @@ class Session:
         self.setup: Message = {}
         self.resumed = False
         self._link = link
-        self._endpoint = endpoint
         self._settings = settings
         self._on_accepted: Callable[[Session], None] | None = on_accepted
         self._loop = asyncio.get_running_loop()
-        self._protocol: Protocol | None = None
+        self._protocol: Rules | None = None
         self._jobs = Jobs(self._on_job)
         self._timer: asyncio.Handle | None = None
         # For no delay, uvloop returns a plain handle, which does not know when it is due.
@@ -89,20 +108,23 @@ class Session:
 
     async def call(self, name: str, args: Message | None = None, *, id: str | None = None) -> str:
         """Call a tool once the floor is free, and return the call's id."""
-        id = self._rules().calls.new_id(name) if id is None else id
+        id = self._rules().new_call_id(name) if id is None else id
         await self._perform(Reply(calls=(Call(name, _as_json(args), id),)))
         return id
 
     async def call_many(self, calls: Iterable[tuple[str, Message | None]]) -> list[str]:
         """Call several tools in one message."""
-        new_id = self._rules().calls.new_id
+        new_id = self._rules().new_call_id
         batch = tuple(Call(name, _as_json(args), new_id(name)) for name, args in calls)
         await self._perform(Reply(calls=batch))
         return [str(call.id) for call in batch]
 
     async def cancel(self, *ids: str) -> None:
-        """Cancel any ids. A turn that was waiting only for these ends as interrupted."""
-        await self._act(lambda rules: rules.turns.cancel(ids))
+        """Cancel any ids. A turn that was waiting only for these ends as interrupted.
+
+        Realtime cannot cancel a call, so there it does nothing.
+        """
+        await self._act(lambda rules: rules.cancel(ids))
 
     async def caller_starts(self) -> None:
         await self._act(lambda rules: rules.caller_starts())
@@ -125,10 +147,13 @@ class Session:
         await self._link.flush()
 
     async def go_away(self, seconds: float) -> None:
-        """Send `goAway` and return. The connection closes with 1008 once the time is up."""
+        """Send `goAway` and return. The connection closes with 1008 once the time is up.
+
+        Realtime gives no warning, and closes with 1001.
+        """
         if not 0 <= seconds < math.inf:
             raise ValueError(f"seconds must be zero or more, not {seconds}")
-        await self._act(lambda rules: rules.lifetime.go_away(seconds, self._loop.time()))
+        await self._act(lambda rules: rules.go_away(seconds, self._loop.time()))
 
     async def close(self, code: int = 1000, reason: str = "") -> None:
         self._link.close(code, reason)
@@ -146,6 +171,8 @@ class Session:
         writer = asyncio.create_task(self._link.write(), name="emulator-writer")
         outcome = (1006, "")
         try:
+            with self._step():
+                self._begin()
             async for frame in self._link.incoming():
                 if not self._link.closing:
                     with self._step():
@@ -159,55 +186,24 @@ class Session:
             await self._jobs.stop()
             await asyncio.wait([writer])
 
-    def _receive(self, frame: str | bytes) -> None:
-        message = wire.parse(frame)
-        self._received.add(message, len(frame))
-        if self._protocol is None:
-            self._protocol = self._accept(message)
-            return
-        for result in message.get("toolResponse", {}).get("functionResponses", ()):
-            self._results.add(result, _size(result))
-            self._new_results.add(result, _size(result))
-        self._protocol.receive(message, self._loop.time())
+    def _begin(self) -> None:
+        """The socket has opened."""
 
-    def _accept(self, message: Message) -> Protocol:
-        settings = self._settings
-        if settings.api_key is not None:
-            refusals.check_credential(settings.api_key, self.path, self.headers, self._endpoint)
-        if "setup" not in message:
-            raise refusals.invalid_argument("the first message must be setup")
-        self.setup = message["setup"]
-        profile = profile_for(self.setup, self._endpoint)
-        refusals.check_setup(self.setup, profile, self._endpoint, settings.quirks)
-        if handle := self.setup.get("sessionResumption", {}).get("handle"):
-            conversation = settings.conversations.resume(handle, settings.quirks)
-            self.resumed = True
-        else:
-            conversation = settings.new_conversation()
-        # Weak, so that a stored conversation does not keep its last socket's buffers.
-        link = weakref.ref(self._link)
-        conversation.is_connected = lambda: (alive := link()) is not None and alive.is_open()
-        if conversation.brain is not None:
-            reissues = settings.quirks.reissues_cancelled_call
-            conversation.brain.configure(self.setup, sweeps=profile.sweeps, reissues=reissues)
-        return Protocol(
-            self.setup,
-            profile,
-            self._endpoint,
-            settings=settings,
-            conversation=conversation,
-            mute=self.resumed and settings.quirks.resume == "mute",
-            jobs=self._jobs,
-            now=self._loop.time(),
-            emit=self._emit,
-            on_text=lambda text: self._new_texts.add(text, len(text)),
-            on_history=lambda turn: self._history.add(turn, _size(turn)),
-        )
+    def _receive(self, frame: str | bytes) -> None:
+        raise NotImplementedError
 
     def _emit(self, message: Message) -> None:
-        frame = msgspec.json.encode(message)
-        self._sent.add(message, len(frame))
-        self._link.send(frame)
+        raise NotImplementedError
+
+    def _note_text(self, text: str) -> None:
+        self._new_texts.add(text, len(text))
+
+    def _note_history(self, turn: Message) -> None:
+        self._history.add(turn, _size(turn))
+
+    def _note_result(self, result: Message) -> None:
+        self._results.add(result, _size(result))
+        self._new_results.add(result, _size(result))
 
     @contextmanager
     def _step(self, *, due: float = float("-inf")) -> Iterator[None]:
@@ -223,9 +219,9 @@ class Session:
             self._link.close(refusal.code, refusal.reason)
         except Exception:
             logger.exception("The emulator failed")
-            self._link.close(wire.INTERNAL, "Internal error encountered.")
+            self._link.close(INTERNAL, "Internal error encountered.")
 
-    def _follow(self, rules: Protocol) -> None:
+    def _follow(self, rules: Rules) -> None:
         if self._on_accepted and (rules.ready or rules.deadline is None):
             self._on_accepted(self)
             self._on_accepted = None
@@ -248,12 +244,12 @@ class Session:
             with self._step():
                 action()
 
-    def _rules(self) -> Protocol:
+    def _rules(self) -> Rules:
         if self._protocol is None or self._link.closing or self._closed.done():
             raise ConnectionError(self._why_closed())
         return self._protocol
 
-    async def _act(self, action: Callable[[Protocol], None]) -> None:
+    async def _act(self, action: Callable[[Rules], None]) -> None:
         rules = self._rules()
         with self._step():
             action(rules)
@@ -261,7 +257,7 @@ class Session:
 
     async def _perform(self, reply: Reply) -> None:
         done: asyncio.Future[None] = self._loop.create_future()
-        await self._act(lambda rules: rules.turns.direct(reply, lambda: done.set_result(None)))
+        await self._act(lambda rules: rules.direct(reply, lambda: done.set_result(None)))
         either: list[asyncio.Future[Any]] = [done, self._closed]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if not done.done():
@@ -272,7 +268,7 @@ class Session:
         if self._timer is not None:
             self._timer.cancel()
         if self._protocol is not None:
-            self._protocol.turns.disconnect()
+            self._protocol.disconnect()
         self._closed.set_result(outcome)
         self._new_texts.close(self._why_closed())
         self._new_results.close(self._why_closed())

@@ -1,9 +1,10 @@
 """What each client message means, from an accepted setup onwards."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
+from meantime.emulator.acts import Reply
 from meantime.emulator.conversations import Conversation
 from meantime.emulator.jobs import Jobs
 from meantime.emulator.live import refusals
@@ -141,6 +142,21 @@ class Protocol:
                 tools = body["tools"].get("tools", [])
                 refusals.check_tools(tools, self._profile, self._endpoint)
                 self.calls.declare(tools)
+
+    def new_call_id(self, name: str) -> str:
+        return self.calls.new_id(name)
+
+    def direct(self, reply: Reply, done: Callable[[], None]) -> None:
+        self.turns.direct(reply, done)
+
+    def cancel(self, ids: Sequence[str]) -> None:
+        self.turns.cancel(ids)
+
+    def go_away(self, seconds: float, now: float) -> None:
+        self.lifetime.go_away(seconds, now)
+
+    def disconnect(self) -> None:
+        self.turns.disconnect()
 
     def caller_starts(self) -> None:
         if self.turns.caller_speaking:
