@@ -1,8 +1,7 @@
 import { byId } from "../assets/dom.js";
 
 const PATIENCE_MS = 15_000;
-// Several agents may be mounted on one site.
-const KEY = `meantime token ${location.pathname}`;
+const MANGLED = "This address is not one of the console's. Choose a page above.";
 
 export class Refused extends Error {
   constructor(status, message) {
@@ -11,9 +10,18 @@ export class Refused extends Error {
   }
 }
 
-export const token = () => sessionStorage.getItem(KEY);
-export const setToken = (text) =>
-  text ? sessionStorage.setItem(KEY, text) : sessionStorage.removeItem(KEY);
+/** A value that lasts as long as the tab. Several agents may be mounted on one site. */
+export function stored(name) {
+  const key = `meantime console ${name} ${location.pathname}`;
+  return {
+    get: () => JSON.parse(sessionStorage.getItem(key)),
+    set: (value) =>
+      value ? sessionStorage.setItem(key, JSON.stringify(value)) : sessionStorage.removeItem(key),
+  };
+}
+
+export const token = stored("token");
+export const signedOut = (error) => dispatchEvent(new CustomEvent("signed-out", { detail: error }));
 
 export function get(path, query = {}, signal = undefined) {
   return send(`${path}?${search(query)}`, {}, signal);
@@ -44,15 +52,18 @@ export async function reporting(signal, work) {
   } catch (error) {
     if (signal.aborted) return false;
     if (!(error instanceof Refused)) throw error;
-    if (error.status === 401) dispatchEvent(new CustomEvent("signed-out", { detail: error }));
-    else Object.assign(banner, { textContent: error.message, cause: work });
+    if (error.status === 401) signedOut(error);
+    else Object.assign(banner, { textContent: wording(error), cause: work });
     return !error.status || error.status >= 500;
   }
 }
 
+// A page takes its requests' parameters from its address, and from nowhere else.
+const wording = ({ status, message }) => ([404, 422].includes(status) ? MANGLED : message);
+
 async function send(path, options, signal) {
   const headers = { "Content-Type": "application/json" };
-  if (token()) headers.Authorization = `Bearer ${token()}`;
+  if (token.get()) headers.Authorization = `Bearer ${token.get()}`;
   const signals = [AbortSignal.timeout(PATIENCE_MS), signal].filter(Boolean);
   let response, body;
   try {

@@ -1,38 +1,30 @@
 // Writes as cards, with what this operator may do about each.
 
-import { announce, button, element } from "../assets/dom.js";
-import { post } from "./api.js";
+import { button, element } from "../assets/dom.js";
+import { ACTIONS, ask, request } from "./decision.js";
 import * as format from "./format.js";
-import { badge, link, make, pairs, route } from "./parts.js";
+import { cause, describe, steps } from "./history.js";
+import { badge, link, make, quote, remark, route } from "./parts.js";
 
-// Each is its label, its style, what it means, its route and its body.
-const APPROVE = ["Approve", "primary", "With enough approvals, this is carried out.", "approve"];
-const REJECT = ["Reject", "danger", "This cancels the write.", "reject", {}];
-const resolution = (label, resolution, meaning) => [label, "", meaning, "resolve", { resolution }];
-const HAPPENED = resolution("It happened", "succeeded", "You found it in the remote system.");
-const FAILED = resolution(
-  "It did not happen",
-  "failed",
-  "You checked the remote system, and it is not there. The caller may then ask for it again.",
-);
-const TOLD = resolution("I told the caller", "told", "The agent will no longer bring it up.");
 const STATES = {
   proposed: ["pending", "Awaiting the caller"],
   ready: ["pending", "Starting"],
   running: ["pending", "Running"],
-  unknown: ["unknown", "Unknown"],
   succeeded: ["known", "Succeeded"],
   failed: ["bad", "Failed"],
 };
+// Shown on the card itself, because they answer "who did this?".
+const DECISIONS = ["rejected", "resolved", "outcome_told"];
 
 /** A card keeps its place once shown, so that another never slides under the pointer. */
 export class Cards {
   list = element("ul", "cards");
   #shown = new Map();
 
-  constructor(operator, { linked }) {
+  /** `call` is the id of the conversation on whose page they are, if any. */
+  constructor(operator, call = null) {
     this.operator = operator;
-    this.linked = linked && operator.rights.includes("view");
+    this.call = call;
   }
 
   get writes() {
@@ -45,7 +37,10 @@ export class Cards {
     const node =
       old?.node ?? this.list.appendChild(make("li", { className: "panel", tabIndex: -1 }));
     const hadFocus = node.contains(document.activeElement);
-    node.replaceChildren(this.#request(write), this.#actions(write));
+    const open = node.querySelector("details")?.open;
+    const summary = element("summary", "", "History");
+    const history = make("details", { className: "history", open }, summary, steps(write.history));
+    node.replaceChildren(this.#request(write), this.#actions(write), history);
     if (hadFocus) node.focus({ preventScroll: true });
     this.#shown.set(write.id, { write, node });
   }
@@ -56,102 +51,82 @@ export class Cards {
   }
 
   #request(write) {
-    const who = format.caller(write.caller);
-    const call = route(`conversations/${write.conversation_id}`);
-    const asked = ["Asked by ", this.linked ? link(call, who) : who];
-    const untold = isUntold(write) ? [badge("pending", "Caller not told")] : [];
-    const again = write.additional ? [badge("bad", "Repeats an earlier write")] : [];
-    const name = element("h3", "", write.tool);
+    const untold = isUntold(write) ? badge("pending", "Caller not told") : "";
+    const again = write.additional ? badge("bad", "Repeats an earlier write") : "";
+    const asked = `Asked by ${format.caller(write.caller)} · ${format.moment(write.created_at)}`;
     return element(
       "div",
       "request",
-      element("div", "chips", name, standing(write), ...untold, ...again),
-      ...asking(write),
-      element("p", "muted", ...asked, ` · ${format.moment(write.created_at)}`),
+      element("div", "chips", element("h3", "", write.tool), standing(write), untold, again),
+      ...request(write),
+      ...explanation(write),
+      turns(write.turns),
+      element("p", "muted", asked),
       element("p", "key muted", `Key ${write.id}`),
+      this.#linkToCall(write),
     );
+  }
+
+  #linkToCall({ conversation_id: id }) {
+    if (id === this.call || !this.operator.rights.includes("view")) return "";
+    const label = this.call ? "Open the earlier call that asked for it" : "Open the call";
+    return link(route(`conversations/${id}`), `${label} →`);
   }
 
   #actions(write) {
-    const { id, rights, roles } = this.operator;
-    const offer = (...actions) =>
-      element(
-        "div",
-        "buttons",
-        ...actions.map((action) => button(action[0], action[1], () => this.#ask(write, action))),
-      );
-    const say = (text) => element("p", "muted", text);
+    const onDecided = (changed) => this.show(changed);
+    const choice = (action) => {
+      const { label, style } = ACTIONS[action];
+      return button(label, style, () => ask(write, action, this.operator, { onDecided }));
+    };
+    const offer = (...actions) => element("div", "buttons", ...actions.map(choice));
     const parts = awaitsApproval(write) || write.approvers.length ? [approvers(write)] : [];
     if (awaitsApproval(write)) {
-      const role = write.approver_role;
-      parts.push(say(`Open until ${format.moment(write.expires_at)}`));
-      if (!rights.includes("approve")) parts.push(say("You may not approve writes."));
-      else if (role && !roles.includes(role)) parts.push(say(`Needs the role ${role}.`));
-      else if (write.approvers.includes(id))
-        parts.push(say("It needs someone else."), offer(REJECT));
-      else parts.push(offer(REJECT, APPROVE));
-    } else if (rights.includes("resolve")) {
-      if (write.outcome.status === "unknown") parts.push(offer(FAILED, HAPPENED));
-      else if (isUntold(write)) parts.push(offer(TOLD));
+      const allowed = ["reject", "approve"].filter((action) => !write[`cannot_${action}`]);
+      parts.unshift(element("p", "why", write.approval_reason ?? "This tool needs approval."));
+      parts.push(...terms(write).map((text) => element("p", "muted", text)));
+      parts.push(allowed.length ? offer(...allowed) : "");
+    } else if (this.operator.rights.includes("resolve")) {
+      if (write.outcome.status === "unknown") parts.push(offer("failed", "succeeded"));
+      else if (isUntold(write)) parts.push(offer("told"));
     }
     return element("div", "actions", ...parts);
-  }
-
-  #ask(write, [label, style, meaning, path, body]) {
-    const note = make("input", { ariaLabel: "Note", maxLength: 2000, hidden: !body });
-    note.placeholder = "Note for the audit (optional)";
-    const refusal = make("p", { role: "alert" });
-    const submit = element("button", style || "primary", label);
-    const onsubmit = async (event) => {
-      event.preventDefault();
-      submit.disabled = true;
-      try {
-        const given = body && { ...body, note: note.value.trim() || null };
-        const changed = await post(`writes/${write.id}/${path}`, given);
-        dialog.close();
-        this.show(changed);
-        announce(`Recorded for ${write.tool}: ${label}.`);
-      } catch (error) {
-        refusal.textContent = error.message;
-        submit.disabled = false;
-      }
-    };
-    const title = `${write.tool} for ${format.caller(write.caller)}`;
-    const form = make(
-      "form",
-      { onsubmit },
-      element("h3", "", title),
-      ...asking(write),
-      element("p", "muted", meaning),
-      note,
-      refusal,
-      element(
-        "div",
-        "buttons",
-        button("Cancel", "", () => dialog.close()),
-        submit,
-      ),
-    );
-    const onclose = () => dialog.remove();
-    const dialog = make("dialog", { className: "panel", ariaLabel: title, onclose }, form);
-    this.list.after(dialog);
-    dialog.showModal();
   }
 }
 
 const awaitsApproval = (write) => write.outcome.status === "pending_approval";
-const isUntold = (write) => ["owed", "sent"].includes(write.delivery);
-
-// Every argument is shown, since an approver answers for them all.
-const asking = (write) => [
-  make("p", { className: "read-back", dir: "auto" }, format.visible(write.question)),
-  write.preface && make("p", { className: "preface muted" }, format.visible(write.preface)),
-  pairs(write.arguments),
-];
+export const isUntold = (write) => ["owed", "sent"].includes(write.delivery);
 
 function standing(write) {
   if (awaitsApproval(write)) return badge("pending", "Awaiting approval");
+  if (write.outcome.status === "unknown") return badge("unknown", "Unknown");
   return badge(...(STATES[write.state] ?? ["plain", format.words(write.reason ?? write.state)]));
+}
+
+function explanation(write) {
+  const note = (tone, ...parts) => element("div", `explanation ${tone}`, ...parts);
+  const step = (each) => note("plain", remark(format.moment(each.at)), " ", ...describe(each));
+  const lastRing = write.history.findLast(({ event }) => event.startsWith("call_back"));
+  return [
+    write.failure ? note("bad", format.visible(write.failure)) : "",
+    write.cause ? note("unknown", cause(write.cause)) : "",
+    ...write.history.filter(({ event }) => DECISIONS.includes(event)).map(step),
+    lastRing && isUntold(write) ? step(lastRing) : "",
+  ];
+}
+
+function turns(said) {
+  const line = ({ speaker, text }) =>
+    element("li", speaker, element("span", "from", format.words(speaker)), quote(text));
+  return make("ol", { className: "turns", ariaLabel: "The last turns" }, ...said.map(line));
+}
+
+function terms({ approver_role: role, expires_at, cannot_approve }) {
+  return [
+    role ? `Decided by an approver with the role ${role}.` : "Decided by any approver.",
+    `Expires ${format.moment(expires_at)}.`,
+    cannot_approve,
+  ].filter(Boolean);
 }
 
 function approvers({ approvers, approvals_needed }) {

@@ -2,12 +2,13 @@
 
 import { button, byId, element } from "../assets/dom.js";
 import "../assets/theme.js";
-import { get, poll, Refused, setToken, token } from "./api.js";
+import { get, poll, Refused, reporting, stored, token } from "./api.js";
 import { conversation } from "./conversation.js";
 import { conversations } from "./conversations.js";
+import { draft, reopen } from "./decision.js";
 import { metrics } from "./metrics.js";
 import { make } from "./parts.js";
-import { approvals, writes } from "./queues.js";
+import { approvals, showCounts, writes } from "./queues.js";
 
 // Each page, and the rights of which it needs one.
 const PAGES = {
@@ -16,7 +17,8 @@ const PAGES = {
   writes: [writes, "view", "resolve"],
   metrics: [metrics, "view"],
 };
-const MOST_COUNTED = 20;
+// A link that brings a new token leads back to where the operator was.
+const lastAddress = stored("address");
 
 let operator;
 let [session, visit] = [new AbortController(), new AbortController()];
@@ -25,6 +27,7 @@ const mayOpen = (name) =>
   Object.hasOwn(PAGES, name) && PAGES[name].some((right) => operator.rights.includes(right));
 
 function signIn() {
+  const wasChoosing = document.activeElement.id === "stand-in";
   reset();
   const { signal } = session;
   poll(signal, 2, async () => {
@@ -32,23 +35,27 @@ function signIn() {
       operator = await get("operator", {}, signal);
     } catch (error) {
       if (![401, 403].includes(error.status)) throw error;
-      signOut(token() || error.status === 403 ? error : null);
+      signOut(token.get() || draft.get() || error.status === 403 ? error : null);
       return false;
     }
     byId("pages").hidden = false;
     byId("operator").replaceChildren(...(operator.signed_in ? identity() : [standIns()]));
-    poll(signal, 3, () => showCounts(signal));
+    if (wasChoosing) byId("stand-in")?.focus();
+    poll(signal, 3, () => showCounts(mayOpen, signal));
     show();
+    reporting(visit.signal, () => reopen(operator, visit.signal));
     return false;
   });
 }
 
 function signOut(error) {
   reset();
-  setToken(null);
+  token.set(null);
   document.title = "Sign in · meantime";
   byId("sign-in").hidden = false;
-  byId("refusal").textContent = error?.message ?? "";
+  if (!error) draft.set(null);
+  const kept = draft.get() ? " Sign in again to finish your decision." : "";
+  byId("refusal").textContent = error ? error.message + kept : "";
   byId("token").focus();
 }
 
@@ -63,14 +70,14 @@ function reset() {
 function useToken(text) {
   const given = text.trim().replace(/^Bearer\s+/i, "");
   if (!/^[ -~]+$/.test(given)) return signOut(new Refused(401, "That is not a token."));
-  setToken(given);
+  token.set(given);
   signIn();
 }
 
 function identity() {
   const tenant = operator.tenant ? [element("span", "muted", operator.tenant)] : [];
   const name = element("p", "", element("strong", "", operator.id), " ", ...tenant);
-  return token() ? [name, button("Sign out", "small", () => signOut())] : [name];
+  return token.get() ? [name, button("Sign out", "small", () => signOut())] : [name];
 }
 
 // With no sign-in, one person has to be able to give two approvals.
@@ -78,15 +85,8 @@ function standIns() {
   const names = new Set(["operator-1", "operator-2", "operator-3", operator.id]);
   const options = [...names].map((name) => new Option(name, name, false, name === operator.id));
   const onchange = (event) => useToken(event.target.value);
-  return element("label", "", "Acting as ", make("select", { onchange }, ...options));
-}
-
-async function showCounts(signal) {
-  for (const [name, query] of [["approvals"], ["writes", { only: "unknown" }]]) {
-    if (!mayOpen(name)) continue;
-    const { writes, next } = await get(name, { ...query, limit: MOST_COUNTED }, signal);
-    byId(`${name}-count`).textContent = `${writes.length || ""}${next ? "+" : ""}`;
-  }
+  const menu = make("select", { id: "stand-in", onchange }, ...options);
+  return element("label", "", "Acting as ", menu);
 }
 
 function show() {
@@ -100,10 +100,13 @@ function show() {
   visit.abort();
   visit = new AbortController();
   byId("problem").textContent = "";
+  lastAddress.set(location.hash);
   const draw = asked === "conversations" && name === asked && id ? conversation : PAGES[name][0];
   const parameters = Object.fromEntries(new URLSearchParams(query));
-  byId("page").replaceChildren(...draw({ id, query: parameters, operator, signal: visit.signal }));
-  byId("page").querySelector("[autofocus]")?.focus();
+  const [page, focused] = [byId("page"), document.activeElement];
+  page.replaceChildren(...draw({ id, query: parameters, operator, signal: visit.signal }));
+  // The control that led here has been drawn anew, or is gone.
+  if (!focused.isConnected) (byId(focused.id) ?? page).focus();
   scrollTo(0, 0);
 }
 
@@ -111,12 +114,16 @@ function show() {
 function takeLinkedToken() {
   const given = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
   if (given === null) return false;
-  history.replaceState(null, "", location.pathname);
+  history.replaceState(null, "", location.pathname + (lastAddress.get() ?? ""));
   useToken(given);
   return true;
 }
 
-addEventListener("hashchange", () => takeLinkedToken() || (operator && show()));
+addEventListener("hashchange", () => {
+  if (takeLinkedToken() || !operator) return;
+  draft.set(null);
+  show();
+});
 addEventListener("signed-out", (event) => signOut(event.detail));
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();

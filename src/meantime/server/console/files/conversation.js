@@ -5,14 +5,17 @@ import { get, poll } from "./api.js";
 import { Cards } from "./cards.js";
 import * as format from "./format.js";
 import { drawLanes, legend } from "./lanes.js";
-import { entry } from "./log.js";
+import { lastList } from "./conversations.js";
+import { afterTheCall, entry } from "./log.js";
 import { ending, heading, link, make, panel, route, tiles, update } from "./parts.js";
 
 export function conversation({ id, operator, signal }) {
   const [head, figures, note] = [element("div"), element("div"), element("span", "muted")];
   const lanes = element("div", "timeline");
-  const log = make("ol", { className: "log", tabIndex: 0, ariaLabel: "Events" });
-  const cards = new Cards(operator, { linked: false });
+  const [lines, sequel] = [element("ol"), element("ol")];
+  const log = make("div", { className: "log", tabIndex: 0, role: "group" }, lines, sequel);
+  log.ariaLabel = "Events";
+  const cards = new Cards(operator, id);
   const columns = element("div", "columns", panel("Events", log, note), cards.list);
   const body = element("div", "stack", head, figures, panel("Timeline", lanes, legend()), columns);
   const events = [];
@@ -20,13 +23,14 @@ export function conversation({ id, operator, signal }) {
   body.hidden = true;
 
   const jump = (at) => {
-    const found = [...log.children].find((item) => item.at >= at) ?? log.lastElementChild;
+    const found = [...lines.children].find((item) => item.at >= at) ?? lines.lastElementChild;
     found?.scrollIntoView({ block: "nearest" });
     found?.animate([{ background: "var(--accent-soft)" }, {}], 1500);
   };
   const draw = () => call && drawLanes(lanes, events, call, jump);
   addEventListener("resize", draw, { signal });
 
+  // An ended call is followed too, since its writes are approved, resolved and told later.
   poll(signal, 1, async () => {
     let page;
     do {
@@ -34,7 +38,7 @@ export function conversation({ id, operator, signal }) {
       page = await get(`conversations/${encodeURIComponent(id)}`, { after }, signal);
       events.push(...page.events);
       body.hidden = false;
-      const add = () => log.append(...page.events.map(entry).filter(Boolean));
+      const add = () => lines.append(...page.events.map(entry).filter(Boolean));
       if (call || page.conversation.reason === null) following(log, add);
       else add();
     } while (page.more);
@@ -44,11 +48,10 @@ export function conversation({ id, operator, signal }) {
     update(figures, summary(call));
     note.textContent = call.has_transcript ? "" : "No transcript is stored for this call.";
     page.writes.forEach((write) => cards.show(write));
+    update(sequel, ...afterTheCall(call, page.writes));
     if (isNew) draw();
-    // A lost node may only have been cut off from the database.
-    return [null, "lost"].includes(call.reason) || page.writes.some((write) => !write.settled_at);
   });
-  return [element("p", "back", link(route("conversations"), "← Conversations")), body];
+  return [element("p", "back", link(lastList.get() ?? route("conversations"), "← Conversations")), body];
 }
 
 function title(call) {

@@ -1,11 +1,11 @@
 // The list of conversations.
 
 import { element } from "../assets/dom.js";
-import { get, poll } from "./api.js";
+import { get, poll, reporting, stored } from "./api.js";
 import * as format from "./format.js";
-import { badge, empty, ending, heading, link, make, route, table, tabs, update } from "./parts.js";
+import { badge, empty, ending, heading, link, make, remark, route } from "./parts.js";
+import { table, tabs, update } from "./parts.js";
 
-const PAGE = 50;
 const MOST_TOOLS = 3;
 const COLUMNS = [
   ["Caller", "name", (c) => link(route(`conversations/${c.id}`), format.caller(c.caller))],
@@ -16,6 +16,10 @@ const COLUMNS = [
   ["Dead air", "number", (c) => format.seconds(c.dead_air)],
   ["Cost", "number", (c) => format.dollars(c.estimated_dollars)],
 ];
+const FOUND = COLUMNS.with(3, ["Match", "wide", excerpt]);
+
+/** The address that a conversation's page leads back to. */
+export const lastList = stored("list");
 
 export function conversations({ query: { q, caller, live, cursor }, signal }) {
   const filter = { q, caller, live };
@@ -23,31 +27,38 @@ export function conversations({ query: { q, caller, live, cursor }, signal }) {
   const list = element("section", "panel");
   const pager = make("nav", { className: "pager", ariaLabel: "Pages" });
 
-  poll(signal, 2, async () => {
-    const { found, next } = await fill({ ...filter, cursor }, signal, (sofar) =>
-      update(list, sofar.length ? table(COLUMNS, sofar) : empty("Searching…", "")),
+  const search = async () => {
+    const { conversations, excerpts, next } = await get(
+      "conversations",
+      { ...filter, cursor },
+      signal,
     );
-    update(list, found.length ? table(COLUMNS, found) : nothing(filter));
+    const rows = conversations.map((each) => ({ ...each, excerpt: excerpts[each.id] }));
+    update(list, rows.length ? table(q ? FOUND : COLUMNS, rows) : nothing(filter));
     update(
       pager,
       ...(cursor ? [link(here(), "← Newest")] : []),
       ...(next ? [link(here({ cursor: next }), "Older →")] : []),
     );
-    // A search may have read every record, and older pages hold still.
+    // Results and older pages hold still.
     return !q && !cursor;
-  });
+  };
+  poll(signal, 2, search);
+  lastList.set(here({ cursor }));
 
   const box = make("input", {
+    id: "search",
     type: "search",
     ariaLabel: "Search",
-    placeholder: "Search callers, tools or words",
+    placeholder: "Words, caller or key",
     maxLength: 200,
     value: q ?? "",
-    autofocus: Boolean(q),
   });
   const onsubmit = (event) => {
     event.preventDefault();
-    location.hash = here({ q: box.value.trim() });
+    const address = here({ q: box.value.trim() });
+    if (address === here({ cursor })) reporting(signal, search);
+    else location.hash = address;
   };
   return [
     heading(
@@ -66,16 +77,13 @@ export function conversations({ query: { q, caller, live, cursor }, signal }) {
   ];
 }
 
-// The server searches a stretch at a time, so one page may take several requests.
-async function fill(query, signal, onProgress) {
-  const found = [];
-  for (let next = query.cursor; ; onProgress(found)) {
-    const asked = { ...query, cursor: next, limit: PAGE - found.length };
-    const page = await get("conversations", asked, signal);
-    found.push(...page.conversations);
-    next = page.next;
-    if (!next || found.length === PAGE) return { found, next };
-  }
+function excerpt(call) {
+  if (!call.excerpt) return tools(call);
+  const { source, pieces } = call.excerpt;
+  const text = pieces.map(({ text, matched }) =>
+    element(matched ? "mark" : "span", "", format.visible(text)),
+  );
+  return [remark(source), " ", make("span", { dir: "auto" }, ...text)];
 }
 
 function tools({ tools, claims_caught, reconnects }) {
@@ -87,7 +95,7 @@ function tools({ tools, claims_caught, reconnects }) {
 }
 
 function nothing({ q, caller, live }) {
-  if (q || caller) return empty("Nothing matches", "Words are found only in stored transcripts.");
+  if (q || caller) return empty("Nothing matches", "Speech is found only in stored transcripts.");
   if (live) return empty("No live calls", "A call appears here as soon as it starts.");
   return empty("No conversations yet", "A call appears here as soon as it starts.");
 }

@@ -2,11 +2,10 @@
 
 import { element } from "../assets/dom.js";
 import * as format from "./format.js";
-import { badge, make, pairs } from "./parts.js";
+import { describe } from "./history.js";
+import { badge, make, pairs, quote, remark } from "./parts.js";
 
 const tool = (name) => element("code", "", format.visible(name));
-const remark = (...parts) => element("span", "muted", ...parts);
-const quote = (text) => (text ? make("q", { dir: "auto" }, text) : "");
 const TONES = { failed: "bad", denied: "bad", timeout: "bad", declined: "plain" };
 
 // For each type: who it is from, then its content.
@@ -59,6 +58,26 @@ const LINES = {
       `in ${format.seconds(seconds)}, to ${resumed ? "the same" : "a new"} session: ${reason}`,
     ),
   ],
+  failed_over: ({ model, previous, reason }) => [
+    "runtime",
+    badge("pending", "Changed model"),
+    remark(`from ${previous} to ${model === previous ? "another like it" : model}: ${reason}`),
+  ],
+  stage_changed: ({ stage }) => ["runtime", remark("Entered the stage"), tool(stage)],
+  language_changed: ({ language }) => ["runtime", remark("Changed language to"), tool(language)],
+  digits_requested: (event) => [
+    "tool",
+    tool(event.tool),
+    remark(`asked for ${event.length ?? "some"} digits on the keypad`),
+    quote(event.prompt),
+  ],
+  digits_finished: ({ tool: name, reason }) => [
+    "tool",
+    tool(name),
+    reason === "entered"
+      ? remark("got the digits, which are never stored")
+      : badge("bad", `No digits: ${reason.replaceAll("_", " ")}`),
+  ],
   transferred: ({ to, summary }) => ["runtime", remark(`Transferred to ${to}`), quote(summary)],
   connected: ({ model, scripted }) => [
     "runtime",
@@ -71,14 +90,29 @@ const LINES = {
 export function entry(event) {
   const [from, ...content] = LINES[event.type]?.(event) || [];
   if (!from) return null;
-  return make(
+  return Object.assign(line(format.clock(event.at), from, content), { at: event.at });
+}
+
+/** The lines for what has become of its writes since a call ended. */
+export function afterTheCall({ ended_at }, writes) {
+  const later = writes
+    .flatMap(({ tool, history }) => history.map((step) => ({ ...step, tool })))
+    .filter(({ at }) => ended_at && Date.parse(at) > Date.parse(ended_at))
+    .sort((a, b) => a.at.localeCompare(b.at))
+    .map((step) =>
+      line("", "write", [tool(step.tool), remark(format.instant(step.at)), ...describe(step)]),
+    );
+  return later.length ? [element("li", "divider", "After the call"), ...later] : [];
+}
+
+const line = (time, from, content) =>
+  element(
     "li",
-    { className: from, at: event.at },
-    element("time", "", format.clock(event.at)),
+    from,
+    element("time", "", time),
     element("span", "from", format.words(from)),
     element("div", "what", ...content),
   );
-}
 
 function result({ tool: name, status, state, certainty, outcome }, aside) {
   const label = status === "ok" ? "OK" : format.words(status ?? state.toLowerCase());

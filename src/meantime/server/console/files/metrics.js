@@ -1,7 +1,7 @@
 // Figures in all, over time and for each tool.
 
 import { element } from "../assets/dom.js";
-import { get, poll } from "./api.js";
+import { get, poll, reporting } from "./api.js";
 import { chart } from "./chart.js";
 import * as format from "./format.js";
 import { empty, heading, link, make, panel, route, table, tabs, tiles, update } from "./parts.js";
@@ -40,39 +40,46 @@ const CHARTS = [
 
 export function metrics({ query: { days = "1", tool = "" }, signal }) {
   const here = (changes) => route("metrics", { days, tool, ...changes });
-  const body = element("div", "stack");
-  const onchange = () => (location.hash = here({ tool: choice.value }));
-  const choice = make("select", { ariaLabel: "Tool", onchange }, new Option("All tools", ""));
+  const [periods, body] = [element("div", "periods"), element("div", "stack")];
 
-  poll(signal, 30, async () => {
+  const draw = async () => {
+    const ranges = Object.entries(RANGES).map(([n, text]) => [text, here({ days: n }), n === days]);
+    update(periods, tabs("Period", ranges));
+    const asked = tool;
     const report = await get("report", { days, tool }, signal);
-    const names = [...new Set([...Object.keys(report.tools), tool])].filter(Boolean);
-    update(choice, new Option("All tools", ""), ...names.map((name) => new Option(name)));
+    if (asked !== tool) return;
+    const known = [...choice.options].map(({ value }) => value);
+    const added = [...new Set([...Object.keys(report.tools), tool])].filter((n) => !known.includes(n));
+    choice.append(...added.map((name) => new Option(name)));
     choice.value = tool;
-    const figures = tool ? report.tools[tool] : report.totals;
-    if (!figures?.conversations) {
-      const nothing = empty("No figures yet", "A conversation is counted when it ends.");
-      return update(body, element("section", "panel", nothing));
-    }
-    const labels = report.steps.map(({ start }) => label(start, report.step_seconds));
-    const charts = CHARTS.map((each) => chart(...each, report.steps, labels));
-    update(
-      body,
-      summary(figures),
-      element("div", "charts", ...charts),
-      panel(
-        "By tool",
-        byTool(report.tools, here),
-        element("span", "muted", "Dead air is the mean for a conversation."),
-      ),
-      panel("Business results", results(figures.business_results)),
-    );
-  });
+    update(body, ...panels(report, tool, here));
+  };
+  // The menu itself stays as it is, or an arrow key would take the focus away with it.
+  const onchange = () => {
+    tool = choice.value;
+    history.replaceState(null, "", here());
+    reporting(signal, draw);
+  };
+  const choice = make("select", { ariaLabel: "Tool", onchange }, new Option("All tools", ""));
+  poll(signal, 30, draw);
 
-  const ranges = Object.entries(RANGES).map(([n, text]) => [text, here({ days: n }), n === days]);
   const steps = days === "1" ? "by the hour" : "by the day in UTC";
-  const text = `Conversations that have ended, ${steps}.`;
-  return [heading("Metrics", text, choice, tabs("Period", ranges)), body];
+  return [heading("Metrics", `Conversations that have ended, ${steps}.`, choice, periods), body];
+}
+
+function panels(report, tool, here) {
+  const figures = tool ? report.tools[tool] : report.totals;
+  if (!figures?.conversations) {
+    const nothing = empty("No figures yet", "A conversation is counted when it ends.");
+    return [element("section", "panel", nothing)];
+  }
+  const labels = report.steps.map(({ start }) => label(start, report.step_seconds));
+  return [
+    summary(figures),
+    element("div", "charts", ...CHARTS.map((each) => chart(...each, report.steps, labels))),
+    panel("By tool", byTool(report.tools, here)),
+    panel("Business results", results(figures.business_results)),
+  ];
 }
 
 function label(start, seconds) {
@@ -117,7 +124,7 @@ function byTool(tools, here) {
       column("Timeout", format.percent, field("timeout_rate")),
       column("Cancelled", format.percent, field("cancellation_rate")),
       column("Retries", format.count, field("retries")),
-      column("Dead air", format.seconds, mean("dead_air")),
+      column("Mean dead air", format.seconds, mean("dead_air")),
     ],
     rows,
   );

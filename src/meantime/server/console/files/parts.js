@@ -9,6 +9,8 @@ export const make = (tag, properties, ...children) =>
 export const route = (path, query = {}) => `#/${path}?${search(query)}`.replace(/\?$/, "");
 export const link = (href, ...children) => make("a", { href }, ...children);
 export const badge = (tone, text) => element("span", `badge ${tone}`, text);
+export const remark = (...parts) => element("span", "muted", ...parts);
+export const quote = (text) => (text ? make("q", { dir: "auto" }, format.visible(text)) : "");
 export const empty = (title, text) =>
   element("div", "empty", element("h3", "", title), element("p", "muted", text));
 
@@ -25,8 +27,8 @@ export function panel(title, body, ...asides) {
 
 /** Links of which one is current. Each choice is its label, address and whether it is. */
 export function tabs(label, choices) {
-  const links = choices.map(([text, href, current]) =>
-    make("a", { href, ariaCurrent: current ? "true" : null }, text),
+  const links = choices.map(([text, href, current], index) =>
+    make("a", { id: `tab-${index}`, href, ariaCurrent: current ? "true" : null }, ...[text].flat()),
   );
   return make("nav", { className: "tabs", ariaLabel: label }, ...links);
 }

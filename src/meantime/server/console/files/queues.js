@@ -1,10 +1,11 @@
 // The two lists of writes that wait for an operator.
 
-import { element } from "../assets/dom.js";
+import { byId, element } from "../assets/dom.js";
 import { get, poll } from "./api.js";
-import { Cards } from "./cards.js";
+import { Cards, isUntold } from "./cards.js";
 import { empty, heading, link, make, route, tabs, update } from "./parts.js";
 
+const MOST_COUNTED = 20;
 const KINDS = {
   unknown: [
     "These may or may not have happened. Look for each key in the remote system.",
@@ -12,6 +13,23 @@ const KINDS = {
   ],
   undelivered: ["The caller left before hearing how these ended.", "No undelivered outcomes"],
 };
+
+const counts = { unknown: element("span", "count"), undelivered: element("span", "count") };
+
+/** Fills in the badges. A write that is in two lists counts once. */
+export async function showCounts(mayOpen, signal) {
+  const list = (path, only) => get(path, { only, limit: MOST_COUNTED }, signal);
+  const show = (badge, ...pages) => {
+    const { size } = new Set(pages.flatMap(({ writes }) => writes.map(({ id }) => id)));
+    badge.textContent = `${size || ""}${pages.some(({ next }) => next) ? "+" : ""}`;
+  };
+  if (mayOpen("approvals")) show(byId("approvals-count"), await list("approvals"));
+  if (!mayOpen("writes")) return;
+  const [unknown, untold] = [await list("writes", "unknown"), await list("writes", "undelivered")];
+  show(counts.unknown, unknown);
+  show(counts.undelivered, untold);
+  show(byId("writes-count"), unknown, untold);
+}
 
 export function approvals(visit) {
   const nothing = empty("Nothing to approve", "A request appears here as soon as it is made.");
@@ -24,7 +42,11 @@ export function approvals(visit) {
 export function writes(visit) {
   const only = visit.query.only === "undelivered" ? "undelivered" : "unknown";
   const [meaning, none] = KINDS[only];
-  const tab = (label, kind) => [label, route("writes", { only: kind }), kind === only];
+  const tab = (label, kind) => [
+    [label, counts[kind]],
+    route("writes", { only: kind }),
+    kind === only,
+  ];
   const which = tabs("Which", [tab("Unknown", "unknown"), tab("Undelivered", "undelivered")]);
   return [
     heading("Writes", meaning, which),
@@ -33,7 +55,7 @@ export function writes(visit) {
 }
 
 function queue(path, filter, nothing, { query: { cursor }, operator, signal }) {
-  const cards = new Cards(operator, { linked: true });
+  const cards = new Cards(operator);
   const placeholder = make("section", { className: "panel", hidden: true }, nothing);
   const pager = make("nav", { className: "pager", ariaLabel: "Pages" });
   const finished = new Set();
@@ -44,7 +66,8 @@ function queue(path, filter, nothing, { query: { cursor }, operator, signal }) {
       const write = await get(`writes/${id}`, {}, signal);
       cards.show(write);
       // The caller is usually told within moments, which the card should show too.
-      if (write.settled_at && Date.now() - Date.parse(write.settled_at) > 30_000) finished.add(id);
+      const isOld = write.settled_at && Date.now() - Date.parse(write.settled_at) > 30_000;
+      if (isOld && !isUntold(write)) finished.add(id);
     } catch (error) {
       if (error.status !== 403) throw error;
       cards.remove(id);

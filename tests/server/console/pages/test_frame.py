@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from tests.server.console.pages.support import decide, link, staff
 from tests.server.console.support import (
-    ROLES,
     ask,
     awaiting_approval,
     call,
@@ -14,43 +14,11 @@ from tests.server.console.support import (
     unknown,
 )
 from tests.server.support import token
-from tests.system.browser.support import SPEAKER, button, chromium, demo_process, expect, say, until
+from tests.system.browser.support import button, demo_process, expect, say, until
 
 pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-async def open_page():
-    """Each page shares nothing with the last. A script error or CSP breach fails the test."""
-    faults = []
-
-    async def open_page(url, **options):
-        page = await browser.new_page(**options)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        await page.add_init_script(path=SPEAKER)
-        await page.goto(url)
-        return page
-
-    async with chromium("--deny-permission-prompts") as browser:
-        yield open_page
-    assert not faults
-
-
-def staff(name="operator-1", roles=ROLES):
-    return token(sub=name, roles=roles, tenant="north", exp=4e9)
-
-
-def link(page, name):
-    return page.get_by_role("link", name=name)
-
-
-async def decide(page, action):
-    await button(page, action).click()
-    await button(page.get_by_role("dialog"), action).click()
-    await expect(page.get_by_role("dialog")).to_have_count(0)
 
 
 async def test_two_operators_approve_a_closure_and_the_caller_hears_it(open_page, tmp_path):
@@ -74,7 +42,7 @@ async def test_two_operators_approve_a_closure_and_the_caller_hears_it(open_page
         await decide(second, "Approve")
 
         await expect(said).to_contain_text("Your account has been closed.")
-        await expect(first.get_by_text("Succeeded")).to_be_visible()
+        await expect(first.locator(".cards .badge").first).to_have_text("Succeeded")
         # The ledger has this only once the caller's player has reported the audio as played.
         api = f"{demo.url}api/conversations"
         key = (await (await first.request.get(api)).json())["conversations"][0]["id"]
@@ -84,7 +52,7 @@ async def test_two_operators_approve_a_closure_and_the_caller_hears_it(open_page
             return (write["state"], write["delivery"]) == ("succeeded", "played")
 
         await until(was_heard)
-        await link(first, "customer-7").click()
+        await link(first, "Open the call").click()
         await expect(first.locator(".log")).to_contain_text("Your account has been closed.")
         await expect(first.locator(".sheet .bar.known")).to_have_text("close_account")
 
@@ -99,7 +67,7 @@ async def test_signing_in_shows_only_what_the_operator_may_do(open_page):
             await expect(page.locator("#refusal")).to_contain_text(why)
 
         await page.goto(f"{page.url}#token={staff(roles=['meantime:approve'])}")
-        await expect(page.get_by_text("Needs the role supervisor.")).to_be_visible()
+        await expect(page.get_by_text("needs an approver with the role supervisor")).to_be_visible()
         await expect(page.locator("#pages a:visible")).to_have_text(["Approvals 1"])
         assert "token" not in page.url
 
