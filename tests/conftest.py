@@ -16,6 +16,8 @@ from tests.support.postgres import Postgres, programs
 from tests.support.warm_command import WarmParent
 from tests.support.writes import Bank
 
+_CREDENTIALS = ("GOOGLE_", "GEMINI_", "OPENAI_", "AZURE_OPENAI_")
+
 pytest_plugins = ["tests.support.speed"]
 
 # A job started in the background ignores SIGINT, and so would the programs that tests interrupt.
@@ -56,7 +58,7 @@ def pytest_terminal_summary(terminalreporter, config):
 def no_real_credentials(monkeypatch):
     """Whatever the developer's shell holds, no test can reach a real service."""
     for name in list(os.environ):
-        if name.startswith(("GOOGLE_", "GEMINI_")) or name.lower().endswith("_proxy"):
+        if name.startswith(_CREDENTIALS) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
 
     def refuse(*args, **kwargs):
@@ -78,6 +80,15 @@ def captures():
     folder = os.environ.get("MEANTIME_CAPTURES")
     if not folder:
         pytest.skip("Set MEANTIME_CAPTURES to a folder of recorded Live sessions.")
+    return Path(folder)
+
+
+@pytest.fixture
+def openai_captures():
+    """The folder of recorded Realtime sessions."""
+    folder = os.environ.get("MEANTIME_OPENAI_CAPTURES")
+    if not folder:
+        pytest.skip("Set MEANTIME_OPENAI_CAPTURES to a folder of recorded Realtime sessions.")
     return Path(folder)
 
 

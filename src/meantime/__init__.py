@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from meantime.core.limits import Limits
     from meantime.core.outcome import Outcome
     from meantime.models.gemini.model import Gemini
+    from meantime.models.openai.model import OpenAIRealtime
     from meantime.runtime.agent import Agent
     from meantime.runtime.conversation import Conversation
     from meantime.runtime.engine import Engine
@@ -43,6 +44,7 @@ __all__ = [
     "Limits",
     "ModelError",
     "NoResults",
+    "OpenAIRealtime",
     "Outcome",
     "Overloaded",
     "Risk",
@@ -65,6 +67,7 @@ _HOMES = {
     "core.outcome": ("Outcome",),
     "tools.risk": ("Risk",),
     "models.gemini.model": ("Gemini",),
+    "models.openai.model": ("OpenAIRealtime",),
     "runtime.agent": ("Agent",),
     "runtime.conversation": ("Conversation",),
     "runtime.engine": ("Engine",),

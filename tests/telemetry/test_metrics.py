@@ -204,6 +204,7 @@ async def test_events_with_no_audio_give_spans_and_claim_no_silence(rise, traces
     async with Engine([look]) as engine:
         meter, caller = Meter(["look"]), Caller("c")
         watched = SimpleNamespace(id="hosted", stats=lambda: meter.stats(1.0, Usage(), None))
+        watched.capabilities = SimpleNamespace(provider="gcp.gen_ai")
         observe = Observers(engine._observers, watched).observe
         tools = engine._dispatcher(
             "hosted",

@@ -23,6 +23,8 @@ class Usage:
     output_by_modality: dict[str, int] = field(default_factory=dict)
     cached_by_modality: dict[str, int] = field(default_factory=dict)
     tool_use_by_modality: dict[str, int] = field(default_factory=dict)
+    # Of the caller's speech, where transcribing it is billed apart.
+    transcribed_seconds: float = 0.0
 
     @property
     def total_tokens(self) -> int:

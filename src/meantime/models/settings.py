@@ -10,6 +10,7 @@ from meantime.core.usage import Prices
 class ModelSettings(ABC):
     model: str
     _prices: Prices | None
+    _reply_seconds: float | None
     # For messages.
     _service: ClassVar[str]
     _key_variable: ClassVar[str]

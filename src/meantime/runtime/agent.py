@@ -29,9 +29,10 @@ from meantime.engine import language_news
 from meantime.engine.concurrency import Busy
 from meantime.language.phrases import phrases_in
 from meantime.language.translations import Translations, closest
+from meantime.models.by_name import model_named
 from meantime.models.failover import MOST_MODELS, Failover, Health
-from meantime.models.gemini.connection import GeminiModel
 from meantime.models.gemini.model import Gemini
+from meantime.models.settings import ModelSettings
 from meantime.runtime.conversation import Conversation
 from meantime.runtime.engine import Engine
 from meantime.runtime.hooks.callbacks import OnEnded, OnEvent
@@ -46,7 +47,7 @@ from meantime.telemetry import cost
 
 _PROMPT_SECONDS = 10.0
 
-ModelChoice = Gemini | str
+ModelChoice = ModelSettings | str
 Prompt = str | Callable[[Caller], Any]
 Lifespan = AbstractAsyncContextManager[Any] | AbstractContextManager[Any]
 
@@ -57,8 +58,8 @@ class Agent:
     Args:
         instructions: The system instruction, or a function of the caller that returns it.
         tools: `@tool` functions.
-        model: A `Gemini`, or a model's id. Or a list of them, which a call tries in order, at its
-            start and whenever it loses the one that it has.
+        model: A `Gemini`, an `OpenAIRealtime`, or a model's id. Or a list of them, which a call
+            tries in order, at its start and whenever it loses the one that it has.
         ledger: Where writes are recorded: a SQLAlchemy URL for SQLite or PostgreSQL. By default
             `MEANTIME_LEDGER`, or `sqlite:///meantime.db`.
         policy: The path of a YAML file that overrides the tools' policies.
@@ -114,7 +115,7 @@ class Agent:
         self._language = checks.language("language", language) if is_code else language
         self._consent_words = consent_words
         self._chosen_models = _as_models(model)
-        self._health: WeakKeyDictionary[Gemini, Health] = WeakKeyDictionary()
+        self._health: WeakKeyDictionary[ModelSettings, Health] = WeakKeyDictionary()
         self._lifespan = lifespan
         self._waiting = checks.flag("waiting", waiting)
         self._clips_folder = clips
@@ -221,14 +222,14 @@ class Agent:
             await driver.close("closed")
 
     @property
-    def _model(self) -> Gemini:
+    def _model(self) -> ModelSettings:
         return self._models[0]
 
     @property
-    def _models(self) -> list[Gemini]:
+    def _models(self) -> list[ModelSettings]:
         return self._chosen_models or [Gemini()]
 
-    def _way_to(self, chosen: list[Gemini]) -> Model:
+    def _way_to(self, chosen: list[ModelSettings]) -> Model:
         """For one conversation."""
         models = [self._checked(each) for each in chosen]
         if len(models) == 1:
@@ -262,13 +263,13 @@ class Agent:
         if self._waiting:
             self._clips = audio_clips.load(self._clips_folder) if self._clips_folder else Clips()
 
-    def _checked(self, chosen: Gemini | Model) -> Model:
-        model = GeminiModel(chosen) if isinstance(chosen, Gemini) else chosen
+    def _checked(self, chosen: ModelSettings | Model) -> Model:
+        model = chosen._new_model() if isinstance(chosen, ModelSettings) else chosen
         prices = model.capabilities.prices
         if self._engine._limits.max_dollars and cost.dollars(model.name, Usage(), prices) is None:
             raise ConfigError(
                 f"{model.name} has no listed price. Use max_tokens, not max_dollars, "
-                "or give Gemini(prices=...)."
+                f"or give {type(chosen).__name__}(prices=...)."
             )
         model.check(self._declarations(model.capabilities.blocking))
         return model
@@ -291,7 +292,7 @@ class Agent:
         await asyncio.gather(*(driver.close("shutdown") for driver in self._live))
 
 
-def _as_models(given: ModelChoice | Sequence[ModelChoice] | None) -> list[Gemini]:
+def _as_models(given: ModelChoice | Sequence[ModelChoice] | None) -> list[ModelSettings]:
     if given is None:
         return []
     models = [given] if isinstance(given, str) or not isinstance(given, Sequence) else given
@@ -306,8 +307,8 @@ def _prompt(name: str, prompt: object) -> Prompt:
     return prompt
 
 
-def _as_model(model: ModelChoice) -> Gemini:
-    return model if isinstance(model, Gemini | Model) else Gemini(model)
+def _as_model(model: ModelChoice) -> ModelSettings:
+    return model if isinstance(model, ModelSettings | Model) else model_named(model)
 
 
 async def _enter(stack: AsyncExitStack, lifespan: Callable[[], Lifespan] | Lifespan | None) -> Any:

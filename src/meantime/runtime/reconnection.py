@@ -223,6 +223,9 @@ class ModelLink:
     def _next_input(self) -> ModelInput | None:
         if self._is_lost:
             return None
+        # Before anything that draws a reply, which must not build on unheard words.
+        if truncation := self._coordinator.take_truncation():
+            return truncation
         if answers := self._coordinator.take_answers():
             self.queue.drop_perishable()
             return Answers(answers)

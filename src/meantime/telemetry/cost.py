@@ -2,6 +2,9 @@
 
 from meantime.core.usage import Prices, Usage
 
+# Usage does not say which transcriber it was, so this is the default one.
+_TRANSCRIBER = "gpt-live-transcribe"
+
 
 def warm_up() -> None:
     """Loading the price table takes a good part of a second, so do it off the event loop."""
@@ -27,7 +30,14 @@ def dollars(model: str, usage: Usage, prices: Prices | None = None) -> float | N
 
     import genai_prices
 
+    name = model.rpartition("/")[2]
+    is_openai = name.startswith("gpt-")
+    # Most of a Realtime call's input is read from the cache, at a tenth of the price or less.
+    cached = usage.cached_by_modality if is_openai else {}
     counts = genai_prices.Usage(
+        cache_read_tokens=sum(cached.values()),
+        cache_audio_read_tokens=cached.get("audio", 0),
+        cache_image_read_tokens=cached.get("image", 0),
         input_tokens=all_in,
         input_audio_tokens=audio_in,
         input_image_tokens=images,
@@ -35,7 +45,11 @@ def dollars(model: str, usage: Usage, prices: Prices | None = None) -> float | N
         output_audio_tokens=audio_out,
     )
     try:
-        price = genai_prices.calc_price(counts, model.rpartition("/")[2], provider_id="google")
+        provider = "openai" if is_openai else "google"
+        total = genai_prices.calc_price(counts, name, provider_id=provider).total_price
+        if usage.transcribed_seconds:
+            heard = genai_prices.Usage(audio_seconds=usage.transcribed_seconds)
+            total += genai_prices.calc_price(heard, _TRANSCRIBER, provider_id="openai").total_price
     except (LookupError, ValueError):
         return None
-    return float(price.total_price)
+    return float(total)

@@ -36,9 +36,12 @@ class Measures:
     """
 
     def __init__(
-        self, declared: Callable[[str | None], str], labels: Callable[[str], dict[str, str]]
+        self,
+        declared: Callable[[str | None], str],
+        labels: Callable[[str], dict[str, str]],
+        provider: Callable[[], str],
     ) -> None:
-        self._declared, self._labels = declared, labels
+        self._declared, self._labels, self._provider = declared, labels, provider
         self._model: dict[str, str] = {}
         self._billed = 0.0
         self._reads: dict[str, str] = {}
@@ -75,7 +78,7 @@ class Measures:
             case events.Reconnected():
                 instruments.RECONNECTS.record(1, {names.RESUMED: _flag(event.resumed)})
             case events.UsageReported():
-                labels = {names.OPERATION: names.GENERATE_CONTENT, names.PROVIDER: names.GOOGLE}
+                labels = {names.OPERATION: names.GENERATE_CONTENT, names.PROVIDER: self._provider()}
                 for kind, count in zip(("input", "output"), tokens_of(event.usage), strict=True):
                     instruments.TOKENS.record(
                         count, labels | self._model | {names.TOKEN_TYPE: kind}

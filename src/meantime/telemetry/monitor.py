@@ -74,8 +74,12 @@ class Telemetry(Monitor):
                 instruments.WRITES.record(0, {names.TOOL: tool, names.STATUS: status})
 
     def watch(self, watched: Watched) -> _Call:
+        def provider() -> str:
+            return watched.capabilities.provider
+
         key = watched.id
-        self._live[key] = its_spans = Spans(key, self._declared, self._labels, self._writes)
+        its_spans = Spans(key, self._declared, self._labels, self._writes, provider)
+        self._live[key] = its_spans
         if self._writes and (origin := its_spans.innermost().get_span_context()).is_valid:
             self._origins[key] = origin
             if len(self._origins) > _MOST_ORIGINS:
@@ -83,7 +87,7 @@ class Telemetry(Monitor):
         return _Call(
             watched,
             its_spans,
-            Measures(self._declared, self._labels),
+            Measures(self._declared, self._labels, provider),
             lambda: self._live.pop(key, None),
         )
 

@@ -8,8 +8,6 @@ GENERATE_CONTENT = "generate_content"
 EXECUTE_TOOL = "execute_tool"
 
 PROVIDER = "gen_ai.provider.name"
-# The conventions' value for Google where the back end may be either of its two.
-GOOGLE = "gcp.gen_ai"
 MODEL = "gen_ai.request.model"
 CONVERSATION_ID = "gen_ai.conversation.id"
 TOOL = "gen_ai.tool.name"

@@ -88,15 +88,16 @@ class Spans:
         declared: Callable[[str | None], str],
         labels: Callable[[str], dict[str, str]],
         writes: Collection[str],
+        provider: Callable[[], str],
     ) -> None:
+        self._provider = provider
         self._declared, self._labels, self._writes = declared, labels, writes
         self._content = wants_content()
         self._id = {names.CONVERSATION_ID: conversation_id}
         self._model: dict[str, str] = {}
         self._whole = tracer.start_span(
             names.INVOKE_AGENT,
-            attributes=self._id
-            | {names.OPERATION: names.INVOKE_AGENT, names.PROVIDER: names.GOOGLE},
+            attributes=self._id | {names.OPERATION: names.INVOKE_AGENT, names.PROVIDER: provider()},
         )
         self._turn: _Turn | None = None
         self._turns = 0
@@ -129,7 +130,7 @@ class Spans:
                 self._words_to_come = False
             case events.Connected(model=model):
                 self._model = {names.MODEL: model}
-                self._whole.set_attributes(self._model)
+                self._whole.set_attributes(self._model | {names.PROVIDER: self._provider()})
             case events.ToolCalled():
                 self._called(event)
             case events.ToolStarted(operation_id=str(operation_id)):
@@ -175,7 +176,7 @@ class Spans:
     def _open_turn(self) -> _Turn:
         if self._turn is None:
             self._turns += 1
-            kind = {names.OPERATION: names.GENERATE_CONTENT, names.PROVIDER: names.GOOGLE}
+            kind = {names.OPERATION: names.GENERATE_CONTENT, names.PROVIDER: self._provider()}
             span = tracer.start_span(
                 " ".join([names.GENERATE_CONTENT, *self._model.values()]),
                 under(self._whole),

@@ -15,6 +15,8 @@ REPLY_SECONDS = 10.0
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Capabilities:
+    # As OpenTelemetry's conventions name it.
+    provider: str = "unknown"
     blocking: Blocking
     # Whether it can be told when to speak about a result, or not to.
     schedules_results: bool
@@ -95,7 +97,15 @@ class Answers:
     answers: Sequence[Answer]
 
 
-ModelInput = Sound | Marker | Text | Image | Answers
+@dataclass(frozen=True, slots=True)
+class Truncate:
+    """The caller heard no more than this of an item. Only a model that names items is told."""
+
+    item_id: str
+    seconds: float
+
+
+ModelInput = Truncate | Sound | Marker | Text | Image | Answers
 
 
 class Connection(Protocol):

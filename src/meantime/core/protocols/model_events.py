@@ -12,6 +12,8 @@ from meantime.core.usage import Usage
 class Speech:
     pcm: bytes
     words: str
+    # From a model that can be told how much of it was heard.
+    item_id: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,17 @@ class CallerWords:
 @dataclass(frozen=True, slots=True)
 class CallerActivity:
     speaking: bool
+    # With a start: the speech's words will come whole, in a `Transcribed` with this id.
+    speech_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Transcribed:
+    """It may come after the reply to that speech, and after later speech."""
+
+    speech_id: str
+    # None if the transcriber failed.
+    text: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +90,7 @@ ModelEvent = (
     Speech
     | CallerWords
     | CallerActivity
+    | Transcribed
     | Calls
     | Cancellation
     | Interrupted

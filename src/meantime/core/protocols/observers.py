@@ -10,6 +10,7 @@ from meantime.core import events
 from meantime.core.caller import Caller
 from meantime.core.context import Context
 from meantime.core.outcome import Status
+from meantime.core.protocols.model import Capabilities
 from meantime.core.writes.operation import Operation
 
 log = logging.getLogger("meantime")
@@ -21,6 +22,10 @@ class Watched(Protocol):
 
     @property
     def caller(self) -> Caller: ...
+
+    @property
+    def capabilities(self) -> Capabilities:
+        """Of the model that has the conversation now."""
 
     @property
     def meter(self) -> Any:

@@ -234,7 +234,7 @@ class Consent:
         if now < self._caller.complete_at:
             return replace(found, is_coming=True)
         # Speech whose words never came, or that is too much to remember, could be "no, wait".
-        is_whole = answer[-1].is_transcribed and not any(each.is_shortened for each in answer)
+        is_whole = answer[-1].is_transcribed and not any(each.lacks_words for each in answer)
         if not (is_whole and self._caller.reaches_back_to(answer[0].began)):
             verdict = "unclear" if verdict == "yes" else verdict
         if verdict == "nothing":

@@ -74,6 +74,12 @@ class Guard:
         return bool(self._held) or any(passage.held for passage in self._to_judge)
 
     @property
+    def kept_bytes(self) -> int:
+        """A running count of the model's speech that has been played, or still may be."""
+        held = (self._held, *(passage.held for passage in self._to_judge))
+        return self._playback.kept_bytes + sum(len(pcm) for each in held for pcm, _ in each)
+
+    @property
     def is_judging(self) -> bool:
         return bool(self._to_judge)
 

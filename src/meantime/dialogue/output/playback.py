@@ -37,6 +37,8 @@ class Playback:
         self.round_trip = 0.0
         self.spoken = ""
         self.overflowed = False
+        # A running count of the model's speech, less what was cleared before it was heard.
+        self.kept_bytes = 0
         # Audio, words, and None for the end of an utterance.
         self._queue: deque[memoryview | str | None] = deque()
         self._buffered = 0
@@ -91,6 +93,7 @@ class Playback:
             return
         if words:
             self._queue.append(words)
+        self.kept_bytes += len(pcm)
         pcm = self._half_sample + pcm
         whole = len(pcm) & ~1
         self._half_sample = pcm[whole:]
@@ -105,6 +108,7 @@ class Playback:
         if waiting or not fits or len(pcm) % 2:
             return None
         self._utterance_open = True
+        self.kept_bytes += len(pcm)
         return self._speak(pcm, now)
 
     def end_utterance(self) -> None:
@@ -170,6 +174,8 @@ class Playback:
         missed = bool(self._buffered) or self.speech_until > now + _SLACK
         sounding = missed or self.sound_until > now + _SLACK
         due: list[events.Event] = [events.ClearPlayback(at=now)] if sounding else []
+        at_player = _bytes_in(max(0.0, self.speech_until - self.round_trip - now))
+        self.kept_bytes -= self._buffered + min(at_player, self._played_bytes)
         due += self._finish(now, interrupted=missed or mid_generation)
         self._queue.clear()
         self._chunks.clear()

@@ -24,12 +24,12 @@ class CallerTurns:
         # No order is promised, so a turn's transcript may come after its end, or after the reply.
         self._words_are_late = False
 
-    def started(self, *, now: float) -> list[events.Event]:
+    def started(self, *, now: float, speech_id: str | None = None) -> list[events.Event]:
         """A signal that speech began."""
         inferred_already = self.speaking
         due = [] if inferred_already else self._begin(now)
         self._signalled, self.deadline = True, None
-        self.times.started(now=now)
+        self.times.started(now=now, speech_id=speech_id)
         return due
 
     def presumed_started(self, *, now: float) -> list[events.Event]:
@@ -56,6 +56,14 @@ class CallerTurns:
         self.times.heard(text, now=now)
         self._words = shortened(self._words + text, MAX_UTTERANCE)
         return [*due, _transcript(self._words, now, final=False)]
+
+    def transcribed(self, speech_id: str, text: str | None, *, now: float) -> list[events.Event]:
+        """All the words of one stretch of speech, or None if they will never be known."""
+        if not self.times.is_named:
+            return self.heard(text, now=now) if text else []
+        self.times.transcribed(speech_id, text, now=now)
+        words = shortened(text or "", MAX_UTTERANCE)
+        return [_transcript(words, now, final=True)] if words.strip() else []
 
     def typed(self, text: str, *, shown: str | None, now: float) -> list[events.Event]:
         due = self.settle(now=now)

@@ -1,7 +1,8 @@
 """When the caller's words were spoken, which is not when their transcript came.
 
 A stretch of speech is known from activity signals, or else from the caller's audio. Words go to
-the oldest recent stretch that has none. With neither source, their arrival has to stand in.
+the stretch that the model names, or else to the oldest recent one that has none. With neither
+source, their arrival has to stand in.
 """
 
 import math
@@ -17,6 +18,8 @@ _PAUSE_SECONDS = 0.7
 # How late a transcript usually can be, and how late if nothing newer could have caused it.
 _LATE_SECONDS, _LATEST_SECONDS = 4.0, 10.0
 _LEAST_WAIT_SECONDS = 2.5
+# How long a transcript that has been promised is waited for, from the end of its speech.
+PROMISED_SECONDS = 5.0
 # A sound shorter than this, which no words follow, was a click or a knock.
 _SHORTEST_WORD_SECONDS = 0.15
 _LONGEST_CHUNK_SECONDS = 0.5
@@ -37,6 +40,13 @@ class Stretch:
     shown: str | None = None
     # Some of its words were too many to keep, and they could have been "no".
     is_shortened: bool = False
+    # The model's name for it, if its transcript will bear that name.
+    id: str | None = None
+    transcript: Literal["promised", "given", "lost"] | None = None
+
+    @property
+    def lacks_words(self) -> bool:
+        return self.is_shortened or self.transcript in ("promised", "lost")
 
     def could_end_with_words_from(self, at: float) -> bool:
         return at > (self.ended - _PAUSE_SECONDS if self.source == "audio" else self.began)
@@ -51,12 +61,32 @@ class SpeechTimes:
     def __init__(self) -> None:
         self._stretches: deque[Stretch] = deque(maxlen=_MOST_STRETCHES)
 
-    def started(self, *, now: float) -> None:
+    def started(self, *, now: float, speech_id: str | None = None) -> None:
         last = self._last
-        if last and last.ended == math.inf:
-            last.source = "signal"
-        else:
-            self._stretches.append(Stretch("signal", now, math.inf))
+        if not (last and last.ended == math.inf):
+            self._stretches.append(last := Stretch("signal", now, math.inf))
+        last.source, last.id = "signal", speech_id
+        last.transcript = "promised" if speech_id else None
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the model names stretches of speech."""
+        return any(stretch.id for stretch in self._stretches)
+
+    def transcribed(self, speech_id: str, words: str | None, *, now: float) -> None:
+        for stretch in self._stretches:
+            if stretch.id == speech_id:
+                stretch.transcript = "lost" if words is None else "given"
+                self._add_words(stretch, words or "", now)
+
+    def lose_transcripts(self) -> bool:
+        """Their connection has gone. Returns whether the caller's last words went with it."""
+        last = self._last
+        is_lost = last is not None and last.transcript == "promised" and last.ended < math.inf
+        for stretch in self._stretches:
+            if stretch.transcript == "promised":
+                stretch.transcript = "lost"
+        return is_lost
 
     def stopped(self, *, now: float) -> None:
         for stretch in self._stretches:
@@ -80,6 +110,9 @@ class SpeechTimes:
         stretch = self._owner(now)
         if stretch is None:
             self._stretches.append(stretch := Stretch("transcript", now, now))
+        self._add_words(stretch, words, now)
+
+    def _add_words(self, stretch: Stretch, words: str, now: float) -> None:
         stretch.is_shortened |= len(stretch.words + words) > _MOST_CHARACTERS
         stretch.words = shortened(stretch.words + words, _MOST_CHARACTERS)
         if words.strip():
@@ -96,6 +129,10 @@ class SpeechTimes:
         if last is None:
             return -math.inf
         ended = max(stretch.ended for stretch in self._stretches)
+        promised = (each.ended for each in self._stretches if each.transcript == "promised")
+        patience = max(promised, default=-math.inf) + PROMISED_SECONDS
+        if last.id or (last.source == "typed" and patience > ended):
+            return max(ended + QUIET_SECONDS, patience)
         # The words of the speech before show how late transcripts are just now.
         lag = max(0.0, before.last_words_at - before.ended) if before else 0.0
         if not last.is_transcribed:
@@ -107,7 +144,7 @@ class SpeechTimes:
     def since(self, at: float, *, now: float) -> list[Stretch]:
         """The stretches that began then or later."""
         last, before = self._last, self._before_last
-        if last and not last.words.strip() and now >= self.complete_at:
+        if last and not (last.id or last.words.strip()) and now >= self.complete_at:
             if before and before.words and last.could_end_with_words_from(before.first_words_at):
                 # Only one of the two had words, and they came late enough to be the second's.
                 self._stretches.remove(before)
@@ -133,6 +170,7 @@ class SpeechTimes:
     def _owner(self, now: float) -> Stretch | None:
         """The stretch that words arriving now belong to."""
         spoken = [stretch for stretch in self._stretches if stretch.source != "typed"]
+        spoken = [stretch for stretch in spoken if not stretch.id]
         worded = max((n for n, stretch in enumerate(spoken) if stretch.words.strip()), default=-1)
         words_at = spoken[worded].last_words_at if worded >= 0 else -math.inf
         # One transcript can cover several stretches, and then no more words follow it.

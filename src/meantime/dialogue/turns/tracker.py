@@ -9,18 +9,22 @@ from meantime.core import events
 from meantime.core.calls import Answer, Scheduling, ToolCall
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND, VoiceDetector, is_audible
 from meantime.core.protocols import model_events
-from meantime.core.protocols.model import Capabilities
+from meantime.core.protocols.model import Capabilities, Truncate
 from meantime.core.text import MarkerFilter, without_markers
 from meantime.dialogue.notices import Notice
 from meantime.dialogue.output.guard import Guard
 from meantime.dialogue.output.known_facts import KnownFacts
 from meantime.dialogue.output.playback import Playback
+from meantime.dialogue.output.unheard_speech import UnheardSpeech
 from meantime.dialogue.turns.caller import CallerTurns
 from meantime.dialogue.turns.model import ModelTurns
 from meantime.dialogue.turns.owed_replies import OwedReplies
 from meantime.dialogue.turns.telling import OwedOutcome
 
 log = logging.getLogger("meantime")
+
+# Stands for the caller's words when the line broke before they were transcribed.
+_WORDS_LOST = "(What they said was lost. Ask them to say it again.)"
 
 
 class Tools(Protocol):
@@ -51,6 +55,7 @@ class TurnTracker:
     ) -> None:
         self.playback = Playback()
         self.guard = Guard(self.playback, facts)
+        self._unheard = UnheardSpeech()
         self.caller = caller
         self.model = ModelTurns(capabilities.reply_seconds)
         self.replies = OwedReplies()
@@ -121,12 +126,14 @@ class TurnTracker:
         self.model.expect_turn(now=now)
         self._we_interrupted = True
 
-    def caller_activity(self, now: float, *, speaking: bool, draws_reply: bool = True) -> None:
+    def caller_activity(
+        self, now: float, *, speaking: bool, draws_reply: bool = True, speech_id: str | None = None
+    ) -> None:
         if speaking:
             # Our playback runs behind the server's estimate, so its signal may never come.
             if self.capabilities.speech_interrupts:
                 self.stop_speaking(now)
-            self._follow_caller(self.caller.started(now=now), now)
+            self._follow_caller(self.caller.started(now=now, speech_id=speech_id), now)
             prompted = self._we_interrupted or self.replies.waiting_line_is_due
             is_detected = not self.capabilities.is_marked_manually
             if prompted and is_detected and self.capabilities.speech_interrupts:
@@ -160,6 +167,7 @@ class TurnTracker:
     def on_model_event(self, event: model_events.ModelEvent, now: float) -> None:
         match event:
             case model_events.Speech(pcm, words):
+                self._note_arrival(event)
                 self._model_replied(now)
                 words = self._agent_markers.feed(words)
                 self.emit_all(self.guard.speech(pcm, words, now=now))
@@ -182,8 +190,10 @@ class TurnTracker:
             case model_events.CallerWords(text):
                 if text := self._caller_markers.feed(text):
                     self._follow_caller(self.caller.heard(text, now=now), now)
+            case model_events.Transcribed(speech_id, said):
+                self._follow_caller(self.caller.transcribed(speech_id, said, now=now), now)
             case model_events.CallerActivity(speaking) if not self.capabilities.is_marked_manually:
-                self.caller_activity(now, speaking=speaking)
+                self.caller_activity(now, speaking=speaking, speech_id=event.speech_id)
             case model_events.Interrupted():
                 self._interrupted(now)
             case model_events.GenerationComplete():
@@ -230,16 +240,29 @@ class TurnTracker:
             self._tools.tell_again(outcome, was_passed_over=False)
         return notices
 
-    def pass_on(self, pcm: bytes, now: float) -> bool:
+    def pass_on(self, speech: model_events.Speech, now: float) -> bool:
         """Play more sound of the sentence under way, if nothing need hold it up."""
         mid_sentence = self._spoke_last and self.model.generating and self._turn_had_substance
         if not (mid_sentence and self.guard.is_open(now=now)):
             return False
-        audio = self.playback.send_at_once(pcm, now=now)
+        kept = self.playback.kept_bytes
+        audio = self.playback.send_at_once(speech.pcm, now=now)
         if audio:
+            if speech.item_id:
+                self._unheard.arriving(speech.item_id, len(speech.pcm), kept=kept)
             self.model.excuse(now=now)
             self._emit(audio)
         return audio is not None
+
+    @property
+    def has_truncation(self) -> bool:
+        if self._unheard.is_following:
+            self._unheard.settle(kept=self.guard.kept_bytes)
+        return self._unheard.has_news
+
+    def take_truncation(self) -> Truncate | None:
+        """Speech that was cut off or never played, which the model would take for heard."""
+        return self._unheard.take() if self.has_truncation else None
 
     def connection_ended(self, now: float) -> None:
         """No more of the turn in flight will come, and no signal that the caller has stopped."""
@@ -247,6 +270,9 @@ class TurnTracker:
             self.guard.forget()
         self.emit_all(self.guard.end_utterance(now=now))
         self.model.give_up()
+        self._unheard = UnheardSpeech()
+        if self.caller.times.lose_transcripts() and self._answered_turn != self.caller.turn:
+            self.replies.caller_spoke(_WORDS_LOST, may_be_ignored=False, now=now)
         if not self.capabilities.is_marked_manually:
             self.caller.lose_signals(now=now)
 
@@ -272,6 +298,10 @@ class TurnTracker:
     def emit_all(self, happened: list[events.Event]) -> None:
         for event in happened:
             self._emit(event)
+
+    def _note_arrival(self, speech: model_events.Speech) -> None:
+        if speech.item_id:
+            self._unheard.arriving(speech.item_id, len(speech.pcm), kept=self.guard.kept_bytes)
 
     def _interrupted(self, now: float) -> None:
         # After a catch there is nothing left of that turn to stop, and our own clip may be playing.

@@ -36,6 +36,8 @@ class Profile:
     @property
     def capabilities(self) -> Capabilities:
         return Capabilities(
+            # The conventions' value where the back end may be either of Google's two.
+            provider="gcp.gen_ai",
             blocking=self.blocking,
             schedules_results=self.scheduling == "honoured",
             signals_speech=self.signals_activity,

@@ -46,7 +46,7 @@ class Pacing:
     def take(self, speech: Speech, now: float) -> bool:
         """As `go_on`, with more speech."""
         turns = self._turns
-        if not speech.words and self._driver.wants_audio and turns.pass_on(speech.pcm, now):
+        if not speech.words and self._driver.wants_audio and turns.pass_on(speech, now):
             return True
         self.is_all_that_happens = turns.model.generating
         turns.on_model_event(speech, now)

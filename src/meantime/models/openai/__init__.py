@@ -1,0 +1,1 @@
+"""OpenAI's Realtime protocol, which Azure and some local servers speak too."""
