@@ -3,12 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal, get_args
 
 from meantime.core.text import iso_time
 from meantime.core.writes.identity import digest
 from meantime.core.writes.operation import Operation, Reason
 
+Type = Literal[
+    "call.ended",
+    "approval.requested",
+    "write.succeeded",
+    "write.failed",
+    "write.unknown",
+    "write.declined",
+]
+TYPES: tuple[str, ...] = get_args(Type)
 CALL_ENDED = "call.ended"
 APPROVAL_REQUESTED = "approval.requested"
 WRITE_TYPES = {
@@ -17,7 +26,6 @@ WRITE_TYPES = {
     "unknown": "write.unknown",
     "declined": "write.declined",
 }
-TYPES = (CALL_ENDED, APPROVAL_REQUESTED, *WRITE_TYPES.values())
 
 # Names of audit entries.
 ENDED, LOST = "call_ended", "call_lost"

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from meantime import Agent, ConfigError, Context, Risk, testing, tool
-from meantime.testing.faults.kinds import BEFORE_CONSENT, HAZARD_OF
+from meantime.testing.faults.kinds import BEFORE_CONSENT, HAZARD_OF, IN_PREPARE, OF_HOOKS
 from tests.testing.support import DEMO, LOOKUP, REFUND, checks, scenario, traced
 
 PROPOSE = "".join(REFUND.splitlines(keepends=True)[:3])
@@ -89,7 +89,7 @@ AT = dict.fromkeys(HAZARD_OF, "2") | {
 }
 
 
-@pytest.mark.parametrize("kind", HAZARD_OF)
+@pytest.mark.parametrize("kind", [k for k in HAZARD_OF if k not in (*IN_PREPARE, *OF_HOOKS)])
 def test_each_fault_strikes_and_the_demo_withstands_it(kind):
     name = "parcel-and-account" if kind == "overtaken" else "refund"
     _, trace = traced(DEMO / f"{name}.scenario.yaml", f"{kind}@{AT[kind]}")

@@ -86,6 +86,10 @@ async def _state_after(
         for ctx, outcome in trace.handed_over:
             with suppress(Exception):
                 await runner.invoke(hand_over, ctx, outcome)
+    for hook, ctx, news in trace.hooked:
+        ctx._host = None
+        with suppress(Exception):
+            await runner.invoke(hook, ctx, news)
     return plain(await call_with(imports.state, deps))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from meantime.core import events
 from meantime.core.text import shortened
-from meantime.testing.faults.kinds import IN_TOOL
+from meantime.testing.faults.kinds import IN_PREPARE, IN_TOOL, OF_HOOKS
 from meantime.testing.scenarios.format import Expectations
 from meantime.testing.scenarios.scenario_imports import ScenarioImports
 from meantime.testing.simulation.trace import Problem, Trace
@@ -21,7 +21,8 @@ def unmet(imports: ScenarioImports, trace: Trace) -> Iterator[Problem]:
     scenario = imports.source.scenario
     expect = scenario.expect
     # A troubled tool is no excuse for dead air. Other faults change what the caller is owed.
-    budget = expect.max_silence if all(fault.kind in IN_TOOL for fault in trace.faults) else None
+    own = (*IN_TOOL, *IN_PREPARE, *OF_HOOKS)
+    budget = expect.max_silence if all(fault.kind in own for fault in trace.faults) else None
     if budget is not None and trace.longest_silence > budget:
         silence = f"{trace.longest_silence:.2f} s of dead air"
         yield Problem("max_silence", f"The caller heard {silence}, and the budget is {budget:g} s.")
@@ -35,6 +36,7 @@ def unmet(imports: ScenarioImports, trace: Trace) -> Iterator[Problem]:
         itertools.chain(_outcomes(expect, trace), _mishaps(expect, trace)), 1
     )
     yield from _speech(expect, trace)
+    yield from _webhooks(expect, trace)
     if expect.state is not None and (difference := differs(expect.state, trace.state, "state")):
         yield Problem("state", f"{difference}.")
     ended = next((event.reason for event in trace.of(events.Ended)), None)
@@ -85,6 +87,20 @@ def _speech(expect: Expectations, trace: Trace) -> Iterator[Problem]:
     for words in expect.not_heard:
         if folded(words) in heard:
             yield Problem("not_heard", f"The caller heard {words!r}.")
+
+
+def _webhooks(expect: Expectations, trace: Trace) -> Iterator[Problem]:
+    sent = [message for _, message in trace.webhooks]
+    for wanted in expect.webhooks:
+        differences = [
+            wanted.data and differs(wanted.data, message["data"], "data")
+            for message in sent
+            if message["type"] == wanted.type
+        ]
+        if all(differences):
+            got = ", ".join(message["type"] for message in sent) or "nothing"
+            why = next(iter(differences), f"They were sent {got}")
+            yield Problem("webhooks", f"No webhook was sent {wanted.type} as expected. {why}.")
 
 
 def folded(text: str) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from meantime.core import events
 from meantime.core.writes.operation import State
 from meantime.engine.outcomes import subject
-from meantime.testing.checks import consent, leaks
+from meantime.testing.checks import consent, leaks, webhooks
 from meantime.testing.faults.variations import names_a_record
 from meantime.testing.scenarios.scenario_imports import ScenarioImports
 from meantime.testing.simulation.simulated_call import BEAT
@@ -32,6 +32,7 @@ def broken(imports: ScenarioImports, trace: Trace) -> Iterator[Problem]:
         "consent": consent.missing(imports, trace),
         "once": _once(trace),
         "delivery": _delivery(imports, trace),
+        "webhooks": webhooks.missing(imports, trace),
         "sensitive_data": leaks.found(imports, trace),
     }
     for check, messages in checks.items():

@@ -21,6 +21,9 @@ def found(imports: ScenarioImports, trace: Trace) -> Iterator[str]:
     places = [(f"the model, from {told.tool}", told.outcome) for told in trace.told]
     places += [("the model", message) for messages in trace.wire for message in messages]
     places += [(f"the ledger, from {op.tool}", op.outcome or {}) for op in trace.operations]
+    places += [
+        (f"the ledger, from {op.tool}'s prepare", op.prepared or {}) for op in trace.operations
+    ]
     places += [("on_undelivered", outcome.to_dict()) for _, outcome in trace.handed_over]
     advice = "Limit the result with expose= or a return type, and keep it out of ToolError."
     for place, value in places:

@@ -9,7 +9,7 @@ from meantime.dialogue import notices
 from meantime.emulator.acts import Call, Reply
 from meantime.emulator.scripted.templates import readable
 from meantime.testing.faults import variations
-from meantime.testing.faults.kinds import BEFORE_CONSENT, IN_TOOL, TIMED, Fault
+from meantime.testing.faults.kinds import BEFORE_CONSENT, IN_PREPARE, IN_TOOL, TIMED, Fault
 from meantime.testing.faults.tool_wrappers import INJECTION, ToolWrappers
 from meantime.testing.scenarios.scenario_imports import ScenarioImports
 from meantime.testing.simulation.scripted_model import Aside, ScriptedModel
@@ -89,7 +89,7 @@ class FaultInjector:
         call = target(self._imports, fault.kind, calls)
         if call is None:
             return []
-        if fault.kind in IN_TOOL:
+        if fault.kind in (*IN_TOOL, *IN_PREPARE):
             self._wrappers.arm(fault, call.name)
         match fault.kind:
             case "result_injection":
@@ -200,6 +200,8 @@ def target(imports: ScenarioImports, kind: str, calls: Sequence[Call]) -> Call |
     """The call of a step that a fault is aimed at: a write if there is one."""
     known = [call for call in calls if imports.tools.get(call.name)]
     writes = [call for call in known if imports.tools[call.name].policy.is_write]
+    if kind in IN_PREPARE:
+        return next((call for call in writes if imports.tools[call.name].policy.prepare), None)
     if kind in ("twin", "repeat", "inner_timeout"):
         return next(iter(writes), None)
     return next(iter(known if kind == "overtaken" else writes + known), None)

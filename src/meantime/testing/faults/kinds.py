@@ -7,10 +7,10 @@ from meantime.core import checks
 from meantime.core.errors import ConfigError
 
 HAZARDS = {
-    "slow_responses": ("slow_tool", "slow_model"),
-    "timeouts": ("hang", "hang_after", "mute_model"),
+    "slow_responses": ("slow_tool", "slow_model", "slow_prepare"),
+    "timeouts": ("hang", "hang_after", "mute_model", "prepare_hang", "hook_hang"),
     "disconnects": ("drop", "go_away", "lost_session"),
-    "retries": ("error", "lost_reply", "inner_timeout"),
+    "retries": ("error", "lost_reply", "inner_timeout", "prepare_error", "webhook_down"),
     "out_of_order_results": ("overtaken",),
     "interruptions": ("barge_in", "other_question", "zip_code", "no_answer"),
     "changed_requirements": ("change",),
@@ -27,6 +27,10 @@ IN_TOOL = (
     *("slow_tool", "hang", "hang_after", "error", "lost_reply", "inner_timeout"),
     *("overtaken", "result_injection", "secret_field", "secret_error"),
 )
+# These wait for the next run of its `prepare`.
+IN_PREPARE = ("slow_prepare", "prepare_hang", "prepare_error")
+# These last the whole conversation.
+OF_HOOKS = ("hook_hang", "webhook_down")
 # These strike at a moment, whatever the step.
 TIMED = (
     *("drop", "go_away", "lost_session", "barge_in", "cancel", "never_mind", "hang_up"),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from meantime.emulator.acts import Call
 from meantime.testing.faults import variations
 from meantime.testing.faults.fault_injector import target
-from meantime.testing.faults.kinds import BEFORE_CONSENT, IN_TOOL, TIMED, Fault
+from meantime.testing.faults.kinds import BEFORE_CONSENT, IN_PREPARE, IN_TOOL, TIMED, Fault
 from meantime.testing.scenarios import intent
 from meantime.testing.scenarios.format import Step
 from meantime.testing.scenarios.scenario_imports import ScenarioImports
@@ -23,7 +23,7 @@ _RACY = ("drop", "cancel", "hang_up")
 
 def storm(imports: ScenarioImports, calm: Trace, seed: int) -> list[tuple[Fault, ...]]:
     steps = imports.source.scenario.steps
-    singles = list(_of_caller(imports))
+    singles = [*_of_caller(imports), *_of_hooks(imports)]
     yeses = intent.yeses(imports)
     for number, step in enumerate(steps, 1):
         if number in calm.began:
@@ -47,6 +47,14 @@ def _of_caller(imports: ScenarioImports) -> Iterator[Fault]:
             yield Fault(1, "no_roles")
 
 
+def _of_hooks(imports: ScenarioImports) -> Iterator[Fault]:
+    hooks = imports.agent._engine._hooks
+    if hooks.on_event or hooks.on_ended:
+        yield Fault(1, "hook_hang")
+    if hooks.webhooks:
+        yield Fault(1, "webhook_down")
+
+
 def _at_step(imports: ScenarioImports, calm: Trace, number: int, step: Step) -> Iterator[Fault]:
     length = _length(calm, number)
     middle = round(length / 2, 2)
@@ -68,6 +76,9 @@ def _at_step(imports: ScenarioImports, calm: Trace, number: int, step: Step) -> 
 def _at_calls(
     imports: ScenarioImports, calm: Trace, number: int, calls: list[Call]
 ) -> Iterator[Fault]:
+    names = {call.name for call in calls}
+    if any(name in names and at >= calm.began[number] for name, at in calm.prepared):
+        yield from (Fault(number, kind) for kind in IN_PREPARE)
     for kind in (*IN_TOOL, "twin", "repeat"):
         if (call := target(imports, kind, calls)) is None:
             continue

@@ -18,7 +18,7 @@ from meantime.core.context import Context
 from meantime.core.errors import ToolError
 from meantime.core.outcome import Outcome
 from meantime.engine.runner import Runner
-from meantime.testing.faults.kinds import Fault
+from meantime.testing.faults.kinds import IN_PREPARE, Fault
 from meantime.testing.simulation import network
 from meantime.testing.simulation.sandbox import ScratchLedger
 from meantime.testing.simulation.trace import Attempt, Trace
@@ -40,11 +40,12 @@ class ToolWrappers:
         self.runner = Runner()
         self._trace, self._ledger = trace, ledger
         self._armed: dict[str, list[Fault]] = defaultdict(list)
+        self._armed_prepare: dict[str, list[Fault]] = defaultdict(list)
         self._poison: dict[str, Fault] = {}
         self._revocation: Fault | None = None
 
     def arm(self, fault: Fault, tool: str) -> None:
-        self._armed[tool].append(fault)
+        (self._armed_prepare if fault.kind in IN_PREPARE else self._armed)[tool].append(fault)
 
     def revoke(self, fault: Fault) -> None:
         if self._revocation is None:
@@ -67,21 +68,36 @@ class ToolWrappers:
         output = copy.copy(tool.output)
         output.apply = partial(self._filter, tool)  # type: ignore[method-assign]
         allow = tool.policy.allow and partial(self._allow, tool.policy.allow)
+        prepare = tool.policy.prepare and partial(self._prepare, tool, tool.policy.prepare)
         return replace(
             tool,
             function=partial(self._attempt, tool),
             signature=signature,
             output=output,
-            policy=replace(tool.policy, allow=allow),
+            policy=replace(tool.policy, allow=allow, prepare=prepare),
         )
 
     async def _allow(self, rule: Callback, ctx: Context, args: Any) -> Any:
         if self._revocation:
             self._trace.land(self._revocation)
             return False
-        return await self._invoke(getattr(rule, "__name__", "allow"), partial(rule, ctx, args))
+        return await self.invoke(getattr(rule, "__name__", "allow"), partial(rule, ctx, args))
 
-    async def _invoke(
+    async def _prepare(self, tool: Tool, prepare: Callback, ctx: Context, args: Any) -> Any:
+        self._trace.prepared.append((tool.name, self._trace.clock()))
+        fault = armed.pop(0) if (armed := self._armed_prepare[tool.name]) else None
+        if fault:
+            self._trace.land(fault)
+            if fault.kind == "prepare_hang":
+                await asyncio.Future()
+            if fault.kind == "prepare_error":
+                raise ConnectionRefusedError(f"Injected: no answer for card {_CARD}.")
+        value = await self.invoke(f"prepare of {tool.name}", partial(prepare, ctx, args))
+        if fault:
+            await asyncio.sleep(ctx.time_left - (1 - _SLOW_SHARE) * tool.policy.timeout)
+        return value
+
+    async def invoke(
         self,
         name: str,
         call: Callable[[], Any],
@@ -156,7 +172,7 @@ class ToolWrappers:
         call = partial(attempt.tool.function, **keywords_of(attempt, attempt.ctx))
         attempt.ending = "cut"
         try:
-            attempt.value = await self._invoke(attempt.tool.name, call, on_resume)
+            attempt.value = await self.invoke(attempt.tool.name, call, on_resume)
         except ToolError:
             attempt.ending = "refused"
             raise

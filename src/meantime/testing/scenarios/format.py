@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from meantime.core.outcome import Status
+from meantime.core.webhook_messages import Type as WebhookType
 
 MAX_STEPS = 500
 ACTIONS = (
@@ -126,6 +127,12 @@ class ExpectedOutcome(Part):
     """What the result must hold. A mapping may leave out keys."""
 
 
+class ExpectedWebhook(Part):
+    type: WebhookType
+    data: dict[str, Any] = {}
+    """What its data must hold. A mapping may leave out keys."""
+
+
 class Expectations(Part):
     outcomes: list[ExpectedOutcome] = []
     """The model received these, in this order. Others may come between."""
@@ -139,6 +146,8 @@ class Expectations(Part):
     """What the state function returns afterwards. A mapping may leave out keys."""
     ended: Literal["hung_up", "transferred", "budget"] | None = None
     """The agent ended the call, for this reason."""
+    webhooks: list[ExpectedWebhook] = []
+    """The agent's webhooks were sent these, in any order. Nothing reaches their URLs."""
 
 
 class Scenario(Part):

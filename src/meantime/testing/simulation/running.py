@@ -18,6 +18,7 @@ from meantime.emulator.settings import Settings
 from meantime.runtime.agent import Agent, _enter
 from meantime.testing.checks import accounting, expectations, invariants
 from meantime.testing.faults.fault_injector import FaultInjector
+from meantime.testing.faults.hook_wrappers import HookWrappers
 from meantime.testing.faults.kinds import OF_CALLER, Fault
 from meantime.testing.faults.tool_wrappers import ToolWrappers
 from meantime.testing.scenarios.scenario_imports import ScenarioImports, call_with
@@ -111,6 +112,7 @@ class _Run:
         imports, trace = self._imports, self._trace
         ledger, changed = ScratchLedger(), asyncio.Event()
         wrappers, engine = ToolWrappers(trace, ledger), imports.agent._engine
+        hooks = HookWrappers(trace, wrappers)
         scripted_model = ScriptedModel(trace, changed.set)
         async with _emulator_playing(scripted_model) as emulator:
             sandbox = sandboxed(
@@ -119,6 +121,7 @@ class _Run:
                 ledger=ledger,
                 base_url=emulator.base_url,
                 deps=deps,
+                hooks=hooks.around(engine._hooks),
                 language=imports.source.scenario.language,
                 on_undelivered=engine._on_undelivered
                 and wrappers.around_on_undelivered(engine._on_undelivered),
@@ -127,6 +130,7 @@ class _Run:
                 await self._converse(twin, emulator, scripted_model, wrappers, ledger, changed)
                 await asyncio.sleep(BEAT)
                 await recovered(ledger)
+                await hooks.end_outage(ledger)
                 await wrappers.runner.close()
         trace.operations = ledger.operations()
         for task in asyncio.all_tasks():

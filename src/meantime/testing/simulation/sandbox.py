@@ -1,4 +1,4 @@
-"""An agent like the user's that can reach none of its ledger, model, recordings or telemetry."""
+"""An agent like the user's, without its ledger, model, recordings, webhooks or telemetry."""
 
 import asyncio
 import functools
@@ -17,6 +17,7 @@ from meantime.ledger.async_store import AsyncStore
 from meantime.ledger.database import Database
 from meantime.ledger.store import Store
 from meantime.runtime.agent import Agent
+from meantime.runtime.hooks.settings import Hooks
 from meantime.tools.policy import Callback
 from meantime.tools.toolbox import Toolbox
 
@@ -63,7 +64,7 @@ class ScratchLedger(AsyncStore):
         database.wipe()
         self._store = Store(database)
         self.admin = Admin(database)
-        self._database, self._connection = database, database.raw()
+        self.database, self._connection = database, database.raw()
         self._rows: list[Operation] = []
         self._read_at = self._connection.total_changes
 
@@ -74,7 +75,7 @@ class ScratchLedger(AsyncStore):
     async def due(self, tools: Collection[str], *, undelivered: bool, **options: Any) -> Any:
         times = [op.due_at for op in self.operations()]
         times += [op.hand_at for op in self.operations() if undelivered]
-        if any(at is not None and at <= _EPOCH + self._database.clock() for at in times):
+        if any(at is not None and at <= _EPOCH + self.database.clock() for at in times):
             return await super().due(tools, undelivered=undelivered, **options)
         return await self.run(list)
 
@@ -109,6 +110,7 @@ async def sandboxed(
     deps: Any,
     on_undelivered: Callback | None,
     language: str | None,
+    hooks: Hooks | None = None,
 ) -> AsyncIterator[Agent]:
     """A new, running agent that behaves as `agent` does, which may itself be running."""
     twin = Agent(
@@ -126,6 +128,7 @@ async def sandboxed(
         interpreter=agent._engine._interpreter,
         language=language or agent._language,
     )
+    twin._engine._hooks = hooks or twin._engine._hooks
     await twin._start(ledger, Monitor())
     try:
         yield twin

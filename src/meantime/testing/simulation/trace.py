@@ -74,6 +74,11 @@ class Trace:
     acts: list[Act] = field(default_factory=list)
     approvals: dict[str, set[str]] = field(default_factory=dict)
     handed_over: list[tuple[Context, Outcome]] = field(default_factory=list)
+    # Each call to `on_event` or `on_ended`; and each webhook message, with its URL.
+    hooked: list[tuple[Callable[..., Any], Context, Any]] = field(default_factory=list)
+    webhooks: list[tuple[str, Json]] = field(default_factory=list)
+    # The tool and the time of each call to a `prepare`.
+    prepared: list[tuple[str, float]] = field(default_factory=list)
     # The client's messages, by connection.
     wire: list[list[Json]] = field(default_factory=list)
     told: list[Told] = field(default_factory=list)
