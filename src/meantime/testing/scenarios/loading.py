@@ -22,7 +22,7 @@ MAX_BYTES = 2**20
 _MAX_VALUES = 100_000
 _MAX_DEPTH = 40
 # Under these the values are the user's own, and no field says which type is meant.
-_FREE_FORM = {"args", "claims", "result", "state"}
+_FREE_FORM = {"args", "claims", "result", "data", "state"}
 _STEP_FOR = {"agent": "model", "assistant": "model", "user": "caller", "tool": "call"}
 
 _CUT_SHORT = re.compile(r" #\d")
