@@ -62,6 +62,22 @@ async def demo(support, tmp_path):
 
 
 @pytest.fixture
+async def site(support, tmp_path):
+    from tests.system.browser import own_app
+
+    async with own_app.site(tmp_path) as site:
+        yield site
+
+
+@pytest.fixture
+async def network(site):
+    from tests.system.browser.own_app import Network
+
+    async with Network(site.url) as network:
+        yield network
+
+
+@pytest.fixture
 async def dials(stack, page, support):
     """Opens an empty page beside the modules. Each socket that it opens comes here, started."""
     app, dials, over = FastAPI(), asyncio.Queue(), asyncio.Event()

@@ -1,71 +1,14 @@
 """The page and the client on an application's own agent, mounted under a prefix."""
 
-import asyncio
-import time
-from types import SimpleNamespace
-
-import jwt
 import pytest
-import yaml
-from fastapi import FastAPI
-from fastapi.responses import HTMLResponse
 
-from meantime import Agent, Confirm, Context, Gemini, Risk, tool
-from meantime.emulator import Emulator, Script
-from meantime.server import JWT, create_app
-from tests.system.browser.support import button, expect, say, served, until
+from meantime.dialogue.consent import evidence
+from tests.system.browser.own_app import token
+from tests.system.browser.support import button, expect, say, until
 
 pytestmark = pytest.mark.slow
 
-SECRET = "a secret that only these tests use"
 MARKUP = "<img src=x><b>bold</b> &amp;"
-RULES = [
-    {"when": "look (?P<text>.*)", "call": "look", "args": {"text": "{text}"}},
-    {"when": "note (?P<text>.*)", "call": "note", "args": {"text": "{text}"}},
-    {"when": "echo (?P<text>.*)", "say": "{text}"},
-]
-
-
-def token(seconds=600):
-    claims = {"sub": "customer-7", "aud": "talk", "exp": time.time() + seconds}
-    return jwt.encode(claims, SECRET)
-
-
-@pytest.fixture
-async def site(stack, tmp_path):
-    """`url` is the talk page, and `shop` is an empty page on another, allowed, origin."""
-    site = SimpleNamespace(notes=[], found=asyncio.Event())
-
-    @tool(Risk.READ_SLOW, timeout=60)
-    async def look(ctx: Context, text: str) -> str:
-        """Look something up."""
-        ctx.progress(text)
-        await site.found.wait()
-        return text
-
-    @tool(Risk.FINANCIAL, confirm=Confirm("Note {text}?", by="keypad"), allow=lambda *_: True)
-    async def note(text: str) -> None:
-        """Write something down."""
-        site.notes.append(text)
-
-    shop = FastAPI()
-    shop.get("/")(lambda: HTMLResponse("<title>Shop</title>"))
-    site.shop = await stack.enter_async_context(served(shop))
-
-    script = tmp_path / "script.yaml"
-    script.write_text(yaml.safe_dump({"rules": RULES}))
-    emulator = await stack.enter_async_context(Emulator(Script.load(script)))
-    model = Gemini(api_key="dummy", base_url=emulator.base_url)
-    voice = create_app(
-        Agent("Help.", tools=[look, note], model=model),
-        authenticate=JWT(audience="talk", secret=SECRET),
-        origins=[site.shop],
-        details=True,
-    )
-    outer = FastAPI(lifespan=voice.lifespan)
-    outer.mount("/voice", voice)
-    site.url = await stack.enter_async_context(served(outer)) + "/voice/"
-    return site
 
 
 @pytest.fixture
@@ -114,10 +57,43 @@ async def test_a_keypad_only_confirmation_has_buttons(site, signed_in, traffic):
     assert traffic.received("confirmation_requested")[0]["by"] == ["keypad"]
 
 
-async def test_a_cancelled_read_is_unknown(signed_in):
+@pytest.mark.parametrize(("amount", "state"), [(13, "Not allowed"), ("lots", "not valid")])
+async def test_a_write_that_was_refused_is_known_not_to_have_happened(signed_in, amount, state):
+    await say(signed_in, f"pay {amount}")
+    await expect(signed_in.locator(".card .state")).to_contain_text(state)
+    await expect(signed_in.locator(".card .badge")).to_have_text("Known")
+
+
+async def test_a_write_still_awaits_approval_after_the_caller_hangs_up(signed_in):
+    await say(signed_in, "pay 500")
+    await button(signed_in, "Confirm").click()
+    await expect(signed_in.locator(".card .state")).to_have_text("Waiting for approval")
+    await button(signed_in, "Hang up").click()
+    await expect(signed_in.locator(".remark").last).to_contain_text("may still go through")
+    await expect(signed_in.locator(".card .state")).to_contain_text("goes ahead without this call")
+    await expect(signed_in.locator(".card .badge")).to_have_text("Pending")
+
+
+async def test_a_proposal_that_expires_says_so(signed_in, monkeypatch):
+    monkeypatch.setattr(evidence, "VALID_SECONDS", 1.0)
+    await say(signed_in, "pay 20")
+    await expect(signed_in.locator(".card .state")).to_contain_text("Expired")
+    await expect(signed_in.locator(".remark", has_text="That request expired")).to_be_visible()
+
+
+async def test_the_card_stops_inviting_a_yes_once_the_talk_has_moved_on(signed_in):
+    await say(signed_in, "pay 20")
+    await expect(signed_in.locator(".line.agent:not(.unfinished)")).to_contain_text("Pay 20?")
+    await expect(signed_in.locator("#hint")).to_contain_text("Say or type yes")
+    await say(signed_in, "echo Is it raining?")
+    await expect(signed_in.locator("#hint")).to_contain_text("A yes counts only just after")
+
+
+async def test_a_cancelled_read_says_that_it_was_cancelled(signed_in):
     await say(signed_in, "look far")
     await button(signed_in, "Cancel look").click()
-    await expect(signed_in.locator(".card .badge")).to_have_text("Unknown")
+    await expect(signed_in.locator(".card .badge")).to_have_text("No answer")
+    await expect(signed_in.locator(".card .state")).to_contain_text("Cancelled")
     await expect(button(signed_in, "Cancel look")).to_be_hidden()
 
 

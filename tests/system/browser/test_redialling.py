@@ -48,7 +48,7 @@ async def test_it_redials_with_a_fresh_token_and_carries_over_only_what_is_safe(
     await first.send_json({"type": "ended", "reason": "shutdown", "at": 50})
 
     await refuse(await dials.get(), "unavailable")
-    await page.evaluate("call.press(1), call.confirm('b'), call.sendText('Hello?')")
+    await page.evaluate("call.press(1), call.confirm('b'), void call.sendText('Hello?')")
     second = await dials.get()
     assert second.start == {"type": "start", "token": "t4", "resume": "one", "pending": ["b"]}
     await ready(second, "two")

@@ -3,6 +3,7 @@
 import { Cards } from "./cards.js";
 import { Confirmation } from "./confirmation.js";
 import { byId, element, following } from "./dom.js";
+import { Keypad } from "./keypad.js";
 import { Call } from "./meantime.js";
 import * as problems from "./problems.js";
 import "./theme.js";
@@ -52,7 +53,9 @@ class Session {
     this.call = new Call({ token, onEvent: (event) => this.#observe(event) });
     this.transcript = new Transcript();
     this.cards = new Cards((id) => this.call.cancel(id));
-    this.confirmation = new Confirmation(this.call, (text) => this.transcript.remark(text));
+    const remark = (text) => this.transcript.remark(text);
+    this.confirmation = new Confirmation(this.call, remark);
+    this.keypad = new Keypad(this.call, remark);
     this.video = new Video(this.call, showControls);
     showProblem(null);
   }
@@ -62,6 +65,7 @@ class Session {
     if (!this.ready) return "Connecting";
     if (this.redialling) return "Reconnecting";
     if (this.trouble) return TROUBLES.get(this.trouble);
+    if (!byId("keypad").hidden) return "Waiting for digits";
     return this.#activity ?? (this.listening ? "Listening" : "Your turn");
   }
 
@@ -76,7 +80,7 @@ class Session {
   }
 
   say(text, shownAtFirst) {
-    if (this.confirmation.takesKey(text)) return;
+    if (this.keypad.takes(text) || this.confirmation.takesKey(text)) return;
     // A yes that was begun before the card appeared was meant for something else.
     const { shown } = this.confirmation;
     const options = { shown: shown === shownAtFirst ? shown : undefined };
@@ -100,7 +104,9 @@ class Session {
     if (event.type !== "pong" && this.#events.push(event) > MAX_EVENTS) {
       this.#events.splice(0, MAX_EVENTS / 10);
     }
-    for (const view of [this.transcript, this.cards, this.confirmation]) view.observe(event);
+    for (const view of [this.transcript, this.cards, this.confirmation, this.keypad]) {
+      view.observe(event);
+    }
     if (event.type === "ready") this.#begin(event);
     else if (event.type === "ended") this.#end(event);
     else if (event.type === "redialling") this.redialling = true;
@@ -256,7 +262,11 @@ byId("composer").addEventListener("submit", (submit) => {
 
 addEventListener("keydown", (key) => {
   const modified = key.repeat || key.ctrlKey || key.metaKey || key.altKey;
-  if (!modified && key.target !== byId("message")) session?.confirmation.takesKey(key.key);
+  if (modified || !session) return;
+  // A PIN is kept out of the message box, where it could be read. A sentence may hold digits.
+  const isTyping = key.target === byId("message");
+  if (!(isTyping && key.target.value) && session.keypad.takes(key.key)) key.preventDefault();
+  else if (!isTyping) session.confirmation.takesKey(key.key);
 });
 
 const redraw = () => (session ? session.draw() : drawTimeline(byId("timeline"), [], 0));
