@@ -150,6 +150,8 @@ class Emulator:
 
     def _mark(self, socket: ServerConnection, request: Request, response: Response) -> None:
         response.headers["x-meantime-emulator"] = "chat" if self._settings.new_chat else "scripted"
+        if self._settings.is_typed_only:
+            response.headers["x-meantime-typed-only"] = "true"
 
     async def _serve(self, socket: ServerConnection) -> None:
         request = socket.request

@@ -32,6 +32,11 @@ class Settings:
         """Real models take their own time."""
         return 0.0 if self.speech or self.new_chat else THINKING_SECONDS
 
+    @property
+    def is_typed_only(self) -> bool:
+        """A test that plays the model, with no script, says for itself what was heard."""
+        return self.speech is None and not (self.script is None and self.new_chat is None)
+
     def new_conversation(self) -> Conversation:
         if self.new_chat is not None:
             brain = self.new_chat()

@@ -58,7 +58,9 @@ class ModelSocket(ABC, Generic[Signal]):
         if wire_log:
             wire_log.connected(secrets)
         self.sent = 0
-        self.scripted = bool(socket.response and "x-meantime-emulator" in socket.response.headers)
+        headers = socket.response.headers if socket.response else ()
+        self.scripted = "x-meantime-emulator" in headers
+        self.hears_words = "x-meantime-typed-only" not in headers
 
     @abstractmethod
     def decode(self, frame: bytes) -> list[Signal]: ...

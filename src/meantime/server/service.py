@@ -36,7 +36,6 @@ class Answering:
 
     model: Gemini | None = None
     label: str | None = None
-    hears: bool = True
     note: str | None = None
 
 

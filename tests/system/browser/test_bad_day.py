@@ -50,7 +50,9 @@ async def test_a_silent_network_is_noticed_and_nothing_is_lost_unsaid(page, site
     assert site.payments == []
 
 
-async def test_a_write_is_warned_of_when_the_token_lets_nobody_back_in(page, site, network, expire_tokens):
+async def test_a_write_is_warned_of_when_the_token_lets_nobody_back_in(
+    page, site, network, expire_tokens
+):
     await proposed(page, site, network.url)
     await button(page, "Confirm").click()
     await until(lambda: site.payments)

@@ -3,6 +3,7 @@
 import pytest
 
 from meantime.dialogue.consent import evidence
+from meantime.emulator.settings import Settings
 from tests.system.browser.own_app import token
 from tests.system.browser.support import button, expect, say, until
 
@@ -97,7 +98,19 @@ async def test_a_cancelled_read_says_that_it_was_cancelled(signed_in):
     await expect(button(signed_in, "Cancel look")).to_be_hidden()
 
 
-async def test_a_refused_microphone_is_explained_and_can_be_allowed_later(signed_in, traffic):
+async def test_the_microphone_stays_off_for_an_emulator_that_cannot_hear(signed_in, traffic):
+    await signed_in.context.grant_permissions(["microphone"])
+    await button(signed_in, "Start call").click()
+    await expect(signed_in.locator(".remark")).to_contain_text("cannot hear")
+    await until(lambda: traffic.received("pong"))
+    await expect(button(signed_in, "Microphone")).to_be_disabled()
+    assert not traffic.frames_sent
+
+
+async def test_a_refused_microphone_is_explained_and_can_be_allowed_later(
+    signed_in, traffic, monkeypatch
+):
+    monkeypatch.setattr(Settings, "is_typed_only", False)
     page = signed_in
     await button(page, "Start call").click()
     await expect(page.get_by_role("alert")).to_contain_text("The microphone is blocked")

@@ -262,7 +262,7 @@ def _run(
         async with AsyncExitStack() as stack:
             listener = stack.enter_context(listening.listen(host, port))
             if s := await stack.enter_async_context(emulated):
-                app._service.answering = Answering(s.model, s.label, s.hears, s.note)
+                app._service.answering = Answering(s.model, s.label, s.note)
                 if s.note:
                     typer.echo(s.note, err=True)
             # Started here, its errors are one line. uvicorn would print a traceback.

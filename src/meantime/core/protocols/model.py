@@ -26,6 +26,8 @@ class Capabilities:
     may_stay_silent: bool
     reply_seconds: float = REPLY_SECONDS
     speech_interrupts: bool = True
+    # False for an emulator that has no speech models.
+    hears_words: bool = True
     # The application marks the caller's speech, and the service does not listen for it.
     is_marked_manually: bool = False
     # How long to wait before a greeting is sent again, if the model may ignore the first.

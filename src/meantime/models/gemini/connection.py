@@ -95,7 +95,7 @@ class GeminiConnection:
         emit: Emit,
         previous: "GeminiConnection | None",
     ) -> None:
-        self.capabilities = dialler.capabilities
+        self.capabilities = replace(dialler.capabilities, hears_words=socket.hears_words)
         self.resumed, self.scripted = life.resumed, socket.scripted
         left = previous._unacknowledged if previous and life.resumed else ()
         self.unconsumed: Sequence[ModelInput] = [item for _, item in left]

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError, ModelError
@@ -83,7 +84,8 @@ class RealtimeModel:
 
 class RealtimeConnection:
     def __init__(self, opened: Opened, capabilities: Capabilities, emit: Emit) -> None:
-        self.capabilities, self.resumed, self.scripted = capabilities, False, opened.socket.scripted
+        self.capabilities = replace(capabilities, hears_words=opened.socket.hears_words)
+        self.resumed, self.scripted = False, opened.socket.scripted
         self.unconsumed: Sequence[ModelInput] = ()
         self.error: ModelError | None = None
         self.seconds, self.spoke = 0.0, False

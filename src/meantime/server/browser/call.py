@@ -156,7 +156,7 @@ class _Call:
             model=event.model,
             label=answering.label or label,
             scripted=event.scripted,
-            hears=answering.hears,
+            hears=self._coordinator.capabilities.hears_words,
             note=answering.note,
             pongs=True,
             resumable=self._opened.resumable,

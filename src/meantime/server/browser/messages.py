@@ -84,6 +84,7 @@ _FOR_CALLERS: dict[type[events.Event], tuple[str, ...]] = {
     events.Grounded: ("queries", "sources", "suggestions_html"),
     events.ReplyFailed: (),
     events.Reconnected: ("resumed", "seconds", "reason"),
+    events.FailedOver: ("model",),
     events.Transferred: ("to",),
     events.Idle: (),
     events.Ended: ("reason",),

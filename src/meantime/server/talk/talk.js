@@ -113,6 +113,7 @@ class Session {
     else if (event.type === "redialled") this.#goOn();
     else if (event.type === "microphone") this.#setListening(event);
     else if (event.type === "error") this.#explain(event);
+    else if (event.type === "failed_over") this.#showModel(event.model);
     else if (event.type === "stalled") this.#stalled = true;
     else if (event.type === "pong") this.#takePong(event);
     else this.#follow(event);
@@ -151,6 +152,10 @@ class Session {
     byId("model").classList.toggle("scripted", ready.scripted);
     if (!ready.hears) this.transcript.remark(ready.note ?? "This model cannot hear. Type instead.");
     else if (this.#wantsMicrophone) this.listen();
+  }
+
+  #showModel(name) {
+    if (!this.ready.scripted) byId("model").textContent = name;
   }
 
   #goOn() {
