@@ -1,4 +1,4 @@
-"""The emulator that answers in place of Gemini, and the options that choose its parts."""
+"""The emulator that answers in place of the model, and the options that choose its parts."""
 
 import asyncio
 import os
@@ -16,7 +16,7 @@ from meantime.core.threads import DAEMON_THREADS
 from meantime.emulator import Emulator, Script
 from meantime.emulator.chat import BRAIN_SECONDS, ChatError
 from meantime.emulator.speech import files
-from meantime.models.gemini.model import Gemini
+from meantime.models.settings import ModelSettings
 from meantime.runtime.agent import Agent
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Running:
 
 @dataclass(frozen=True, slots=True)
 class StandIn(Running):
-    model: Gemini
+    model: ModelSettings
 
 
 def stand_in_if_needed(
@@ -76,12 +76,13 @@ def stand_in_if_needed(
 ) -> AbstractAsyncContextManager[StandIn | None]:
     """Choosing any of `stand_in`'s parts asks for it, except a folder of speech models."""
     asked = asked or any(part for name, part in parts.items() if name != "speech_models")
-    has_credentials = agent._model._resolve()[0].has_credentials
+    model = agent._model
+    has_credentials = any(each._has_credentials for each in agent._models)
     if has_credentials and not asked:
         return nullcontext()
-    why = "" if has_credentials else "No GEMINI_API_KEY is set. "
+    why = "" if has_credentials else f"No {model._key_variable} is set. "
     kind = "emulator" if parts.get("brain_url") else "scripted emulator"
-    typer.echo(f"{why}Using the {kind}, not Gemini.", err=True)
+    typer.echo(f"{why}Using the {kind}, not {model._service}.", err=True)
     return stand_in(agent, **parts)
 
 

@@ -9,7 +9,10 @@ from meantime.core.errors import ConfigError
 
 _MAX_BYTES = 2**20
 # Read in capitals only, so a file that has them in lower case would silently set nothing.
-_SETTINGS = ("GEMINI_", "GOOGLE_", "MEANTIME_", "OTEL_", "SSL_CERT_", "TWILIO_")
+_SETTINGS = (
+    *("AZURE_OPENAI_", "GEMINI_", "GOOGLE_", "MEANTIME_"),
+    *("OPENAI_", "OTEL_", "SSL_CERT_", "TWILIO_"),
+)
 
 
 def load(path: Path, *, required: bool) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from meantime.core.caller import Caller
+from meantime.models.by_name import speaking
 from meantime.runtime import importing
 from meantime.runtime.agent import Agent
 
@@ -18,6 +19,19 @@ class Format(enum.StrEnum):
     JSON = "json"
 
 
+class Protocol(enum.StrEnum):
+    GEMINI = "gemini"
+    OPENAI = "openai"
+
+
+ProtocolOption = Annotated[
+    Protocol | None,
+    typer.Option(
+        case_sensitive=False,
+        help="Use the agent's model of this protocol, or that protocol's default model.",
+        show_default=False,
+    ),
+]
 AgentArgument = Annotated[
     str | None,
     typer.Argument(
@@ -40,8 +54,10 @@ RoleOption = Annotated[
 ]
 
 
-def load_agent(spec: str | None) -> Agent:
+def load_agent(spec: str | None, protocol: Protocol | None = None) -> Agent:
     agent: Agent = importing.find(spec or "meantime.demo", "agent")
+    if protocol:
+        agent._chosen_models = speaking(protocol, agent._models)
     return agent
 
 

@@ -18,7 +18,7 @@ from types import FrameType
 from meantime.core import checks
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError, ModelError, Overloaded
-from meantime.models.gemini.model import Gemini
+from meantime.models.settings import ModelSettings
 from meantime.runtime.agent import Agent
 from meantime.runtime.conversation import Conversation
 from meantime.server.admission import BUSY, Admission
@@ -34,7 +34,7 @@ _LAST_WORDS_SECONDS = 5.0
 class Answering:
     """What stands in for the agent's own model, if anything."""
 
-    model: Gemini | None = None
+    model: ModelSettings | None = None
     label: str | None = None
     note: str | None = None
 

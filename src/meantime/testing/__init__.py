@@ -21,6 +21,7 @@ def run(
     reset: Callable[..., Any] | None = None,
     state: Callable[..., Any] | None = None,
     allow_hosts: Iterable[str] = (),
+    protocol: str | None = None,
 ) -> Report:
     """Run scenario files, or folders of them, in this process. Raises ConfigError for a bad file.
 
@@ -33,6 +34,7 @@ def run(
         reset: Restores the business state.
         state: Returns the business state.
         allow_hosts: Other machines that the tools may reach.
+        protocol: `gemini` or `openai`, in place of that of the agent's model.
     """
     import asyncio
 
@@ -48,6 +50,7 @@ def run(
     options = storms.Options(
         conditions=Conditions(seed, checks.strings("allow_hosts", allow_hosts)),
         storm=faults is True,
+        protocol=protocol,
         faults=tuple(map(Fault.parse, named)),
         given={"agent": agent, "lifespan": lifespan, "reset": reset, "state": state},
     )

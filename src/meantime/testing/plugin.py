@@ -11,6 +11,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("meantime").addoption
     add("--meantime-faults", action="store_true", help="Run each scenario's fault storm too.")
     add("--meantime-seed", type=int, default=0, metavar="N", help="Chooses the combinations.")
+    add("--meantime-protocol", choices=("gemini", "openai"), help="In place of the model's own.")
     add(
         "--meantime-allow-host",
         action="append",
@@ -43,6 +44,7 @@ class _Scenario(pytest.Item):
                 self.path,
                 faults=option("meantime_faults"),
                 seed=option("meantime_seed"),
+                protocol=option("meantime_protocol"),
                 allow_hosts=option("meantime_allow_host"),
             )
         except ConfigError as error:

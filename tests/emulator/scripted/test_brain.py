@@ -94,7 +94,7 @@ async def test_a_line_that_is_missing_or_cannot_be_filled_gives_way_to_the_messa
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("Who are you?", "scripted emulator, not Gemini"),
+        ("Who are you?", "scripted emulator, not a real model"),
         ("Help", "/call"),
         ("/call", "a tool name"),
         ("/call look {oops}", "not a JSON object"),

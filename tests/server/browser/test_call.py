@@ -45,7 +45,7 @@ async def test_audio_text_and_images_go_up_and_speech_comes_down():
         browser = await talk(site)
         ready = browser.messages[0]
         assert (ready["type"], ready["model"]) == ("ready", "gemini-3.8-live")
-        assert ready["scripted"] and "not Gemini" in ready["label"]
+        assert ready["scripted"] and "not the real one" in ready["label"]
         await browser.socket.send(bytes(640))
         await browser.send("image", data=JPEG)
         await browser.send("text", text="  ")

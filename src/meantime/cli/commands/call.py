@@ -26,6 +26,7 @@ from meantime.cli.options import (
     EmulatorOption,
     Format,
     FormatOption,
+    ProtocolOption,
     RoleOption,
     ScriptOption,
     chosen_caller,
@@ -70,9 +71,10 @@ def call(
     brain_url: BrainUrlOption = None,
     brain_model: BrainModelOption = None,
     output: FormatOption = Format.TEXT,
+    protocol: ProtocolOption = None,
 ) -> None:
     """Hold one conversation, typed or from recordings, and print its timeline."""
-    loaded = load_agent(agent)
+    loaded = load_agent(agent, protocol)
     who = chosen_caller(loaded, caller, role)
     turns: list[WavTurn | str] = [*map(WavTurn.read, wav or ()), *(say or ())]
     emulated = stand_in_if_needed(

@@ -1,19 +1,22 @@
 """`meantime check`: everything that can be checked without dialling."""
 
 import json
+from collections.abc import Iterator
 from contextlib import closing
 from typing import Annotated, Any
 
 import typer
 
 from meantime.cli import language_report
-from meantime.cli.options import AgentArgument, Format, FormatOption, load_agent
+from meantime.cli.options import AgentArgument, Format, FormatOption, ProtocolOption, load_agent
 from meantime.cli.tables import print_table
 from meantime.core.calls import Declaration
 from meantime.engine.background import stranded
 from meantime.migrate.thinking_hacks import describe_hack, find_hack
 from meantime.models.gemini.dialler import Dialler
+from meantime.models.gemini.model import Gemini
 from meantime.models.gemini.profiles import is_known
+from meantime.models.settings import ModelSettings
 from meantime.tools.decorator import Tool
 from meantime.tools.toolbox import Toolbox
 
@@ -28,36 +31,34 @@ Ledger = Annotated[
 
 
 def check(
-    agent: AgentArgument = None, output: FormatOption = Format.TEXT, ledger: Ledger = None
+    agent: AgentArgument = None,
+    output: FormatOption = Format.TEXT,
+    ledger: Ledger = None,
+    protocol: ProtocolOption = None,
 ) -> None:
     """Validate an agent's tools, policy and model settings, and print the policy table."""
-    loaded = load_agent(agent)
-    loaded._checked(loaded._model)
-    dialler = Dialler(loaded._model)
+    loaded = load_agent(agent, protocol)
+    models = loaded._models
+    first, *_ = [loaded._checked(model) for model in models]
     loaded._load_files()
     tools = list(loaded._engine._toolbox)
-    declared = loaded._engine._toolbox.declarations(dialler.profile.blocking)
+    declared = loaded._engine._toolbox.declarations(first.capabilities.blocking)
     warnings = [warning for tool in tools for warning in _warnings(tool, declared[tool.name])]
     if len(tools) >= _MANY_TOOLS:
         warnings.append(f"There are {len(tools)} tools. Live models work best with fewer than 20.")
-    if isinstance(loaded._instructions, str) and (hack := find_hack(loaded._instructions)):
-        warnings.append(
-            f"{describe_hack(hack)} ({hack[0]!r}), which can make 3.8 drop audio. "
-            "Remove that text from the instructions."
-        )
-    if not is_known(dialler.model):
-        warnings.append(f"{dialler.model} is unknown, and is treated as {dialler.profile.name}.")
+    about_models = (_model_warnings(model, loaded._instructions) for model in models)
+    warnings += dict.fromkeys(warning for each in about_models for warning in each)
     languages = language_report.report(loaded)
     warnings += languages.warnings
     if ledger:
         warnings += _stranded(loaded._engine._toolbox, ledger)
     rows = [_row(tool, declared[tool.name]) for tool in tools]
-    back_end = "Vertex AI" if dialler.endpoint.vertex else "Gemini Developer API"
+    listed = [{"model": model.model, "back_end": model._back_end} for model in models]
     if output is Format.JSON:
-        report = {"model": dialler.model, "back_end": back_end, "tools": rows, "warnings": warnings}
+        report = {**listed[0], "models": listed, "tools": rows, "warnings": warnings}
         typer.echo(json.dumps(report | {"languages": languages.rows}, indent=2))
         return
-    typer.echo(f"{dialler.model} on {back_end}")
+    typer.echo(", then ".join(f"{model.model} on {model._back_end}" for model in models))
     print_table(_HEADINGS, map(_cells, rows))
     for line in languages.lines:
         typer.echo(line)
@@ -65,6 +66,21 @@ def check(
         typer.echo(f"Warning: {warning}")
     counts = f"{_count(len(rows), 'tool')} checked, {_count(len(warnings), 'warning')}"
     typer.echo(f"{counts}. Nothing was dialled.")
+
+
+def _model_warnings(model: ModelSettings, instructions: object) -> Iterator[str]:
+    if not isinstance(model, Gemini):
+        from meantime.models.openai.shutdowns import announced
+
+        yield from announced(model)
+        return
+    if isinstance(instructions, str) and (hack := find_hack(instructions)):
+        yield (
+            f"{describe_hack(hack)} ({hack[0]!r}), which can make 3.8 drop audio. "
+            "Remove that text from the instructions."
+        )
+    if not is_known(model.model):
+        yield f"{model.model} is unknown, and is treated as {Dialler(model).profile.name}."
 
 
 def _stranded(toolbox: Toolbox, url: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""`meantime emulate`: the emulator alone, for any Live client."""
+"""`meantime emulate`: the emulator alone, for any Live or Realtime client."""
 
 import asyncio
 import ssl
@@ -36,7 +36,7 @@ def emulate(
     brain_url: BrainUrlOption = None,
     brain_model: BrainModelOption = None,
 ) -> None:
-    """Serve an imitation of the Gemini Live API. It is scripted and typed unless told otherwise."""
+    """Imitate Gemini Live and OpenAI Realtime. It is scripted and typed unless told otherwise."""
     emulated = emulating(
         script or demo._SCRIPT,
         bool(speech),
@@ -61,6 +61,7 @@ async def _serve(emulated: AbstractAsyncContextManager[Running], *, scripted: bo
             f"{'A scripted' if scripted else 'An'} emulator, not Gemini, is listening on {url}"
         )
         typer.echo(f"Use it with GOOGLE_GEMINI_BASE_URL={url} GEMINI_API_KEY=dummy")
+        typer.echo(f"or with OPENAI_BASE_URL={url}/v1 OPENAI_API_KEY=dummy")
         typer.echo(f"{running.label}.")
         await asyncio.Event().wait()
 

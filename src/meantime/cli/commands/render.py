@@ -19,7 +19,7 @@ from meantime.core import events
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError, ModelError
 from meantime.language.values import mentions
-from meantime.models.gemini.model import Gemini
+from meantime.models.settings import ModelSettings
 from meantime.runtime.agent import Agent
 
 _ATTEMPTS = 2
@@ -55,7 +55,7 @@ def render(
 
 
 async def _render(
-    model: Gemini,
+    model: ModelSettings,
     emulated: AbstractAsyncContextManager[StandIn | None],
     lines: list[str],
     out: Path,
@@ -71,7 +71,7 @@ async def _render(
             typer.echo(f"{path}: {line}")
 
 
-async def _recording(model: Gemini, line: str) -> bytes:
+async def _recording(model: ModelSettings, line: str) -> bytes:
     said = ""
     async with Agent(_READER, model=model, greeting=line, waiting=False) as reader:
         for _ in range(_ATTEMPTS):

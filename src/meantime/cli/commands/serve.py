@@ -26,6 +26,8 @@ from meantime.cli.options import (
     CallerOption,
     EmulatorOption,
     Format,
+    Protocol,
+    ProtocolOption,
     RoleOption,
     ScriptOption,
     chosen_caller,
@@ -80,11 +82,13 @@ def demo(
     speech_models: SpeechModelsOption = None,
     brain_url: BrainUrlOption = None,
     brain_model: BrainModelOption = None,
+    protocol: ProtocolOption = None,
 ) -> None:
     """Talk to a bicycle shop's support line in your browser. Needs no key."""
     dev(
         port=port,
         reload=False,
+        protocol=protocol,
         emulator=emulator,
         speech=speech,
         speech_models=speech_models,
@@ -112,6 +116,7 @@ def dev(
     telephone: TelephoneOption = None,
     transcript_days: TranscriptOption = _DEV_TRANSCRIPT_DAYS,
     log_format: LogFormatOption = Format.TEXT,
+    protocol: ProtocolOption = None,
 ) -> None:
     """Serve an agent on loopback, with no sign-in, while you work on it. Reads .env."""
     if reload:
@@ -119,7 +124,7 @@ def dev(
 
         raise typer.Exit(supervise(agent, _LOOPBACK, port, also=script))
     env_file.load(Path(".env"), required=False)
-    loaded = _observed(agent, log_format)
+    loaded = _observed(agent, log_format, protocol)
     who = chosen_caller(loaded, caller, role)
     app = create_app(
         loaded,
@@ -197,10 +202,10 @@ def serve(
     _run(app, host, port, "Serving on", nullcontext())
 
 
-def _observed(agent: str | None, log_format: Format) -> Agent:
+def _observed(agent: str | None, log_format: Format, protocol: Protocol | None = None) -> Agent:
     from meantime.telemetry.setup import configure
 
-    loaded = load_agent(agent)
+    loaded = load_agent(agent, protocol)
     # After the agent's module, which may set providers of its own.
     configure(json_logs=log_format is Format.JSON)
     return loaded
@@ -217,8 +222,10 @@ def _unfit_to_serve(agent: Agent, app: "App") -> list[str]:
             "There is no authentication. Set MEANTIME_JWT_AUDIENCE with MEANTIME_JWT_SECRET or "
             "MEANTIME_JWT_JWKS_URL, or pass --authenticate. To try it out, use meantime dev."
         )
-    if not agent._model._resolve()[0].has_credentials:
-        reasons.append("The model has no credentials. Set GEMINI_API_KEY, or use Vertex AI.")
+    for number, model in enumerate(agent._models, 1):
+        if not model._has_credentials:
+            which = f"Model {number} ({model.model})" if len(agent._models) > 1 else "The model"
+            reasons.append(f"{which} has no credentials. {model._key_advice}")
     return reasons
 
 

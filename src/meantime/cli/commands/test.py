@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from meantime.cli.options import ProtocolOption
 from meantime.core.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ def test(
     schema: Annotated[
         bool, typer.Option("--schema", help="Print the JSON Schema of a scenario, and stop.")
     ] = False,
+    protocol: ProtocolOption = None,
 ) -> None:
     """Run scenarios with the agent's real tools and an emulated model."""
     from meantime.testing.faults import storms
@@ -79,6 +81,7 @@ def test(
         faults=tuple(map(Fault.parse, fault or ())),
         jobs=jobs or min(_cores(), _MOST_JOBS),
         agent=agent,
+        protocol=protocol and protocol.value,
     )
     if not paths:
         print("No path was given, so these are the demo's scenarios.", file=sys.stderr)

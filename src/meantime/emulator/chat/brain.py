@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("meantime.emulator")
 
-FAILED = "The language model that stands in for Gemini did not answer. The log says why."
+FAILED = "The language model that stands in for the voice model did not answer. The log says why."
 NO_WORDS = "[The caller made a sound, but no words could be made out.]"
 _STYLE = "Your words are spoken aloud, so use short plain sentences, with no lists or markup."
 

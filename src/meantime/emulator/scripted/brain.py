@@ -19,7 +19,7 @@ from meantime.emulator.scripted.templates import PLACEHOLDER, fill
 from meantime.emulator.speech.words import with_digits
 
 NO_RULE = (
-    "I am a scripted emulator, not Gemini, and I have no rule for that. "
+    "I am a scripted emulator, not a real model, and I have no rule for that. "
     "To try a tool, type /call, its name and its arguments as JSON."
 )
 CANNOT_HEAR = "I heard you, but I am a scripted emulator and cannot understand speech. Please type."

@@ -149,7 +149,7 @@ class _Call:
 
     def _ready(self, event: events.Connected) -> str:
         answering = self._service.answering
-        label = f"An emulator of {event.model}, not Gemini" if event.scripted else event.model
+        label = f"An emulator of {event.model}, not the real one" if event.scripted else event.model
         return messages.encode(
             type="ready",
             conversation_id=self._conversation.id,

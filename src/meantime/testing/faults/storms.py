@@ -1,5 +1,6 @@
 """Runs scenarios: once in calm, then under each list of faults, shrinking what fails."""
 
+import copy
 import functools
 import gc
 import math
@@ -10,12 +11,13 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from meantime.core import events
 from meantime.core.errors import ConfigError
+from meantime.models.by_name import speaking
 from meantime.runtime import importing
 from meantime.testing.checks.leaks import masked
 from meantime.testing.faults import planning
@@ -44,6 +46,7 @@ class Options:
     jobs: int = 1
     # In place of what the files name: the agent by reference, or any part as an object.
     agent: str | None = None
+    protocol: str | None = None
     given: dict[str, Any] = field(default_factory=dict)
 
 
@@ -177,11 +180,13 @@ class _Storm:
                 repr(str(self._imports.source.path)),
                 f"faults={[str(fault) for fault in faults]}",
                 f"seed={options.conditions.seed}",
+                *([f"protocol={options.protocol!r}"] if options.protocol else []),
                 *([f"allow_hosts={hosts}"] if hosts else []),
             ]
             return f"meantime.testing.run({', '.join([*arguments, *given])})"
         words = ["meantime", "test", str(self._imports.source.path)]
         words += ["--agent", options.agent] if options.agent else []
+        words += ["--protocol", options.protocol] if options.protocol else []
         words += [word for fault in faults for word in ("--fault", str(fault))]
         words += [
             word for host in options.conditions.allow_hosts for word in ("--allow-host", host)
@@ -191,7 +196,12 @@ class _Storm:
 
 def _imports(path: Path, options: Options) -> ScenarioImports:
     agent = options.agent and importing.find(options.agent, "agent")
-    return assemble(loading.load(path), **{"agent": agent, **options.given})
+    imports = assemble(loading.load(path), **{"agent": agent, **options.given})
+    if options.protocol is None:
+        return imports
+    twin = copy.copy(imports.agent)
+    twin._chosen_models = speaking(options.protocol, twin._models)
+    return replace(imports, agent=twin)
 
 
 def _check(imports: ScenarioImports, options: Options) -> None:

@@ -142,16 +142,22 @@ class SimulatedCall:
         trace.seconds = trace.clock()
         trace.longest_silence = self.conversation.stats.dead_air.longest
         for number, session in enumerate(self._sessions):
-            worded = [m for m in session.received if "audio" not in m.get("realtimeInput", ())]
+            worded = [m for m in session.received if "audio" not in m.get("realtimeInput", m)]
             trace.wire.append(worded)
-            trace.told += [told for message in worded for told in _outcomes(number, message)]
+            names = {result.get("id"): result["name"] for result in session.results}
+            trace.told += [told for each in worded for told in _outcomes(number, each, names)]
 
 
-def _outcomes(connection: int, message: Json) -> Iterator[Told]:
+def _outcomes(connection: int, message: Json, names: dict[str, str]) -> Iterator[Told]:
+    """On either protocol. `names` has the tool of each call whose result the model took."""
     for result in message.get("toolResponse", {}).get("functionResponses", ()):
         yield Told(connection, result.get("id"), result["name"], result["response"])
+    item = message.get("item", {})
+    if name := names.get(item.get("call_id", "")):
+        yield Told(connection, item["call_id"], name, json.loads(item["output"]))
     turns = message.get("clientContent", {}).get("turns", ())
-    texts = [part.get("text", "") for turn in turns for part in turn.get("parts", ())]
+    parts = [*item.get("content", ()), *(part for turn in turns for part in turn.get("parts", ()))]
+    texts = [part.get("text", "") for part in parts]
     for text in (*texts, message.get("realtimeInput", {}).get("text", "")):
         # Seeded history may join a notice to other words.
         with suppress(ValueError):
