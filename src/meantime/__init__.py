@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from meantime.tools.consent import Approval, Confirm
     from meantime.tools.decorator import tool
     from meantime.tools.risk import Risk
+    from meantime.tools.stages import Stage
 
 __all__ = [
     "Agent",
@@ -48,6 +49,7 @@ __all__ = [
     "Outcome",
     "Overloaded",
     "Risk",
+    "Stage",
     "ToolError",
     "Webhook",
     "create_app",
@@ -76,6 +78,7 @@ _HOMES = {
     "server": ("create_app",),
     "tools.consent": ("Approval", "Confirm"),
     "tools.decorator": ("tool",),
+    "tools.stages": ("Stage",),
 }
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.

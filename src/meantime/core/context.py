@@ -5,6 +5,8 @@ from typing import Any, Protocol
 from meantime.core import checks
 from meantime.core.caller import Caller
 from meantime.core.calls import TransferRequest
+from meantime.core.countdown import Countdown
+from meantime.core.errors import ToolError
 from meantime.core.protocols.interpreter import UNDETERMINED
 
 MAX_RESULT_NAME = 100
@@ -16,6 +18,15 @@ class Host(Protocol):
 
     @property
     def language(self) -> str: ...
+
+    @property
+    def stage(self) -> str | None: ...
+
+    def enter_stage(self, ctx: "Context", name: str) -> None: ...
+
+    async def collect_digits(
+        self, ctx: "Context", prompt: str, length: int | None, end: str | None, timeout: float
+    ) -> str: ...
 
     def identify(self, caller: Caller) -> None: ...
 
@@ -65,6 +76,9 @@ class Context:
         self.cancelled = False
         self._language = language
         self._leaving = False
+        self._next_stage: str | None = None
+        # Set while a read runs.
+        self._countdown: Countdown | None = None
         self._business_results: list[str] = []
         self._host: Host | None = None
         self._time_left: Callable[[], float] = lambda: math.inf
@@ -84,6 +98,42 @@ class Context:
         self._language = checks.language("The argument of set_language()", code)
         if host := self._live_host():
             host.set_language(self._language)
+
+    @property
+    def stage(self) -> str | None:
+        """The stage that the call is in now, or that this tool has asked for. None without any."""
+        return self._next_stage or (self._host.stage if self._host else None)
+
+    def enter_stage(self, name: str) -> None:
+        """Move the call to this stage, once the tool has returned or raised a `ToolError`."""
+        if not isinstance(name, str):
+            raise TypeError(f"enter_stage() takes a stage's name, not {type(name).__name__}.")
+        if host := self._live_host():
+            host.enter_stage(self, name)
+        self._next_stage = name
+
+    async def collect_digits(
+        self,
+        prompt: str,
+        *,
+        length: int | None = None,
+        end: str | None = "#",
+        timeout: float = 15.0,
+    ) -> str:
+        """Ask the caller to key in digits, which go to this tool alone. `*` starts over.
+
+        It is for an `async def` read, whose own timeout stands still meanwhile. It raises
+        `ToolError` if the caller does not finish.
+
+        Args:
+            prompt: What the caller hears.
+            length: How many digits there must be. Without it, `end` or the timeout ends the entry.
+            end: The key that ends the entry: `#`, or None for no key.
+            timeout: Seconds to wait for the first key after the prompt, and for each next one.
+        """
+        if not (host := self._live_host()):
+            raise ToolError("There is no caller on the line to key anything in.")
+        return await host.collect_digits(self, prompt, length, end, timeout)
 
     def identify(self, caller: Caller) -> None:
         """Say who the caller is, once the tool has verified it. Later calls run as them."""

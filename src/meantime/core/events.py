@@ -137,6 +137,42 @@ class WriteChanged(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class StageChanged(Event):
+    """The call is now in `stage`. The first comes as it connects, with no `previous`."""
+
+    stage: str
+    previous: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DigitsRequested(Event):
+    """A tool has the keypad until `DigitsFinished`, and the model hears nothing meanwhile."""
+
+    call_id: str
+    tool: str
+    prompt: str
+    length: int | None
+    end: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DigitsChanged(Event):
+    """The entry now holds `count` digits. No event says which."""
+
+    call_id: str
+    count: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DigitsFinished(Event):
+    """The entry is over. The tool has the digits if `reason` is `entered`."""
+
+    call_id: str
+    tool: str
+    reason: Literal["entered", "timeout", "too_short", "too_long", "cancelled"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class BusinessResult(Event):
     """A tool called `ctx.business_result`."""
 

@@ -51,6 +51,8 @@ class Outcome:
     read_back: str | None = None
     confirm_by: str | None = None
     done_at: str | None = None
+    # The model's new instructions, added as the outcome is sent. They are in no event or record.
+    instructions: str | None = None
     language: str | None = None
     # Which write this is about. For the application; the model knows what it asked for.
     tool: str | None = None

@@ -69,6 +69,22 @@ def waiting(tool: str, line: str) -> str:
     return notice("waiting", message, tool=tool, say=line)
 
 
+def digits(tool: str, prompt: str) -> str:
+    message = (
+        "The tool needs the caller to use their keypad. Say this, and then wait in silence. You "
+        "will hear nothing meanwhile, and never ask them to say the digits."
+    )
+    return notice("digits", message, tool=tool, say=prompt)
+
+
+def new_instructions() -> str:
+    return notice("instructions", "Your instructions have changed. Carry on with the caller.")
+
+
+def with_instructions(text: str, instructions: str) -> str:
+    return notice(**json.loads(text.removeprefix(LABEL)), instructions=instructions)
+
+
 def nudge(caller_said: str | None) -> str:
     message = "The caller has heard no reply. Give it now, unless they were not speaking to you."
     return notice("nudge", message, caller_said=caller_said)

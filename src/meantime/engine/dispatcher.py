@@ -44,6 +44,8 @@ class Dispatcher:
         scope.task_table.masked = self._masked
         if writes:
             scope.on_new_caller = writes.caller_changed
+            scope.stages.on_change = writes.stage_changed
+            scope.digits.on_owner_change = writes.confirmations.keypad_changed_hands
             scope.task_table.on_answer = self._audit_refusal
 
     def declare(self, blocking: Blocking) -> None:
@@ -70,6 +72,7 @@ class Dispatcher:
     def withdraw(self, call_ids: list[str]) -> None:
         """The server cancelled these calls. Finished and unknown ids are fine."""
         self._withdraw(self.task_table.cancelled_by_server(call_ids))
+        self.scope.stages.calls_cancelled(call_ids)
 
     def _withdraw(self, tasks: list[Task]) -> None:
         for task in tasks:
@@ -80,6 +83,9 @@ class Dispatcher:
 
     def take_notice(self) -> Notice | None:
         """The next thing that the model must be told and no open call can carry."""
+        return self.scope.stages.with_notice(self._take_outcome_notice())
+
+    def _take_outcome_notice(self) -> Notice | None:
         if answer := self.task_table.take_late_answer():
             if self.writes:
                 self.writes.outbox.sent([answer])
@@ -110,7 +116,8 @@ class Dispatcher:
 
     @property
     def has_news(self) -> bool:
-        return self.task_table.has_work or bool(self.writes and self.writes.expects_news)
+        from_writes = self.writes is not None and self.writes.expects_news
+        return self.task_table.has_work or from_writes or self.scope.stages.has_news
 
     @property
     def proposed(self) -> Operation | None:
@@ -142,7 +149,9 @@ class Dispatcher:
 
     def waits(self) -> list[Wait]:
         """The work that the caller is waiting on."""
-        now = self.scope.clock()
+        now, digits = self.scope.clock(), self.scope.digits
+        if digits.is_open:
+            return []
         running = self.writes.outbox.running() if self.writes else []
         calls = [
             (task.call_id, task.call.name, task.started_at)
@@ -150,6 +159,7 @@ class Dispatcher:
             if task.scheduling is not Scheduling.SILENT and not task.operation_id
         ]
         calls += [(write.op.call_id, write.op.tool, write.changed_at) for write in running]
+        calls = [(call_id, name, max(since, digits.ended_at)) for call_id, name, since in calls]
         return [
             Wait(
                 call_id=call_id,
@@ -165,7 +175,14 @@ class Dispatcher:
             if (tool := self._toolbox.get(name))
         ]
 
+    def press(self, key: str) -> bool:
+        """The keypad has one owner: digit entry, or else the open proposal."""
+        if self.scope.digits.press(key, is_for_proposal=self.proposed is not None):
+            return True
+        return self.writes is not None and self.writes.confirmations.press(key)
+
     def observe(self, event: events.Event) -> None:
+        self.scope.stages.observe(event)
         speech = events.Transcript | events.SpeechStarted | events.SpeechEnded
         if self.writes and isinstance(event, speech):
             self.writes.confirmations.observe(event)
@@ -177,7 +194,7 @@ class Dispatcher:
         answers = self.task_table.take_answers()
         if answers and self.writes:
             self.writes.outbox.sent(answers)
-        return self._language.added_to(answers)
+        return self.scope.stages.with_answers(self._language.added_to(answers))
 
     def cancel(self, call_id: str) -> bool:
         task = self.task_table.find(call_id)
@@ -191,6 +208,7 @@ class Dispatcher:
             self.writes.close()
         self._withdraw(self.task_table.open_tasks())
         self.scope.interpreting.close()
+        self.scope.stages.close()
 
     def _masked(self, name: str, given: dict[str, Any]) -> dict[str, Any]:
         if name == CANCEL_LOOKUP:
@@ -222,8 +240,10 @@ class Dispatcher:
         if budget is not None and self.task_table.calls_made > budget:
             return outcomes.OVER_BUDGET
         if tool is None:
-            offered = [tool.name for tool in self._toolbox if not role_denial(tool, caller)]
-            return outcomes.unknown_tool(name, offered)
+            return outcomes.unknown_tool(name, self._offered())
+        if not tool.is_in(self.scope.stage):
+            self.scope.stages.tell_again()
+            return outcomes.not_in_stage(name, self.scope.stage, self._offered())
         if denial := role_denial(tool, caller):
             return denial
         task.arguments.pop(REPLACES_PREVIOUS, None)
@@ -238,6 +258,10 @@ class Dispatcher:
             assert self.writes is not None
             return self.writes.submit(task, tool, args)
         return self._reads.submit(task, tool, args, round_, replaces=replaces)
+
+    def _offered(self) -> list[str]:
+        here = (tool for tool in self._toolbox if tool.is_in(self.scope.stage))
+        return [tool.name for tool in here if not role_denial(tool, self.scope.caller)]
 
     def _cancel_lookup(self, task: Task) -> None:
         dropped = self._reads.supersede_latest(task.arguments.get("tool") or None, before=task)

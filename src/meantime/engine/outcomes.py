@@ -63,6 +63,25 @@ def unknown_tool(name: str, offered: Iterable[str]) -> Outcome:
     return from_error(InvalidArgument(message, reason_code="unknown_tool", valid_options=offered))
 
 
+def not_in_stage(name: str, stage: str | None, offered: Iterable[str]) -> Outcome:
+    return Outcome(
+        "denied",
+        f'{name} was not run, because the call is in the stage "{stage}". Call it again only once '
+        "the call is in a stage that has it.",
+        reason_code="wrong_stage",
+        valid_options=list(offered),
+    )
+
+
+def keying(prompt: str) -> Outcome:
+    return Outcome(
+        "pending",
+        "The caller must use their keypad. Say read_back word for word, and then wait in silence. "
+        "Do not call again: a notice will bring the outcome.",
+        read_back=prompt,
+    )
+
+
 def timed_out(what: str) -> Outcome:
     return Outcome(
         "timeout",

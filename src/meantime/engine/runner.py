@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from meantime.core.context import Context
+from meantime.core.countdown import Countdown
 from meantime.core.protocols.observers import Monitor
 from meantime.core.threads import DAEMON_THREADS
 from meantime.engine.concurrency import Slots, enter
@@ -25,6 +26,8 @@ log = logging.getLogger("meantime")
 
 THREADS_PER_FUNCTION = 32
 _CLEANUP_SECONDS = 1.0
+# A countdown may stand still with next to nothing left.
+_SHORTEST_WAIT = 0.05
 _TOOL_SLOTS: WeakKeyDictionary[asyncio.AbstractEventLoop, WeakKeyDictionary[object, Slots]] = (
     WeakKeyDictionary()
 )
@@ -66,15 +69,18 @@ class Runner:
         return self._slots[key]
 
     def start(
-        self, work: Coroutine[Any, Any, T], name: str, *, slots: Slots, timeout: float
+        self, work: Coroutine[Any, Any, T], name: str, *, slots: Slots, timeout: float | Countdown
     ) -> asyncio.Task[T]:
         """Run `work` in a place already taken in `slots`, which it keeps until it really ends."""
         with containing(on_block=lambda: self._blockers.add(name)):
             task = self.spawn(work, name)
-        stuck = False
+        stuck, loop, countdown = False, asyncio.get_running_loop(), _counting(timeout)
 
         def overran() -> None:
-            nonlocal stuck
+            nonlocal stuck, timer
+            if countdown.has_paused and (left := countdown.left() + _CLEANUP_SECONDS) > 0:
+                timer = loop.call_later(max(left, _SHORTEST_WAIT), overran)
+                return
             stuck = True
             log.warning("%s is still running after its timeout, and keeps its slot.", name)
             slots.mark_stuck()
@@ -83,7 +89,7 @@ class Runner:
             timer.cancel()
             slots.leave(stuck=stuck)
 
-        timer = asyncio.get_running_loop().call_later(timeout + _CLEANUP_SECONDS, overran)
+        timer = loop.call_later(countdown.left() + _CLEANUP_SECONDS, overran)
         task.add_done_callback(ended)
         return task
 
@@ -147,10 +153,19 @@ class Runner:
             task.exception()  # An abandoned task's error has no reader, and asyncio would print it.
 
 
-async def result_within(task: asyncio.Task[T], timeout: float) -> T:
+def _counting(timeout: float | Countdown) -> Countdown:
+    if isinstance(timeout, Countdown):
+        return timeout
+    return Countdown(timeout, asyncio.get_running_loop().time)
+
+
+async def result_within(task: asyncio.Task[T], timeout: float | Countdown) -> T:
     """Unlike `asyncio.wait_for`, this does not wait for the task to accept its cancellation."""
+    countdown = _counting(timeout)
     try:
-        await asyncio.wait([task], timeout=timeout)
+        await asyncio.wait([task], timeout=countdown.left())
+        while not task.done() and countdown.has_paused and countdown.left() > 0:
+            await asyncio.wait([task], timeout=max(countdown.left(), _SHORTEST_WAIT))
     finally:
         overdue = task.cancel()
     if overdue:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,17 +11,24 @@ from meantime.core import events
 from meantime.core.caller import Caller
 from meantime.core.calls import TransferRequest
 from meantime.core.context import Context
+from meantime.core.errors import ConfigError
 from meantime.core.limits import Limits
 from meantime.core.outcome import Outcome
 from meantime.core.text import sendable, shortened
+from meantime.dialogue.consent.digit_entry import DigitRequest
 from meantime.dialogue.turns.caller import CallerTurns
 from meantime.engine import outcomes
 from meantime.engine.concurrency import Slots
+from meantime.engine.digits import Digits
 from meantime.engine.interpreting import Interpreting
 from meantime.engine.runner import Runner
+from meantime.engine.stages import Stages
 from meantime.engine.task_table import TaskTable
+from meantime.tools import context_use
 from meantime.tools.consent import CHANNELS
 from meantime.tools.decorator import Tool
+from meantime.tools.stages import Prompt, Stage
+from meantime.tools.toolbox import Toolbox
 
 log = logging.getLogger("meantime")
 
@@ -38,6 +45,9 @@ class Scope:
         *,
         runner: Runner,
         interpreting: Interpreting,
+        toolbox: Toolbox,
+        stages: Mapping[str, Stage],
+        instructions: Prompt,
         limits: Limits,
         deps: Any,
         clock: Callable[[], float],
@@ -67,6 +77,10 @@ class Scope:
         self.clock = clock
         self.emit = emit
         self.task_table = TaskTable(conversation_id, self.turns, emit)
+        self.digits = Digits(clock, emit, wake)
+        self.stages = Stages(
+            stages, instructions, toolbox, runner, lambda: self.caller, clock, emit, wake
+        )
         self.parallel = Slots(limits.max_parallel_tools)
         self._deps = deps
         self.state: dict[str, Any] = {}
@@ -84,8 +98,33 @@ class Scope:
         ctx._host, ctx._first_conversation_id = self, self.first_conversation_id
         return ctx
 
+    @property
+    def stage(self) -> str | None:
+        return self.stages.name
+
+    def enter_stage(self, ctx: Context, name: str) -> None:
+        """A read's request waits on its context until the read ends."""
+        self.stages.check(name)
+        if ctx.idempotency_key:
+            self._on_loop(self.stages.enter_after, ctx.idempotency_key, name)
+        elif ctx._countdown is None:
+            raise ConfigError("Only a tool's own function may call ctx.enter_stage.")
+
+    async def collect_digits(
+        self, ctx: Context, prompt: str, length: int | None, end: str | None, timeout: float
+    ) -> str:
+        request = DigitRequest.checked(prompt, length, end, timeout)
+        if ctx._countdown is None or threading.get_ident() != self._thread:
+            raise ConfigError(context_use.DIGITS_ARE_FOR_READS)
+        if (task := self.task_table.find(ctx.call_id)) is None:
+            raise ConfigError("ctx.collect_digits was called after its tool had ended.")
+        with ctx._countdown.paused():
+            return await self.digits.collect(ctx, task.call.name, request)
+
     def identify(self, caller: Caller) -> None:
         before, self.caller = self.caller, caller
+        if before != caller:
+            self._on_loop(self.stages.rewrite)
         if (before.id, before.tenant) != (caller.id, caller.tenant):
             self._on_loop(self.on_new_caller, before)
 

@@ -51,6 +51,8 @@ class Task:
     orphaned: bool = False
     # A write's outcome, where it has moved on since the answer.
     later_outcome: Outcome | None = None
+    # What an orphaned call is answered with meanwhile, if the model must speak about that.
+    interim: Outcome | None = None
 
     @property
     def is_open(self) -> bool:
@@ -93,7 +95,7 @@ class TaskTable:
         self._last_sent: list[Task] = []
         self._in_doubt: list[Task] = []
         self._late: deque[Task] = deque(maxlen=_MOST_LATE)
-        self._batches = itertools.count()
+        self.last_batch = -1
 
     @property
     def has_open(self) -> bool:
@@ -129,7 +131,7 @@ class TaskTable:
         self, calls: list[ToolCall], declared: dict[str, Declaration], *, blocks: bool, now: float
     ) -> Iterator[Task]:
         """A task for each call not seen before. `blocks` applies to undeclared tools."""
-        batch = next(self._batches)
+        batch = self.last_batch = self.last_batch + 1
         for call in calls:
             # The same call can arrive both as a part of a turn and as a message of its own.
             if call.id in self._on_this_connection:
@@ -202,6 +204,18 @@ class TaskTable:
             if not task.is_open:
                 self._queue_answer(task)
 
+    def unblock(self, call_id: str, interim: Outcome) -> bool:
+        """Answer the reads that the model waits for, and leave their outcomes to notices.
+
+        Returns whether `call_id` is among them, and so is answered with `interim`.
+        """
+        reads = (task for task in self._open.values() if not (task.is_write or task.orphaned))
+        blocking = [task for task in reads if task.scheduling is None]
+        for task in blocking:
+            task.orphaned, task.interim = True, interim if task.call_id == call_id else None
+        self._lost += blocking
+        return any(task.interim for task in blocking)
+
     def forget_lost_calls(self) -> None:
         """A new session never made them."""
         self._lost.clear()
@@ -227,7 +241,9 @@ class TaskTable:
         self._last_sent = list(tasks) or self._last_sent
         # Left open, a lost call makes a resumed session swallow the caller's next turn.
         closers = [
-            Answer(task.call, STILL_RUNNING, task.scheduling and Scheduling.SILENT, None, True)
+            Answer(task.call, task.interim, None, None)
+            if task.interim
+            else Answer(task.call, STILL_RUNNING, task.scheduling and Scheduling.SILENT, None, True)
             for task in lost
         ]
         return closers + [self._answer_of(task) for task in tasks]

@@ -169,12 +169,8 @@ class Failover:
             emit(happened)
 
         choice.health.dialled(now=began)
-        its_own = replace(
-            setup,
-            tools=self._declare(model.capabilities.blocking),
-            # A session that the call left earlier has missed all that came since.
-            may_resume=setup.may_resume and previous is not None,
-        )
+        # A session that the call left earlier has missed all that came since.
+        its_own = replace(setup, may_resume=setup.may_resume and previous is not None)
         return await model.connect(its_own, previous, observe)
 
     def _dropped(self, error: ModelError, *, seconds: float) -> None:

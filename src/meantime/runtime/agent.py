@@ -26,7 +26,7 @@ from meantime.core.usage import Usage
 from meantime.core.writes.ledger import Ledger
 from meantime.dialogue import given_history
 from meantime.engine import language_news
-from meantime.engine.concurrency import Busy
+from meantime.engine.instructions import written
 from meantime.language.phrases import phrases_in
 from meantime.language.translations import Translations, closest
 from meantime.models.by_name import model_named
@@ -44,11 +44,9 @@ from meantime.runtime.recording.recorder import (
 )
 from meantime.runtime.voice_driver import VoiceDriver
 from meantime.telemetry import cost
-
-_PROMPT_SECONDS = 10.0
+from meantime.tools.stages import Prompt, Stage
 
 ModelChoice = ModelSettings | str
-Prompt = str | Callable[[Caller], Any]
 Lifespan = AbstractAsyncContextManager[Any] | AbstractContextManager[Any]
 
 
@@ -57,7 +55,8 @@ class Agent:
 
     Args:
         instructions: The system instruction, or a function of the caller that returns it.
-        tools: `@tool` functions.
+        tools: `@tool` functions, which may be called in every stage.
+        stages: The parts of a call, each with its instructions and tools. It starts in the first.
         model: A `Gemini`, an `OpenAIRealtime`, or a model's id. Or a list of them, which a call
             tries in order, at its start and whenever it loses the one that it has.
         ledger: Where writes are recorded: a SQLAlchemy URL for SQLite or PostgreSQL. By default
@@ -88,6 +87,7 @@ class Agent:
         instructions: Prompt,
         *,
         tools: Iterable[Callable[..., Any]] = (),
+        stages: Iterable[Stage] = (),
         model: ModelChoice | Sequence[ModelChoice] | None = None,
         ledger: str | None = None,
         policy: str | os.PathLike[str] | None = None,
@@ -124,6 +124,7 @@ class Agent:
         self._lag: LagMonitor | None = None
         self._engine = Engine(
             tools,
+            stages=stages,
             ledger=ledger,
             policy=policy,
             limits=limits,
@@ -134,6 +135,7 @@ class Agent:
             consent_words=consent_words,
             interpreter=interpreter,
         )
+        self._engine._own_instructions = instructions
         self._stack: AsyncExitStack | None = None
         self._live: set[VoiceDriver] = set()
 
@@ -188,6 +190,7 @@ class Agent:
         model: ModelChoice | Sequence[ModelChoice] | None,
         *,
         greet: bool,
+        stage: str | None = None,
         language: str | None = None,
     ) -> AsyncIterator[Conversation]:
         if not isinstance(caller, Caller):
@@ -198,15 +201,20 @@ class Agent:
             )
         turns = given_history.turns(history)
         chosen = self._way_to(_as_models(model) or self._models)
-        own = await self._words("instructions", self._instructions, caller)
-        named = await self._words("language", self._language, caller)
+        runner, stages = self._engine._running, self._engine._stages
+        # A call that goes on from an earlier release may name a stage that has gone.
+        stage = stage if stage in stages else next(iter(stages), None)
+        own = await written(runner, "instructions", self._instructions, caller)
+        of_stage = stages[stage].instructions if stage else None
+        stage_words = await written(runner, f"Stage {stage}: instructions", of_stage, caller)
+        named = await written(runner, "language", self._language, caller)
         first = checks.language("language", named) if named else None
         # `language` is where an earlier part of the same call had got to.
         language = first if language in (None, UNDETERMINED) else language
-        own += f"\n\n{language_news.instruction(language)}" if language else ""
+        speak = language_news.instruction(language) if language else ""
         greeting_in = language or chosen.capabilities.language or UNDETERMINED
         greetings = self._greetings.pick(greeting_in) if greet else None
-        greeting = await self._words("greeting", greetings, caller)
+        greeting = await written(runner, "greeting", greetings, caller)
         folder = await self._recorder.folder_for(caller, self._engine._running)
         driver = VoiceDriver(self._engine, chosen, caller, self._clips)
         if language:
@@ -214,8 +222,8 @@ class Agent:
         self._live.add(driver)
         try:
             recording = self._recorder.begin(folder, driver.coordinator, caller) if folder else None
-            instructions = f"{own}\n\n{self._engine.instructions}".strip()
-            await driver.start(instructions, turns, greeting, recording)
+            driver.coordinator.stages.begin(stage, own, stage_words, speak)
+            await driver.start(turns, greeting, recording)
             yield Conversation(driver)
         finally:
             self._live.discard(driver)
@@ -273,20 +281,6 @@ class Agent:
             )
         model.check(self._declarations(model.capabilities.blocking))
         return model
-
-    async def _words(self, name: str, prompt: Prompt | None, caller: Caller) -> str:
-        runner = self._engine._running
-        words: object = prompt
-        if callable(prompt):
-            try:
-                words = await runner.call(prompt, caller, timeout=_PROMPT_SECONDS)
-            except (TimeoutError, Busy):
-                raise ConfigError(
-                    f"{name} gave no answer in {_PROMPT_SECONDS:g} seconds."
-                ) from None
-        if not isinstance(words, str | None):
-            raise ConfigError(f"{name} returned a {type(words).__name__}, not a string.")
-        return words or ""
 
     async def _end_conversations(self) -> None:
         await asyncio.gather(*(driver.close("shutdown") for driver in self._live))

@@ -76,6 +76,8 @@ class Coordinator:
         self._pacing = Pacing(self._turns, driver, self._timer)
         self._filler = GapFiller(self._turns, tools, driver, clips)
         self._notices = NoticeSender(driver, self._turns, tools, self._facts, self._filler)
+        self.stages, self.digits = tools.scope.stages, tools.scope.digits
+        self.stages.on_new_instructions = self._learn_instructions
         self._spending = Spending(model, capabilities.prices)
         self._ending = Ending(self._turns, tools, driver, self._spending, self.end)
         self.meter = Meter(self.declarations)
@@ -112,6 +114,7 @@ class Coordinator:
         self.model, self.capabilities = name, capabilities
         self._turns.use(capabilities)
         self._tools.declare(capabilities.blocking)
+        self.stages.changes_setup = capabilities.changes_setup
         self._spending.use(name, capabilities.prices)
         self.declarations = self._tools.declared
         self.listens_for_voice = self._turns.listens_for_voice
@@ -120,6 +123,7 @@ class Coordinator:
         self._started, now = True, self.clock()
         self._emit(events.Connected(at=now, model=self.model, scripted=scripted))
         self._report_move(move)
+        self.stages.announce()
         if greeting:
             self._notices.greet(greeting, now)
         self.advance()
@@ -203,6 +207,15 @@ class Coordinator:
         return self._tools.writes.confirmations.open_to_typing if self._tools.writes else None
 
     @property
+    def stage(self) -> str | None:
+        return self.stages.name
+
+    @property
+    def awaits_digits(self) -> bool:
+        """The prompt has been said, and it is the caller's turn at the keypad."""
+        return self._notices.digit_prompts.is_callers_turn
+
+    @property
     def caller_turn(self) -> int:
         return self._turns.caller.turn
 
@@ -273,7 +286,9 @@ class Coordinator:
 
     def press(self, key: str) -> bool:
         checks.key(key)
-        taken = self._tools.writes is not None and self._tools.writes.confirmations.press(key)
+        if self.digits.is_open:
+            self._notices.digit_prompts.key_pressed(self.clock())
+        taken = self._tools.press(key)
         self.advance()
         return taken
 
@@ -484,6 +499,10 @@ class Coordinator:
             self._driver.answers_are_ready()
         if isinstance(event, _FROM_TOOLS):
             self.wake()
+
+    def _learn_instructions(self, words: str) -> None:
+        self._facts.learn(words, lasting=True)
+        self._driver.answers_are_ready()
 
     def _report(self, usage: Usage | None) -> None:
         if usage:

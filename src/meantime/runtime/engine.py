@@ -21,7 +21,7 @@ from meantime.engine.background import stranded
 from meantime.engine.background.executor import Executor
 from meantime.engine.background.recovery import Recovery
 from meantime.engine.dispatcher import Dispatcher
-from meantime.engine.instructions import policy_text
+from meantime.engine.instructions import Words, of_stage, whole
 from meantime.engine.interpreting import Interpreting
 from meantime.engine.runner import Runner
 from meantime.engine.scope import Scope
@@ -30,6 +30,7 @@ from meantime.language import LearnedInterpreter, classifier
 from meantime.runtime.hooks.callbacks import OnEnded, OnEvent
 from meantime.runtime.hooks.settings import Hooks
 from meantime.runtime.hooks.webhook import Webhook
+from meantime.tools.stages import Prompt, Stage, by_name
 from meantime.tools.toolbox import Toolbox
 
 
@@ -41,8 +42,9 @@ class Engine:
 
     def __init__(
         self,
-        tools: Iterable[Callable[..., Any]],
+        tools: Iterable[Callable[..., Any]] = (),
         *,
+        stages: Iterable[Stage] = (),
         ledger: str | None = None,
         policy: str | os.PathLike[str] | None = None,
         limits: Limits | None = None,
@@ -67,7 +69,10 @@ class Engine:
                 "interpreter takes an object with the async methods answer, states and claims, "
                 "such as ChatInterpreter(...)."
             )
-        self._as_written = Toolbox.of(tools)
+        self._stages = by_name(stages)
+        self._as_written = Toolbox.of(tools, self._stages.values())
+        # An `Agent` puts its own here.
+        self._own_instructions: Prompt = ""
         self._language = None if language is None else checks.language("language", language)
         self._policy = policy
         self._limits = limits or Limits()
@@ -88,8 +93,17 @@ class Engine:
     @property
     def instructions(self) -> str:
         """The rules to add to the model's system instruction."""
-        speak = f"{language_news.instruction(self._language)}\n\n" if self._language else ""
-        return speak + policy_text(self._toolbox)
+        speak = language_news.instruction(self._language) if self._language else ""
+        stage = ""
+        if first := next(iter(self._stages.values()), None):
+            if callable(first.instructions):
+                raise ConfigError(
+                    f"Stage {first.name}: the first stage's instructions go into "
+                    "engine.instructions, which has no caller. Make them a string."
+                )
+            stage = of_stage(first.name, first.instructions, self._toolbox)
+        may_change = bool(self._stages) or callable(self._own_instructions)
+        return whole(Words(stage=stage), speak, self._toolbox, may_change=may_change)
 
     async def __aenter__(self) -> Self:
         await self._start(self._deps)
@@ -196,6 +210,9 @@ class Engine:
                 runner=self._running,
                 wake=wake,
             ),
+            toolbox=self._toolbox,
+            stages=self._stages,
+            instructions=self._own_instructions,
             limits=self._limits,
             deps=self._deps,
             clock=clock,

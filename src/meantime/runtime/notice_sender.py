@@ -16,6 +16,7 @@ from meantime.dialogue.turns.closing import Closing
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.dispatcher import Dispatcher
 from meantime.language.phrases import Phrases, phrases_in
+from meantime.runtime.digit_prompts import DigitPrompts
 from meantime.runtime.driver import Driver
 from meantime.runtime.output.gap_filler import GapFiller
 
@@ -34,6 +35,7 @@ class NoticeSender:
         facts: KnownFacts,
         filler: GapFiller,
     ) -> None:
+        self.digit_prompts = DigitPrompts(driver, turns, tools, facts, filler, self._send)
         self._lines = WaitingLines()
         self._driver, self._turns, self._replies = driver, turns, turns.replies
         self._tools, self._facts, self._filler = tools, facts, filler
@@ -69,6 +71,7 @@ class NoticeSender:
         self._greeting_due = now + (self._turns.capabilities.greeting_seconds or math.inf)
 
     def observe(self, event: events.Event) -> None:
+        self.digit_prompts.observe(event)
         match event:
             case events.ToolProgress(call_id=call_id, text=text):
                 self._lines.progress(call_id, text)
@@ -89,6 +92,10 @@ class NoticeSender:
 
     def advance(self, now: float, waits: list[Wait], closing: Closing | None) -> float:
         """Send whatever is due, and return when to look again. Raises ModelError."""
+        keys_due = self.digit_prompts.advance(now, is_quiet=lambda: self.is_quiet(now))
+        return min(keys_due, self._advance(now, waits, closing))
+
+    def _advance(self, now: float, waits: list[Wait], closing: Closing | None) -> float:
         turns = self._turns
         if turns.model.in_turn or turns.caller.turn:
             self._greeting, self._greeting_due, self._must_greet = None, math.inf, False
@@ -142,6 +149,8 @@ class NoticeSender:
         self._replies.sent([notice] if notice.repeatable else (), now=now)
 
     def _send_news(self, now: float) -> bool:
+        if self._tools.scope.digits.is_open:
+            return False
         if self._must_greet and self._greeting:
             self._must_greet = False
             self._send(Notice(self._greeting, repeatable=False), now)

@@ -226,7 +226,11 @@ class ModelLink:
         # Before anything that draws a reply, which must not build on unheard words.
         if truncation := self._coordinator.take_truncation():
             return truncation
-        if answers := self._coordinator.take_answers():
+        coordinator = self._coordinator
+        # The reply to a result must be made under the stage that the result entered.
+        if changed := coordinator.stages.take_configuration(coordinator.capabilities):
+            return changed
+        if answers := coordinator.take_answers():
             self.queue.drop_perishable()
             return Answers(answers)
         if self._leaving.is_set():

@@ -33,16 +33,15 @@ class VoiceDriver(Driver):
         self.coordinator.open()
 
     async def start(
-        self, instructions: str, history: list[Turn], greeting: str, recording: RecordingFile | None
+        self, history: list[Turn], greeting: str, recording: RecordingFile | None
     ) -> None:
         coordinator, self._recording = self.coordinator, recording
         earlier = (
             json.dumps([turn.parts for turn in history], ensure_ascii=False) if history else ""
         )
-        coordinator.learn(f"{instructions} {greeting}", earlier=earlier)
+        coordinator.learn(greeting, earlier=earlier)
         setup = Setup(
-            instructions=instructions,
-            tools=list(coordinator.declarations.values()),
+            configuration=coordinator.stages.configuration,
             history=lambda: [*history, *coordinator.history()],
             wire_log=recording,
         )
@@ -73,6 +72,8 @@ class VoiceDriver(Driver):
 
     def heard(self, pcm: bytes) -> None:
         coordinator = self.coordinator
+        if coordinator.digits.mutes_caller:
+            pcm = bytes(len(pcm))
         if self._recording:
             self._recording.microphone(pcm)
         if coordinator.listens_for_voice:
@@ -81,8 +82,9 @@ class VoiceDriver(Driver):
             self._link.send_audio(pcm)
 
     def typed(self, text: str, shown: str | None) -> None:
-        self._link.send(Text(notices.from_caller(text)))
-        self.coordinator.typed(text, shown=shown)
+        if text := self.coordinator.digits.typed(text):
+            self._link.send(Text(notices.from_caller(text)))
+            self.coordinator.typed(text, shown=shown)
 
     def send(self, item: Marker | Image) -> None:
         self._link.send(item)

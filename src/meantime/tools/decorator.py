@@ -10,6 +10,7 @@ from datetime import timedelta
 from typing import Any, Literal, TypeVar, cast
 
 from meantime.core.errors import ConfigError
+from meantime.tools import context_use
 from meantime.tools.consent import Approval, Confirm
 from meantime.tools.policy import Callback, Policy, make_policy
 from meantime.tools.results.output import OutputFilter
@@ -35,6 +36,11 @@ class Tool:
     # What the developer set, kept so that a policy file can change the risk underneath it.
     options: Mapping[str, Any]
     policy: Policy
+    # The stages that it may be called in. Empty for all.
+    stages: frozenset[str] = frozenset()
+
+    def is_in(self, stage: str | None) -> bool:
+        return not self.stages or stage in self.stages
 
     def __post_init__(self) -> None:
         if self.policy.is_write and self.signature.has_varying_default:
@@ -49,6 +55,7 @@ class Deferred:
     """Marks a tool that takes I/O to define. `load` blocks, and returns a `@tool` function."""
 
     load: Callable[[], Callable[..., Any]]
+    stages: frozenset[str] = frozenset()
 
 
 def tool(
@@ -129,6 +136,7 @@ def tool(
                 raise ConfigError(f"parameter {REPLACES_PREVIOUS} is reserved. Rename it.")
             output = OutputFilter(expose, signature.returns)
             policy = make_policy(options, signature.names)
+            context_use.check_digits(function, policy)
             # The mark goes on a wrapper, so that one function can serve as two tools.
             marked = _wrapped(function)
             setattr(marked, MARK, Tool(tool_name, marked, signature, output, options, policy))

@@ -15,6 +15,7 @@ from meantime.language.translations import every_line
 from meantime.tools.decorator import CANCEL_LOOKUP, MARK, REPLACES_PREVIOUS, Deferred, Tool
 from meantime.tools.policy import make_policy
 from meantime.tools.risk import READS, Risk
+from meantime.tools.stages import Stage, placed
 
 _REPLACES_PREVIOUS = {
     "type": "BOOLEAN",
@@ -42,17 +43,19 @@ class Toolbox:
                     )
 
     @classmethod
-    def of(cls, functions: "Iterable[Callable[..., Any]] | Toolbox") -> "Toolbox":
+    def of(
+        cls, functions: "Iterable[Callable[..., Any]] | Toolbox", stages: Iterable[Stage] = ()
+    ) -> "Toolbox":
         if isinstance(functions, Toolbox):
             return functions
         if not isinstance(functions, Iterable):
             raise ConfigError("tools takes a list of @tool functions.")
         tools, deferred = [], []
-        for function in functions:
+        for function, names in placed(functions, stages):
             if isinstance(mark := getattr(function, MARK, None), Deferred):
-                deferred.append(mark)
+                deferred.append(replace(mark, stages=names))
             else:
-                tools.append(_tool_of(function))
+                tools.append(_tool_of(function, names))
         return cls(tools, deferred)
 
     def __iter__(self) -> Iterator[Tool]:
@@ -98,7 +101,7 @@ class Toolbox:
     def with_policy(self, path: str | os.PathLike[str] | None) -> "Toolbox":
         """The tools as they will run. Deferred ones are loaded now, as the file is."""
         if self._deferred:
-            loaded = [_tool_of(each.load()) for each in self._deferred]
+            loaded = [_tool_of(each.load(), each.stages) for each in self._deferred]
             return Toolbox([*self, *loaded]).with_policy(path)
         if path is None:
             return self
@@ -122,7 +125,7 @@ class Toolbox:
         return self._declared[blocking]
 
 
-def _tool_of(function: Callable[..., Any]) -> Tool:
+def _tool_of(function: Callable[..., Any], stages: frozenset[str]) -> Tool:
     tool = getattr(function, MARK, None)
     if not isinstance(tool, Tool):
         name = getattr(function, "__name__", repr(function))
@@ -130,7 +133,7 @@ def _tool_of(function: Callable[..., Any]) -> Tool:
     if tool.signature.is_method and not inspect.ismethod(function):
         raise ConfigError(f"Tool {tool.name} is a method. Pass it from an instance.")
     # What was passed in carries the instance, and any decorator above ours.
-    return replace(tool, function=function)
+    return replace(tool, function=function, stages=stages)
 
 
 def _overridden(tool: Tool, overrides: dict[str, Any], path: object) -> Tool:

@@ -26,6 +26,8 @@ class Capabilities:
     may_stay_silent: bool
     reply_seconds: float = REPLY_SECONDS
     speech_interrupts: bool = True
+    # Whether it takes a new `Configuration` in the middle of a connection.
+    changes_setup: bool = False
     # False for an emulator that has no speech models.
     hears_words: bool = True
     # The application marks the caller's speech, and the service does not listen for it.
@@ -56,10 +58,18 @@ class WireLog(Protocol):
     def note(self, kind: str, **fields: Any) -> None: ...
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Setup:
+@dataclass(frozen=True, slots=True)
+class Configuration:
+    """As an input, it replaces the session's instructions and tools, and draws no reply."""
+
     instructions: str
     tools: Sequence[Declaration]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Setup:
+    # For a model with these capabilities. The stage may change, so read it at each attempt.
+    configuration: Callable[[Capabilities], Configuration]
     # What a new session must be told. The call goes on while we dial, so read it at each attempt.
     history: Callable[[], Sequence[Turn]]
     # False asks for a new session, even if the last one could be resumed.
@@ -107,7 +117,7 @@ class Truncate:
     seconds: float
 
 
-ModelInput = Truncate | Sound | Marker | Text | Image | Answers
+ModelInput = Truncate | Sound | Marker | Text | Image | Answers | Configuration
 
 
 class Connection(Protocol):

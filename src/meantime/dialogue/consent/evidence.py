@@ -132,6 +132,11 @@ class Consent:
         """Start again: the read-back must be played anew before speech counts."""
         self._speech_from, self._void_because = now, because
 
+    def void_keys_too(self, because: str, *, now: float) -> None:
+        self.void(because, now=now)
+        self._utterances.clear()
+        self._follows_another, self._asked_at = True, now
+
     def ask_again(self, standing: Standing, *, now: float) -> None:
         """The model is being told to repeat the read-back. Only an unclear answer costs a try."""
         if standing.verdict == "unclear":

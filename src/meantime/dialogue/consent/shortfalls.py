@@ -7,6 +7,7 @@ NOT_SAID = "The caller has not heard the read-back since they were last asked."
 INAUDIBLE = "Your read-back had no audible sound, so the caller did not hear it."
 TALKED_OVER = "The caller answered before the read-back had ended, so it does not count."
 NOT_CHECKED = "A fault on our side kept the caller's answer from being checked."
+KEYPAD_LENT = "The caller was asked to key something in, so this must be put to them again."
 LINE_BROKE = "The line broke for a moment, so any answer that the caller gave does not count."
 
 

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import traceback
 from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any
 
 from meantime.core.context import Context
-from meantime.core.errors import ToolError
+from meantime.core.countdown import Countdown
+from meantime.core.errors import ConfigError, ToolError
 from meantime.core.outcome import Outcome
 from meantime.engine import outcomes
 from meantime.engine.concurrency import Busy, enter
@@ -123,13 +125,20 @@ class Reads:
         self._pending.remove(read)
         read.ctx.cancelled = True
         read.driver.cancel()
+        self._scope.digits.release(read.ctx)
 
     async def _drive(self, read: _Read) -> None:
         try:
             outcome = await self._outcome(read)
-        except Exception:
-            log.exception("Tool %s failed.", read.tool.name)
-            outcome = outcomes.FAILED
+        except Exception as error:
+            _log_failure(read, error)
+            outcome, read.ctx._next_stage = outcomes.FAILED, None
+        self._scope.digits.release(read.ctx)
+        stages = self._scope.stages
+        if read.ctx._next_stage and not read.ctx.cancelled:
+            stages.enter(read.ctx._next_stage, asked_by=read.tool.name)
+        # The answer carries the instructions for the new stage, or for the new caller.
+        await stages.written()
         self._pending.remove(read)
         # Once the caller has spoken again, the model's next call is a reply and not a sweep.
         if read.tasks[-1].turn == self._scope.turns.turn:
@@ -152,8 +161,7 @@ class Reads:
         try:
             if waited and not await is_allowed(scope.runner, tool, read.ctx, read.args):
                 return outcomes.DENIED
-            timeout = tool.policy.timeout
-            self._mark_running(read)
+            timeout = self._mark_running(read)
             work = scope.runner.start(self._attempts(read), tool.name, slots=slots, timeout=timeout)
             value = await result_within(work, timeout)
         except ToolError as error:
@@ -169,19 +177,21 @@ class Reads:
             return outcomes.LEAVING
         return outcomes.from_read(tool, arguments, value, scope.limits.max_result_bytes)
 
-    def _mark_running(self, read: _Read) -> None:
+    def _mark_running(self, read: _Read) -> Countdown:
         clock = self._scope.clock
-        deadline = clock() + read.tool.policy.timeout
-        read.ctx._time_left = lambda: deadline - clock()
+        countdown = read.ctx._countdown = Countdown(read.tool.policy.timeout, clock)
+        read.ctx._time_left = countdown.left
         read.running = True
         for task in read.tasks:
             self._task_table.start(task, now=clock())
+        return countdown
 
     async def _attempts(self, read: _Read) -> Any:
         tool = read.tool
         while True:
             keywords = tool.signature.keywords(read.ctx, read.args)
             read.attempts += 1
+            read.ctx._next_stage = None
             try:
                 return await self._scope.runner.invoke(tool.function, **keywords)
             except ToolError:
@@ -195,3 +205,16 @@ class Reads:
                     raise
                 log.info("Tool %s raised %s; retrying.", tool.name, type(error).__name__)
             await asyncio.sleep(pause)
+
+
+def _log_failure(read: _Read, error: Exception) -> None:
+    countdown = read.ctx._countdown
+    if not (countdown and countdown.has_paused) or isinstance(error, ConfigError):
+        log.error("Tool %s failed.", read.tool.name, exc_info=error)
+        return
+    log.error(
+        "Tool %s raised %s, whose text is left out because it may hold keyed digits.\n%s",
+        read.tool.name,
+        type(error).__name__,
+        "".join(traceback.format_tb(error.__traceback__)).rstrip(),
+    )

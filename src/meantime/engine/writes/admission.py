@@ -48,6 +48,8 @@ class _Request:
     reached_ledger: bool = False
     has_consent: bool = False
     start_again: bool = True
+    # It has yet to be taken through the checks.
+    is_early: bool = True
 
 
 class Writes:
@@ -59,6 +61,8 @@ class Writes:
         self._requests: list[_Request] = []
         self._admitting = 0
         self._closed = False
+        # The last batch of calls from before the stage changed.
+        self._left_batch = -1
 
     @property
     def expects_news(self) -> bool:
@@ -106,7 +110,19 @@ class Writes:
         self._record("identified", "", None, {})
         self._unheard.begin()
 
+    def stage_changed(self) -> None:
+        self._left_batch = self._task_table.last_batch
+        self.confirmations.close()
+        self._drop_what_was_left()
+
+    def _drop_what_was_left(self) -> None:
+        """A call that came before the change may bring the caller's yes, so it is judged first."""
+        left = self._left_batch
+        if not any(r.task.is_open and r.task.batch <= left and r.is_early for r in self._requests):
+            self.confirmations.drop_up_to(left)
+
     def tick(self, now: float) -> None:
+        self._drop_what_was_left()
         self.confirmations.tick(now)
         self._unheard.tick(now)
         for request in self._requests:
@@ -189,6 +205,7 @@ class Writes:
             refusal = outcomes.FAILED
         finally:
             self._admitting -= 1
+            request.is_early = False
         if refusal and task.outcome is write_outcomes.PENDING:
             named = replace(refusal, tool=request.tool.name, arguments=task.arguments)
             self.confirmations.mishaps.append(named)
@@ -306,5 +323,9 @@ class Writes:
         )
         if task.state is TaskState.CANCELLED:
             self.confirmations.drop(proposal, Reason.WITHDRAWN)
+        elif task.batch <= self._left_batch:
+            write.promised = True
+            self.confirmations.drop(proposal, Reason.REPLACED)
+            self.outbox.attach(task, write)
         else:
             self.confirmations.propose(task, proposal)

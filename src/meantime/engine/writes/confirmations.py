@@ -110,9 +110,8 @@ class Confirmations:
         was_in_line = any(other.write is write for other in self._in_line)
         self._in_line = [other for other in self._in_line if other.write is not write]
         # A call that was answered `pending` meanwhile can no longer carry the read-back.
-        if not task.is_open or (
-            self.current and (was_in_line or self.current.batch == proposal.batch)
-        ):
+        is_behind = self.current and (was_in_line or self.current.batch == proposal.batch)
+        if not task.is_open or is_behind or self._scope.digits.is_open:
             self._in_line.append(proposal)
             self._outbox.answer(task, write, write_outcomes.IN_LINE, quietly=True)
             return
@@ -229,6 +228,20 @@ class Confirmations:
             if proposal and not proposal.answered:
                 self.drop(proposal, reason)
 
+    def drop_up_to(self, batch: int) -> None:
+        """The call has changed its stage since these were asked for."""
+        for proposal in (self.current, *self._in_line):
+            if proposal and proposal.batch <= batch and not proposal.answered:
+                proposal.write.promised = True
+                self.drop(proposal, Reason.REPLACED)
+
+    def keypad_changed_hands(self) -> None:
+        """A key from before or just after digit entry may be part of a PIN."""
+        self._keypad = Keypad()
+        if (proposal := self.current) and proposal.consent and not proposal.answered:
+            proposal.consent.void_keys_too(shortfalls.KEYPAD_LENT, now=self._scope.clock())
+            proposal.ask_again = shortfalls.KEYPAD_LENT
+
     def void(self, because: str = shortfalls.LINE_BROKE) -> None:
         """Whatever the caller has said no longer counts."""
         for proposal in (self.current, self._last):
@@ -286,6 +299,8 @@ class Confirmations:
         if self.mishaps:
             return notices.outcome(self.mishaps.popleft())
         proposal = self.current
+        if self._scope.digits.is_open:
+            return None
         if proposal is None and self._in_line:
             return notices.outcome(self._open(self._in_line.pop(0), follows_another=True))
         if proposal is None or proposal.answered:

@@ -63,9 +63,10 @@ class GeminiModel:
             dialler.history_in_instructions |= redial.avoid_seeding
             turns = [] if redial.handle else outgoing.history(setup.history())
             life = Life(resumed=bool(redial.handle), seeded=bool(turns))
+            current = setup.configuration(dialler.capabilities)
             try:
                 socket = await dialler.dial(
-                    setup.instructions, list(setup.tools), turns, handle=redial.handle
+                    current.instructions, list(current.tools), turns, handle=redial.handle
                 )
             except ModelError as failure:
                 error = failure

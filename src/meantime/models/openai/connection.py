@@ -72,9 +72,10 @@ class RealtimeModel:
                 pause = self._backoff.pause_after(error, first_dial=last is None)
                 log.info("Dialling again in %.1f s. %s", pause, error)
                 await asyncio.sleep(pause)
+            current = setup.configuration(self.capabilities)
             try:
                 opened = await self._dialler.dial(
-                    setup.instructions, setup.tools, setup.history(), setup.wire_log
+                    current.instructions, current.tools, setup.history(), setup.wire_log
                 )
             except ModelError as failure:
                 error = failure

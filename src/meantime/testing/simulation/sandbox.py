@@ -116,6 +116,7 @@ async def sandboxed(
     twin = Agent(
         agent._instructions,
         tools=cast(Any, tools),
+        stages=agent._engine._stages.values(),
         model=agent._model._redirected(base_url),
         ledger="sqlite://",
         limits=agent._engine._limits,

@@ -1,0 +1,96 @@
+"""Gets a tool's request for digits said, and starts the caller's time once they have heard it."""
+
+import math
+from collections.abc import Callable
+
+from meantime.core import events
+from meantime.dialogue import notices
+from meantime.dialogue.consent.digit_entry import RUN_SECONDS, START_OVER, DigitEntry
+from meantime.dialogue.notices import Notice
+from meantime.dialogue.output.known_facts import KnownFacts
+from meantime.dialogue.turns.tracker import TurnTracker
+from meantime.engine import outcomes
+from meantime.engine.digits import Collection
+from meantime.engine.dispatcher import Dispatcher
+from meantime.runtime.driver import Driver
+from meantime.runtime.output.gap_filler import GapFiller
+
+
+class DigitPrompts:
+    """`send` gives the model a notice."""
+
+    def __init__(
+        self,
+        driver: Driver,
+        turns: TurnTracker,
+        tools: Dispatcher,
+        facts: KnownFacts,
+        filler: GapFiller,
+        send: Callable[[Notice, float], None],
+    ) -> None:
+        self._driver, self._turns, self._facts, self._filler = driver, turns, facts, filler
+        self._digits, self._table, self._send = tools.scope.digits, tools.task_table, send
+        self._prompted: Collection | None = None
+        # The caller has heard this one's prompt out, or has cut it short.
+        self._heard: Collection | None = None
+
+    @property
+    def is_callers_turn(self) -> bool:
+        return self._digits.is_open and self._digits.current is self._heard
+
+    def observe(self, event: events.Event) -> None:
+        if isinstance(event, events.Reconnected) and self._prompted is not self._heard:
+            self._prompted = None
+
+    def advance(self, now: float, *, is_quiet: Callable[[], bool]) -> float:
+        """Say the prompt if it is due, and return when to look again."""
+        current, turns, due = self._digits.current, self._turns, math.inf
+        if not (current and (entry := current.entry)):
+            self._prompted = self._heard = None
+            return due
+        if current is not self._prompted:
+            # Someone who is already keying needs no prompt.
+            if now < entry.last_key_at + RUN_SECONDS:
+                due = entry.last_key_at + RUN_SECONDS
+            elif self._say(current, now, is_quiet=is_quiet()):
+                self._prompted = current
+                self._start_over(entry)
+        if current is not self._heard:
+            entry.hold(now=now)
+            is_coming = self._table.has_unsent or turns.replies.owed
+            if current is self._prompted and not (is_coming or turns.agent_is_mid_sentence(now)):
+                self._heard = current
+        return min(due, self._digits.tick(now))
+
+    def key_pressed(self, now: float) -> None:
+        """A key cuts the prompt short."""
+        self._heard = self._prompted
+        if self._driver.is_in_control and self._turns.agent_is_speaking(now):
+            self._turns.stop_speaking(now)
+
+    def _say(self, collection: Collection, now: float, *, is_quiet: bool) -> bool:
+        """Returns False if it must wait for a pause."""
+        prompt, turns = collection.request.prompt, self._turns
+        if self._table.model_is_blocked or not self._driver.is_connected:
+            if turns.agent_is_speaking(now) or turns.caller_is_speaking:
+                return False
+            if self._filler.say(prompt):
+                return True
+            if not self._driver.is_connected:
+                return False
+            # A model that waits for its tools says nothing until each has an answer.
+            is_carried = self._table.unblock(collection.ctx.call_id, outcomes.keying(prompt))
+            self._driver.answers_are_ready()
+            if not is_carried:
+                return False
+        elif is_quiet:
+            self._send(Notice(notices.digits(collection.tool, prompt), repeatable=False), now)
+        else:
+            return False
+        self._facts.dictate(prompt)
+        return True
+
+    def _start_over(self, entry: DigitEntry) -> None:
+        """Whoever hears the prompt keys from the start, whatever stray key came before it."""
+        if entry.digits:
+            self._digits.press(START_OVER, is_for_proposal=False)
