@@ -151,7 +151,7 @@ def verify(connection: sa.Connection) -> Verification:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """An entry about a write. Its details are empty once they are erased."""
+    """An entry, for an operator. Its details are empty once they are erased."""
 
     at: str
     event: str
@@ -173,9 +173,23 @@ def histories(connection: sa.Connection, operation_ids: Collection[str]) -> dict
     query = sa.select(c.operation_id, c.at, c.event, c.operator, c.body).order_by(c.number)
     at_an_end = (c.number <= MOST_STEPS) | (c.number > c.total - MOST_STEPS)
     found: dict[str, list[Step]] = {key: [] for key in operation_ids}
-    for key, at, event, operator, body in connection.execute(query.where(at_an_end)):
-        found[key].append(Step(at, event, operator, json.loads(body)["details"] if body else {}))
+    for row in connection.execute(query.where(at_an_end)):
+        found[row.operation_id].append(_step(row))
     return found
+
+
+def latest(
+    connection: sa.Connection, event: str, *, subject: str, conversation_id: str
+) -> Step | None:
+    theirs = (details.c.subject == subject) & (audit.c.conversation_id == conversation_id)
+    query = sa.select(audit, details.c.body).join(details, SAME_ENTRY)
+    query = query.where(theirs, audit.c.event == event).order_by(audit.c.at.desc()).limit(1)
+    row = connection.execute(query).first()
+    return _step(row) if row else None
+
+
+def _step(row: sa.Row[Any]) -> Step:
+    return Step(row.at, row.event, row.operator, json.loads(row.body or "{}").get("details", {}))
 
 
 def export(connection: sa.Connection, *, since: float | None = None) -> Iterator[dict[str, Any]]:

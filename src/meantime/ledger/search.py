@@ -132,6 +132,15 @@ def writes_in(database: Database, conversation_id: str) -> list[str]:
         return list({loads(event)["operation_id"] for event in found})
 
 
+def end_of_transfer(database: Database, conversation: Conversation) -> audit.Step | None:
+    """A carrier reports it after the conversation has ended."""
+    if conversation.reason != "transferred":
+        return None
+    with database.reading() as db:
+        subject = db.scalar(sa.select(_c.subject).where(_c.id == conversation.id)) or ""
+        return audit.latest(db, "transfer_ended", subject=subject, conversation_id=conversation.id)
+
+
 def turns_before_approval(
     database: Database, conversation: Conversation, operation_id: str, *, limit: int
 ) -> list[dict[str, Any]]:

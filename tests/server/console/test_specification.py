@@ -45,6 +45,6 @@ async def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(led
         )
 
         assert result.code == 0, result.out + result.err
-        assert "Tested: 10" in result.out
+        assert "Tested: 12" in result.out
         assert (await site.http.get(f"/api/writes/{in_doubt}")).json()["state"] != "unknown"
         assert not [record for record in caplog.records if record.levelname == "ERROR"]

@@ -12,8 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from meantime.core.writes.ledger import LedgerDown, Refused
 from meantime.core.writes.operation import Operation, State
-from meantime.ledger import figures, search
+from meantime.ledger import audit, figures, search
 from meantime.ledger.full_text.excerpts import Excerpt
+from meantime.ledger.webhooks import messages
 from meantime.server.call_log.writer import CallLogWriter
 from meantime.server.console.auth import RIGHTS, Operator, Reply, problem
 from meantime.server.console.explained import ExplainedWrite
@@ -67,12 +68,24 @@ class Event(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
-    """With `more`, ask again from the last event's position."""
+    """With `more`, ask again from the last event's position. `transfer` is how one ended."""
 
     conversation: search.Conversation
     writes: list[ExplainedWrite]
     events: list[Event]
     more: bool
+    transfer: audit.Step | None
+
+
+@dataclass(frozen=True, slots=True)
+class FailingWebhooks:
+    messages: list[messages.Failing]
+    more: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Retried:
+    count: int
 
 
 class Note(BaseModel):
@@ -178,6 +191,7 @@ async def get_conversation(
         await scope.explained(writes),
         [Event(**event) for event in events[:_EVENTS_AT_ONCE]],
         more=len(events) > _EVENTS_AT_ONCE,
+        transfer=await scope.ledger.call(search.end_of_transfer, conversation),
     )
 
 
@@ -247,6 +261,21 @@ async def resolve(
     return await scope.decide(
         id, lambda admin, key: admin.resolve(key, who, happened=happened, note=note)
     )
+
+
+@router.get("/webhooks")
+async def list_failing_webhooks(
+    scope: Annotated[OperatorScope, needs("view", "resolve")], limit: Limit = 50
+) -> FailingWebhooks:
+    """The messages whose last attempt failed, oldest first."""
+    found = await scope.ledger.call(messages.failing, tenant=scope.tenant, limit=limit + 1)
+    return FailingWebhooks(found[:limit], more=len(found) > limit)
+
+
+@router.post("/webhooks/retry")
+async def retry_webhooks(scope: Annotated[OperatorScope, needs("resolve")]) -> Retried:
+    """Has a running agent send every failing message now, and start its attempts afresh."""
+    return Retried(await scope.ledger.call(messages.retry, None, tenant=scope.tenant))
 
 
 @router.get("/report")

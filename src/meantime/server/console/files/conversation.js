@@ -48,7 +48,7 @@ export function conversation({ id, operator, signal }) {
     update(figures, summary(call));
     note.textContent = call.has_transcript ? "" : "No transcript is stored for this call.";
     page.writes.forEach((write) => cards.show(write));
-    update(sequel, ...afterTheCall(call, page.writes));
+    update(sequel, ...afterTheCall(page));
     if (isNew) draw();
   });
   return [element("p", "back", link(lastList.get() ?? route("conversations"), "← Conversations")), body];

@@ -1,4 +1,4 @@
-// A write's entries in the audit, in an operator's words.
+// Entries of the audit, in an operator's words.
 
 import { element } from "../assets/dom.js";
 import * as format from "./format.js";
@@ -24,6 +24,14 @@ const RINGS = {
 const NOT_RUNG = {
   no_permission: "they have not agreed to it",
   refused: "they asked not to be",
+};
+const TRANSFERS = {
+  connected: "a colleague took the call",
+  not_connected: "nobody accepted it, so it was declined or reached voicemail",
+  busy: "the line was busy",
+  no_answer: "nobody answered",
+  failed: "the call could not be placed",
+  hung_up: "the caller hung up while waiting",
 };
 
 export const cause = (code) => CAUSES[code] ?? `The tool raised ${code}.`;
@@ -65,6 +73,7 @@ const STEPS = {
   call_back_started: ({ attempt, of }) => `Ringing the caller back, attempt ${attempt} of ${of}`,
   call_back_result: ({ attempt, result }) => `Call-back ${attempt}: ${RINGS[result] ?? result}`,
   call_back_skipped: ({ why }) => `The caller was not rung back: ${NOT_RUNG[why] ?? why}`,
+  transfer_ended: ({ result }) => `The transfer ended: ${TRANSFERS[result] ?? result}`,
 };
 
 /** What happened, then whatever was said or noted about it. */

@@ -58,10 +58,10 @@ const LINES = {
       `in ${format.seconds(seconds)}, to ${resumed ? "the same" : "a new"} session: ${reason}`,
     ),
   ],
-  failed_over: ({ model, previous, reason }) => [
+  failed_over: ({ model, number, previous, reason }) => [
     "runtime",
     badge("pending", "Changed model"),
-    remark(`from ${previous} to ${model === previous ? "another like it" : model}: ${reason}`),
+    remark(`from ${previous} to model ${number}, ${model}: ${reason}`),
   ],
   stage_changed: ({ stage }) => ["runtime", remark("Entered the stage"), tool(stage)],
   language_changed: ({ language }) => ["runtime", remark("Changed language to"), tool(language)],
@@ -93,15 +93,18 @@ export function entry(event) {
   return Object.assign(line(format.clock(event.at), from, content), { at: event.at });
 }
 
-/** The lines for what has become of its writes since a call ended. */
-export function afterTheCall({ ended_at }, writes) {
+/** The lines for what has become of a call's transfer and its writes since it ended. */
+export function afterTheCall({ conversation: { ended_at }, writes, transfer }) {
+  const isLater = ({ at }) => ended_at && Date.parse(at) > Date.parse(ended_at);
   const later = writes
-    .flatMap(({ tool, history }) => history.map((step) => ({ ...step, tool })))
-    .filter(({ at }) => ended_at && Date.parse(at) > Date.parse(ended_at))
+    .flatMap((write) => write.history.filter(isLater).map((step) => ({ ...step, write })))
+    .concat(transfer ?? [])
     .sort((a, b) => a.at.localeCompare(b.at))
-    .map((step) =>
-      line("", "write", [tool(step.tool), remark(format.instant(step.at)), ...describe(step)]),
-    );
+    .map(({ write, ...step }) => {
+      const about = write ? [" · ", quote(write.question)] : [];
+      const aside = element("p", "muted", format.instant(step.at), ...about);
+      return line("", write ? "write" : "runtime", [...describe(step), aside]);
+    });
   return later.length ? [element("li", "divider", "After the call"), ...later] : [];
 }
 

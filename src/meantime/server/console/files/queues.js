@@ -1,34 +1,47 @@
-// The two lists of writes that wait for an operator.
+// The lists that wait for an operator.
 
 import { byId, element } from "../assets/dom.js";
 import { get, poll } from "./api.js";
 import { Cards, isUntold } from "./cards.js";
 import { empty, heading, link, make, route, tabs, update } from "./parts.js";
+import { failingWebhooks } from "./webhooks.js";
 
 const MOST_COUNTED = 20;
+// Each tab of the Writes page: its label, what it lists, and what it says when that is empty.
 const KINDS = {
   unknown: [
+    "Unknown",
     "These may or may not have happened. Look for each key in the remote system.",
     "No unknown writes",
   ],
-  undelivered: ["The caller left before hearing how these ended.", "No undelivered outcomes"],
+  undelivered: [
+    "Undelivered",
+    "The caller left before hearing how these ended.",
+    "No undelivered outcomes",
+  ],
+  webhooks: ["Webhooks", "Your application has not accepted these messages."],
 };
-
-const counts = { unknown: element("span", "count"), undelivered: element("span", "count") };
+const counts = Object.fromEntries(Object.keys(KINDS).map((k) => [k, element("span", "count")]));
 
 /** Fills in the badges. A write that is in two lists counts once. */
 export async function showCounts(mayOpen, signal) {
-  const list = (path, only) => get(path, { only, limit: MOST_COUNTED }, signal);
-  const show = (badge, ...pages) => {
-    const { size } = new Set(pages.flatMap(({ writes }) => writes.map(({ id }) => id)));
-    badge.textContent = `${size || ""}${pages.some(({ next }) => next) ? "+" : ""}`;
+  const list = async (path, only) => {
+    const page = await get(path, { only, limit: MOST_COUNTED }, signal);
+    return { items: page.writes ?? page.messages, more: page.next ?? page.more };
+  };
+  const show = (badge, ...lists) => {
+    const { size } = new Set(lists.flatMap(({ items }) => items.map(({ id }) => id)));
+    badge.textContent = `${size || ""}${lists.some(({ more }) => more) ? "+" : ""}`;
   };
   if (mayOpen("approvals")) show(byId("approvals-count"), await list("approvals"));
   if (!mayOpen("writes")) return;
-  const [unknown, untold] = [await list("writes", "unknown"), await list("writes", "undelivered")];
-  show(counts.unknown, unknown);
-  show(counts.undelivered, untold);
-  show(byId("writes-count"), unknown, untold);
+  const lists = {
+    unknown: await list("writes", "unknown"),
+    undelivered: await list("writes", "undelivered"),
+    webhooks: await list("webhooks"),
+  };
+  for (const [kind, found] of Object.entries(lists)) show(counts[kind], found);
+  show(byId("writes-count"), ...Object.values(lists));
 }
 
 export function approvals(visit) {
@@ -40,18 +53,18 @@ export function approvals(visit) {
 }
 
 export function writes(visit) {
-  const only = visit.query.only === "undelivered" ? "undelivered" : "unknown";
-  const [meaning, none] = KINDS[only];
-  const tab = (label, kind) => [
-    [label, counts[kind]],
+  const only = Object.hasOwn(KINDS, visit.query.only) ? visit.query.only : "unknown";
+  const [, meaning, none] = KINDS[only];
+  const choices = Object.entries(KINDS).map(([kind, [label]]) => [
+    [label, " ", counts[kind]],
     route("writes", { only: kind }),
     kind === only,
-  ];
-  const which = tabs("Which", [tab("Unknown", "unknown"), tab("Undelivered", "undelivered")]);
-  return [
-    heading("Writes", meaning, which),
-    ...queue("writes", { only }, empty(none, "This page updates by itself."), visit),
-  ];
+  ]);
+  const body =
+    only === "webhooks"
+      ? failingWebhooks(visit)
+      : queue("writes", { only }, empty(none, "This page updates by itself."), visit);
+  return [heading("Writes", meaning, tabs("Which", choices)), ...body];
 }
 
 function queue(path, filter, nothing, { query: { cursor }, operator, signal }) {
