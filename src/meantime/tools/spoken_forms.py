@@ -16,6 +16,7 @@ CURRENCY_CODE = re.compile("[A-Z]{3}")
 _POINT_REGIONS = frozenset({"419", "do", "gt", "hn", "mx", "ni", "pa", "pe", "pr", "sv", "us"})
 # Before this sound, Spanish "y" becomes "e".
 _STARTS_WITH_I = re.compile(r"h?[ií](?![aeouáéóú])", re.IGNORECASE)
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,7 +38,8 @@ class Forms:
     # Between a date and its time, and the same for one o'clock.
     at: str = ""
     at_one: str = ""
-    # By ISO 4217 code: the unit's singular and plural, then those of its hundredth if it has one.
+    # By ISO 4217 code: the unit's singular and plural, then those of its hundredth, unless
+    # it has none or the reader of read-backs would not add the two up.
     currencies: Mapping[str, str] = field(default_factory=dict)
     before_cents: str = ""
 
@@ -48,7 +50,10 @@ class Forms:
         return f"{', '.join(parts[:-1])} {'e' if is_e else self.conjunction} {parts[-1]}"
 
     def number(self, value: Decimal | float) -> str:
-        return canonical.text(value).replace(".", self.decimal_mark)
+        text = canonical.text(value)
+        # "2,125" could be taken for thousands, and "2,1250" cannot.
+        is_ambiguous = self.code not in ("", "en") and _LIKE_THOUSANDS.fullmatch(text)
+        return text.replace(".", self.decimal_mark) + "0" * bool(is_ambiguous)
 
     def day(self, day: date) -> str:
         if not self.months:
@@ -125,9 +130,9 @@ _BUILT_IN = (
             **dict.fromkeys(("USD", "CAD", "AUD"), "dólar dólares centavo centavos"),
             "EUR": "euro euros céntimo céntimos",
             "GBP": "libra libras",
-            "BRL": "real reales centavo centavos",
+            "BRL": "real reales",
             "MXN": "peso pesos centavo centavos",
-            "CHF": "franco francos céntimo céntimos",
+            "CHF": "franco francos",
             "INR": "rupia rupias",
             "JPY": "yen yenes",
         },
@@ -151,7 +156,7 @@ _BUILT_IN = (
             **dict.fromkeys(("USD", "CAD", "AUD"), "dollar dollars cent cents"),
             "EUR": "euro euros centime centimes",
             "GBP": "livre livres penny pence",
-            "BRL": "réal réaux centavo centavos",
+            "BRL": "réal réaux",
             "MXN": "peso pesos centavo centavos",
             "CHF": "franc francs centime centimes",
             "INR": "roupie roupies",
@@ -204,7 +209,7 @@ _BUILT_IN = (
             "GBP": "libra libras",
             "BRL": "real reais centavo centavos",
             "MXN": "peso pesos centavo centavos",
-            "CHF": "franco francos cêntimo cêntimos",
+            "CHF": "franco francos",
             "INR": "rupia rupias",
             "JPY": "iene ienes",
         },
