@@ -15,6 +15,7 @@ from meantime import Caller, ConfigError, Context, Engine, Limits, Risk, events,
 from meantime.adapters.genai import declarations, receive
 from meantime.emulator import Emulator
 from tests.harness import CUSTOMER, THINKING, V2_5, V3_8, Line, speech
+from tests.support.receiver import Receiver
 from tests.support.writes import TWENTY, Bank, agreed, confirmed, notice, propose, say
 
 pytestmark = pytest.mark.looptime
@@ -335,3 +336,15 @@ async def test_mistakes_are_named():
             receive(SimpleNamespace(), engine, caller="customer-7")
         with pytest.raises(ConfigError, match="confirm_by"):
             receive(SimpleNamespace(), engine, caller=CUSTOMER, confirm_by="voice")
+
+
+async def test_a_prepared_write_reaches_the_engines_hook_and_webhook(clock):
+    ended = []
+    refund = Bank().tool(prepare=lambda ctx, args: {"fee": 2}, confirm="Refund it less {fee:USD}?")
+    async with Receiver() as receiver:
+        hooks = {"on_ended": lambda ctx, call: ended.append(call), "webhooks": [receiver.webhook()]}
+        async with Engine([refund], **hooks) as engine, join(engine) as line:
+            assert (await confirmed(line))["status"] == "ok"
+    assert ended[0].transcript[0].text == "Refund it less 2 dollars?"
+    assert receiver.data("write.succeeded")["prepared"] == {"fee": 2}
+    assert receiver.data("call.ended")["conversation_id"] == line.bridge.id

@@ -415,3 +415,17 @@ async def test_the_example_under_serve():
         await browser.send("hang_up")
         site.process.terminate()
         assert await site.process.wait() == 0
+
+
+@slow
+@stdio_only
+async def test_prepare_may_ask_the_server_and_supply_its_amount(shop):
+    find = shop.tool("find", Risk.READ_SLOW)
+
+    async def quote(ctx, args):
+        return {"amount": 20 + len(await find(ctx, key="none"))}
+
+    refund = shop.refund(prepare=quote, supply={"amount": lambda ctx: ctx.prepared["amount"]})
+    async with call(refund) as line:
+        assert (await line.ask("refund", order_id="A17"))["status"] == "ok"
+    assert refunds() == [TWENTY]

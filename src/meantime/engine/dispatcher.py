@@ -158,6 +158,7 @@ class Dispatcher:
             for task in self.task_table.open_tasks()
             if task.scheduling is not Scheduling.SILENT and not task.operation_id
         ]
+        unrecorded = {call_id for call_id, _, _ in calls}
         calls += [(write.op.call_id, write.op.tool, write.changed_at) for write in running]
         calls = [(call_id, name, max(since, digits.ended_at)) for call_id, name, since in calls]
         return [
@@ -166,7 +167,8 @@ class Dispatcher:
                 tool=name,
                 since=since,
                 lines=tool.policy.waiting.pick(self.scope.language)
-                if tool.policy.waiting
+                # A write's own lines speak of doing it, which is untrue while it is prepared.
+                if tool.policy.waiting and not (tool.policy.prepare and call_id in unrecorded)
                 else None,
                 spoken=not tool.policy.blocking or now >= since + PENDING_AFTER_SECONDS,
                 filled=tool.options.get("waiting") is not False,

@@ -74,6 +74,26 @@ class CommonCases:
             assert (await line.ask("find", query="none"))["status"] == "no_results"
             assert (await line.ask("find", query="other"))["status"] == "call_limit"
 
+    async def test_a_prepared_write_and_the_engines_hooks(self):
+        bank, kinds, ended = Bank(), [], []
+
+        async def on_event(ctx, event):
+            kinds.append(type(event))
+
+        async def on_ended(ctx, call):
+            ended.append(call)
+
+        async def quote(ctx, args):
+            return {"fee": 2}
+
+        refund = bank.tool(prepare=quote, confirm="Refund {amount:USD}, less {fee:USD}?")
+        hooks = {"on_event": on_event, "on_ended": on_ended}
+        async with Engine([refund], **hooks) as engine, self.join(engine) as line:
+            assert (await confirmed(line))["status"] == "ok"
+        assert ended[0].transcript[0].text == "Refund 20 dollars, less 2 dollars?"
+        assert [(write.status, write.prepared) for write in ended[0].writes] == [("ok", {"fee": 2})]
+        assert events.ConfirmationRequested in kinds and kinds[-1] is events.Ended
+
     async def test_unions_and_empty_choices(self):
         await check_unions_and_empty_choices(self.call)
 

@@ -238,3 +238,18 @@ async def test_each_attempt_and_reconcile_get_a_models_fields_afresh(clock):
         await line.ask("ship", order_id="17")
         await asyncio.sleep(10)
     assert seen == ["a lamp"] * 3
+
+
+async def test_the_writes_own_waiting_line_is_not_said_before_consent(shop):
+    shop.seconds = 6
+    async with call(shop.tool(blocking=False, waiting=["Sending the money now."])) as line:
+        await line.ask("return_items", **RETURN)
+        assert line.said("agent") and "money" not in str(line.said("agent"))
+
+
+@pytest.mark.parametrize("answer", ["Just the kettle.", "Yes, just the kettle."])
+async def test_an_answer_that_picks_from_the_list_is_no_yes(shop, answer):
+    async with call(shop.tool()) as line:
+        await propose(line, "return_items", **RETURN)
+        await line.model.caller_says(answer)
+        assert (await line.ask("return_items", **RETURN))["status"] == "needs_confirmation"

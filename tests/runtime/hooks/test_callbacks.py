@@ -62,7 +62,10 @@ async def test_a_write_that_is_confirmed_as_the_caller_hangs_up_is_pending(bank)
     async with call(bank.tool(), **hooks.options) as line:
         await propose(line)
         line.conversation.confirm()
-    assert ([write.status for write in hooks.calls[0].writes], len(bank.refunds)) == (["pending"], 1)
+    assert ([write.status for write in hooks.calls[0].writes], len(bank.refunds)) == (
+        ["pending"],
+        1,
+    )
 
 
 async def test_hooks_that_hang_hold_up_neither_the_call_nor_the_shutdown(bank, caplog):

@@ -16,7 +16,16 @@ from meantime.ledger.schema import open_calls, webhook_messages
 from meantime.runtime.hooks import posting
 from meantime.server import Twilio
 from tests.harness import call
-from tests.server.support import AUTH_TOKEN, PUBLIC, SIGN_IN, command, eventually, ring, served, talk
+from tests.server.support import (
+    AUTH_TOKEN,
+    PUBLIC,
+    SIGN_IN,
+    command,
+    eventually,
+    ring,
+    served,
+    talk,
+)
 from tests.support.receiver import SECRET, Receiver
 
 pytestmark = pytest.mark.slow

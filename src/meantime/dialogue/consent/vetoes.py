@@ -46,6 +46,7 @@ _DELAY = _any_of(
 _CORRECTION = _any_of(
     r"""instead|except|i meant|scratch that|never ?mind|second thoughts?|changed my mind
     but (?:not|no|dont|do not|only|make|change|use|for|with|without|to|at|on)
+    (?:just|only) the (?!one|ticket\b|thing|way)\w+
     no,? (?:dont|do not)|en (?:vez|lugar) de|pero (?:no|que|con|sin|solo|mejor)|quise decir
     plutot|au lieu d\w+|mais (?:pas|non|avec|sans|pour|seulement)
     stattdessen|aber (?:nicht|nur|mit|ohne|lieber)|em vez de|mas (?:nao|com|sem|so)"""
