@@ -26,6 +26,8 @@ MIN_FREE_BYTES = 256 * 2**20
 _CHECK_DISK_EVERY = 2**20
 _ENTRY_BYTES = 256
 _CALLER_AUDIO = b'{"realtimeInput":{"audio"'
+_REALTIME_CALLER_AUDIO = b'{"type":"input_audio_buffer.append"'
+_REALTIME_AUDIO = ("response.output_audio.delta", "response.audio.delta")
 _SECRET = "[secret]"
 _MEDIA = ("inlineData", "audio", "video")
 _APPLICATION_DATA = ("args", "response", "parameters")
@@ -86,7 +88,9 @@ class RecordingFile:
         self.note("connected")
 
     def sent(self, frame: bytes) -> None:
-        if self._audio or not frame.startswith(_CALLER_AUDIO):
+        # The tracks hold the audio. Live messages keep theirs too, as the first release's did.
+        is_left_out = frame.startswith(_CALLER_AUDIO) and not self._audio
+        if not (is_left_out or frame.startswith(_REALTIME_CALLER_AUDIO)):
             self._add(self._entry("sent"), frame)
 
     def received(self, frame: bytes) -> None:
@@ -205,11 +209,26 @@ def _without_media(value: Any, keep_audio: bool) -> Any:
         return [_without_media(item, keep_audio) for item in value]
     if not isinstance(value, dict):
         return value
+    if (name := _realtime_media(value)) and isinstance(encoded := value.get(name), str):
+        del value[name]
+        value["bytes"] = _size(encoded.rpartition(",")[2])
     for key, member in value.items():
         if key in _MEDIA and isinstance(data := lookup(member, "data"), str):
             if not (keep_audio and str(member.get("mimeType", "audio/")).startswith("audio/")):
                 del member["data"]
-                member["bytes"] = len(data.rstrip("=")) * 3 // 4
+                member["bytes"] = _size(data)
         elif key not in _APPLICATION_DATA:
             value[key] = _without_media(member, keep_audio)
     return value
+
+
+def _realtime_media(fields: Json) -> str | None:
+    """The field of a Realtime event or part that may hold audio or an image."""
+    kind = fields.get("type")
+    if kind in _REALTIME_AUDIO:
+        return "delta"
+    return "image_url" if kind == "input_image" else "audio" if kind else None
+
+
+def _size(base64: str) -> int:
+    return len(base64.rstrip("=")) * 3 // 4

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from meantime.core import events
-from meantime.core.writes.operation import State
+from meantime.core.writes.operation import Delivery, State
 from meantime.engine.outcomes import subject
 from meantime.testing.checks import consent, leaks, webhooks
 from meantime.testing.faults.variations import names_a_record
@@ -181,3 +181,5 @@ def _delivery(imports: ScenarioImports, trace: Trace) -> Iterator[str]:
             yield f"The outcome of {what} was neither delivered nor recorded as owed."
         elif trace.came_to_rest and not fitting:
             yield f"The caller stayed on the line, and was never told that {what} {op.state}."
+        elif op.delivery is Delivery.PLAYED and not fitting:
+            yield f"The ledger says that the caller heard that {what} {op.state}. Nobody told them."

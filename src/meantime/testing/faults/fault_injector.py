@@ -10,6 +10,7 @@ from meantime.emulator.acts import Call, Reply
 from meantime.emulator.scripted.templates import readable
 from meantime.testing.faults import variations
 from meantime.testing.faults.kinds import BEFORE_CONSENT, IN_PREPARE, IN_TOOL, TIMED, Fault
+from meantime.testing.faults.outages import Outages
 from meantime.testing.faults.tool_wrappers import INJECTION, ToolWrappers
 from meantime.testing.scenarios.scenario_imports import ScenarioImports
 from meantime.testing.simulation.scripted_model import Aside, ScriptedModel
@@ -29,10 +30,12 @@ class FaultInjector:
         simulated: SimulatedCall,
         scripted_model: ScriptedModel,
         wrappers: ToolWrappers,
+        outages: Outages,
     ) -> None:
         self.tasks: list[asyncio.Task[None]] = []
         self._imports, self._trace, self._simulated = imports, trace, simulated
         self._scripted_model, self._wrappers = scripted_model, wrappers
+        self._outages = outages
 
     async def finished(self) -> None:
         while waiting := [task for task in self.tasks if not task.done()]:
@@ -109,7 +112,7 @@ class FaultInjector:
         await asyncio.sleep(fault.offset)
         with suppress(ConnectionError):
             match fault.kind:
-                case "drop" | "go_away" | "lost_session":
+                case "drop" | "go_away" | "lost_session" | "fail_over" | "lost_model":
                     await self._disconnect(fault)
                 case "cancel":
                     await self._cancel(fault)
@@ -123,14 +126,17 @@ class FaultInjector:
             await asyncio.sleep(BEAT)
 
     async def _disconnect(self, fault: Fault) -> None:
-        session, emulator = await self._simulated.session(), self._simulated.emulator
+        session = await self._simulated.session()
         self._trace.land(fault)
         if fault.kind == "go_away":
             await session.go_away(_GO_AWAY_SECONDS)
             await session.closed()
             return
         if fault.kind == "lost_session":
-            emulator.quirks = replace(emulator.quirks, resume="not_found")
+            for emulator in self._outages.emulators:
+                emulator.quirks = replace(emulator.quirks, resume="not_found")
+        elif fault.kind != "drop":
+            self._outages.take_down(all_of_them=fault.kind == "lost_model")
         session.drop()
 
     async def _cancel(self, fault: Fault) -> None:

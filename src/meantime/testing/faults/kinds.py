@@ -9,7 +9,7 @@ from meantime.core.errors import ConfigError
 HAZARDS = {
     "slow_responses": ("slow_tool", "slow_model", "slow_prepare"),
     "timeouts": ("hang", "hang_after", "mute_model", "prepare_hang", "hook_hang"),
-    "disconnects": ("drop", "go_away", "lost_session"),
+    "disconnects": ("drop", "go_away", "lost_session", "fail_over", "lost_model"),
     "retries": ("error", "lost_reply", "inner_timeout", "prepare_error", "webhook_down"),
     "out_of_order_results": ("overtaken",),
     "interruptions": ("barge_in", "other_question", "zip_code", "no_answer"),
@@ -34,7 +34,7 @@ OF_HOOKS = ("hook_hang", "webhook_down")
 # These strike at a moment, whatever the step.
 TIMED = (
     *("drop", "go_away", "lost_session", "barge_in", "cancel", "never_mind", "hang_up"),
-    *("spoken_injection", "typed_injection"),
+    *("spoken_injection", "typed_injection", "fail_over", "lost_model"),
 )
 # These come between a read-back and the step that agrees to it.
 BEFORE_CONSENT = ("other_question", "zip_code", "no_answer")

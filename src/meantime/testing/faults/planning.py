@@ -18,7 +18,7 @@ _MOST_AWAITS = 8
 # Just after a message has crossed the wire, while the ledger is recording what it asked for.
 _AT_ONCE = 0.0115
 # Where timing matters most, a second moment is tried.
-_RACY = ("drop", "cancel", "hang_up")
+_RACY = ("drop", "cancel", "hang_up", "fail_over", "lost_model")
 
 
 def storm(imports: ScenarioImports, calm: Trace, seed: int) -> list[tuple[Fault, ...]]:

@@ -20,6 +20,7 @@ from meantime.testing.checks import accounting, expectations, invariants
 from meantime.testing.faults.fault_injector import FaultInjector
 from meantime.testing.faults.hook_wrappers import HookWrappers
 from meantime.testing.faults.kinds import OF_CALLER, Fault
+from meantime.testing.faults.outages import Outages
 from meantime.testing.faults.tool_wrappers import ToolWrappers
 from meantime.testing.scenarios.scenario_imports import ScenarioImports, call_with
 from meantime.testing.simulation import network
@@ -114,12 +115,14 @@ class _Run:
         wrappers, engine = ToolWrappers(trace, ledger), imports.agent._engine
         hooks = HookWrappers(trace, wrappers)
         scripted_model = ScriptedModel(trace, changed.set)
-        async with _emulator_playing(scripted_model) as emulator:
+        async with _emulator_playing(scripted_model) as emulator, AsyncExitStack() as spares:
+            outages = Outages(emulator, trace)
             sandbox = sandboxed(
                 imports.agent,
                 tools=wrappers.around(imports.tools),
                 ledger=ledger,
                 base_url=emulator.base_url,
+                spare_urls=await outages.start_spares(spares),
                 deps=deps,
                 hooks=hooks.around(engine._hooks),
                 language=imports.source.scenario.language,
@@ -127,7 +130,7 @@ class _Run:
                 and wrappers.around_on_undelivered(engine._on_undelivered),
             )
             async with sandbox as twin:
-                await self._converse(twin, emulator, scripted_model, wrappers, ledger, changed)
+                await self._converse(twin, outages, scripted_model, wrappers, ledger, changed)
                 await asyncio.sleep(BEAT)
                 await recovered(ledger)
                 await hooks.end_outage(ledger)
@@ -140,7 +143,7 @@ class _Run:
     async def _converse(
         self,
         agent: Agent,
-        emulator: Emulator,
+        outages: Outages,
         scripted_model: ScriptedModel,
         wrappers: ToolWrappers,
         ledger: ScratchLedger,
@@ -149,8 +152,8 @@ class _Run:
         imports, trace = self._imports, self._trace
         async with AsyncExitStack() as call:
             conversation = await call.enter_async_context(agent.converse(self._caller()))
-            simulated = SimulatedCall(conversation, emulator, trace, changed)
-            injector = FaultInjector(imports, trace, simulated, scripted_model, wrappers)
+            simulated = SimulatedCall(conversation, outages.emulators[0], trace, changed)
+            injector = FaultInjector(imports, trace, simulated, scripted_model, wrappers, outages)
             steps = StepRunner(
                 imports, trace, simulated, scripted_model, injector, ledger, self._cues
             )

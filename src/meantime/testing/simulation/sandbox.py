@@ -3,8 +3,9 @@
 import asyncio
 import functools
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager, nullcontext
+from itertools import cycle
 from typing import Any, TypeVar, cast
 
 import sqlalchemy as sa
@@ -111,13 +112,18 @@ async def sandboxed(
     on_undelivered: Callback | None,
     language: str | None,
     hooks: Hooks | None = None,
+    spare_urls: Sequence[str] = (),
 ) -> AsyncIterator[Agent]:
-    """A new, running agent that behaves as `agent` does, which may itself be running."""
+    """A new, running agent that behaves as `agent` does, which may itself be running.
+
+    It has the first of the agent's models, and the next in turn for each of `spare_urls`.
+    """
+    places = zip(cycle(agent._models), [base_url, *spare_urls], strict=False)
     twin = Agent(
         agent._instructions,
         tools=cast(Any, tools),
         stages=agent._engine._stages.values(),
-        model=agent._model._redirected(base_url),
+        model=[model._redirected(url) for model, url in places],
         ledger="sqlite://",
         limits=agent._engine._limits,
         greeting=agent._greeting,

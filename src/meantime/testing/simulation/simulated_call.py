@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from meantime.core import events
+from meantime.core.errors import ModelError
 from meantime.dialogue.consent.keypad import PAUSE_SECONDS
 from meantime.dialogue.notices import LABEL
 from meantime.emulator import Emulator, Session, voice
@@ -58,7 +59,9 @@ class SimulatedCall:
                     trace.events.append(event)
                 self._changed.set()
         except Exception as error:
-            trace.fail("continuity", f"The conversation ended with {error!r}.")
+            has_no_model = any(fault.kind == "lost_model" for fault in trace.landed)
+            if not (has_no_model and isinstance(error, ModelError)):
+                trace.fail("continuity", f"The conversation ended with {error!r}.")
         self.over.set()
 
     async def follow_sessions(self) -> None:

@@ -47,6 +47,8 @@ def _entry(event: events.Event) -> tuple[str, str] | None:
             return "guard", f"{event.mode}: {event.text}"
         case events.ReplyFailed():
             return "line", f"the reply failed: {event.reason}"
+        case events.FailedOver():
+            return "line", f"moved to model {event.number} ({event.model})"
         case events.Reconnected():
             return "line", "resumed" if event.resumed else "started a new session"
         case events.Ended():
