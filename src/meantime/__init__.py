@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from meantime import events
+    from meantime.audio.piper import PiperTTS
     from meantime.core.caller import Caller
     from meantime.core.context import Context
     from meantime.core.errors import (
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from meantime.core.limits import Limits
     from meantime.core.outcome import Outcome
     from meantime.models.gemini.model import Gemini
+    from meantime.models.gemini.tts import GeminiTTS
     from meantime.models.openai.model import OpenAIRealtime
     from meantime.runtime.agent import Agent
     from meantime.runtime.conversation import Conversation
@@ -41,6 +43,7 @@ __all__ = [
     "EndedCall",
     "Engine",
     "Gemini",
+    "GeminiTTS",
     "InvalidArgument",
     "Limits",
     "ModelError",
@@ -48,6 +51,7 @@ __all__ = [
     "OpenAIRealtime",
     "Outcome",
     "Overloaded",
+    "PiperTTS",
     "Risk",
     "Stage",
     "ToolError",
@@ -69,6 +73,8 @@ _HOMES = {
     "core.outcome": ("Outcome",),
     "tools.risk": ("Risk",),
     "models.gemini.model": ("Gemini",),
+    "models.gemini.tts": ("GeminiTTS",),
+    "audio.piper": ("PiperTTS",),
     "models.openai.model": ("OpenAIRealtime",),
     "runtime.agent": ("Agent",),
     "runtime.conversation": ("Conversation",),

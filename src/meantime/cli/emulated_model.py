@@ -12,10 +12,13 @@ import typer
 
 from meantime import demo
 from meantime.core.errors import ConfigError
+from meantime.core.protocols.tts import TTS
 from meantime.core.threads import DAEMON_THREADS
 from meantime.emulator import Emulator, Script
 from meantime.emulator.chat import BRAIN_SECONDS, ChatError
 from meantime.emulator.speech import files
+from meantime.emulator.voice import hummed
+from meantime.models.gemini.tts import GeminiTTS
 from meantime.models.settings import ModelSettings
 from meantime.runtime.agent import Agent
 
@@ -64,6 +67,8 @@ class Running:
     hears: bool
     # Why there is no speech.
     note: str | None
+    # The emulator's own voice.
+    tts: TTS
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +110,16 @@ async def stand_in(
         model = agent._model._redirected(running.base_url)
         if brain_url:
             model._reply_seconds = model._reply_seconds or BRAIN_SECONDS
-        yield StandIn(running.base_url, running.label, running.hears, running.note, model)
+        own_tts, has_verbatim = agent._tts, agent._engine._toolbox.verbatim
+        # Gemini is not dialled for speech either. Verbatim with no `tts` stays an error.
+        if isinstance(own_tts, GeminiTTS) or (running.hears and not (own_tts or has_verbatim)):
+            agent._tts = running.tts
+        try:
+            yield StandIn(
+                running.base_url, running.label, running.hears, running.note, running.tts, model
+            )
+        finally:
+            agent._tts = own_tts
 
 
 @asynccontextmanager
@@ -125,7 +139,8 @@ async def emulating(
         await stack.enter_async_context(emulator)
         brain = f"Emulator answering with {chat.model}" if chat else "Scripted emulator"
         senses = "local speech (Moonshine, Piper)" if models else "typed input only"
-        yield Running(emulator.base_url, f"{brain}, {senses}", models is not None, note)
+        tts = models.say if models else hummed
+        yield Running(emulator.base_url, f"{brain}, {senses}", models is not None, note, tts)
 
 
 async def _chat(stack: AsyncExitStack, url: str | None, model: str | None) -> "Chat | None":

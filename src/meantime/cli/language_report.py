@@ -89,7 +89,7 @@ def _uncovered(agent: Agent, language: str) -> Iterator[str]:
     if not is_built_in(language):
         yield (
             f"The runtime has no phrases of its own in {name}. The model is asked to translate "
-            "the English ones, and clips and tts leave them unsaid."
+            "the English ones, and tts leaves them unsaid."
         )
     if not _has_default_interpreter(agent):
         return

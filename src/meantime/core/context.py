@@ -1,5 +1,5 @@
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from meantime.core import checks
@@ -25,7 +25,7 @@ class Host(Protocol):
     def enter_stage(self, ctx: "Context", name: str) -> None: ...
 
     async def collect_digits(
-        self, ctx: "Context", prompt: str, length: int | None, end: str | None, timeout: float
+        self, ctx: "Context", prompt: object, length: int | None, end: str | None, timeout: float
     ) -> str: ...
 
     def identify(self, caller: Caller) -> None: ...
@@ -114,7 +114,7 @@ class Context:
 
     async def collect_digits(
         self,
-        prompt: str,
+        prompt: str | Mapping[str, str],
         *,
         length: int | None = None,
         end: str | None = "#",
@@ -126,7 +126,7 @@ class Context:
         `ToolError` if the caller does not finish.
 
         Args:
-            prompt: What the caller hears.
+            prompt: What the caller hears, or a mapping of that by language.
             length: How many digits there must be. Without it, `end` or the timeout ends the entry.
             end: The key that ends the entry: `#`, or None for no key.
             timeout: Seconds to wait for the first key after the prompt, and for each next one.

@@ -49,6 +49,7 @@ class Outcome:
     reason_code: str | None = None
     valid_options: list[Any] | None = None
     read_back: str | None = None
+    said_to_caller: str | None = None
     confirm_by: str | None = None
     done_at: str | None = None
     # The model's new instructions, added as the outcome is sent. They are in no event or record.

@@ -38,9 +38,8 @@ def outcome(news: Outcome, *, again: bool = False) -> str:
     message = "This is where an earlier request stands. Act on it as on a tool's result."
     if again:
         message += " The caller has yet to hear it: say which request it is, and how it ended."
-    return notice(
-        "outcome", message, tool=news.tool, arguments=news.arguments, outcome=news.to_dict()
-    )
+    kind = "read_back" if news.said_to_caller else "outcome"
+    return notice(kind, message, tool=news.tool, arguments=news.arguments, outcome=news.to_dict())
 
 
 def result(answer: Answer) -> str:
@@ -129,6 +128,11 @@ def reminder(tool: str, arguments: dict[str, Any]) -> str:
 def is_reminder(text: str) -> bool:
     """The yes that a reminder speaks of may be void by the time it would be sent again."""
     return text.startswith(f'{LABEL} {{"kind": "reminder"')
+
+
+def draws_no_reply(text: str) -> bool:
+    """It only says what the runtime is reading to the caller."""
+    return text.startswith(f'{LABEL} {{"kind": "read_back"')
 
 
 def from_caller(text: str) -> str:

@@ -40,6 +40,11 @@ def speak(text: str, seconds: float) -> Iterator[Chunk]:
     return _chunks(text, max(1, round(seconds * RATE)), _hum)
 
 
+async def hummed(text: str, language: str) -> bytes:
+    """The tone for as long as the text would take, in place of a service that makes speech."""
+    return b"".join(chunk.pcm for chunk in speak(text, duration(text)))
+
+
 def cut(text: str, pcm: bytes) -> Iterator[Chunk]:
     """The same for real speech, in which the phrases are taken to be evenly spread."""
     return _chunks(text, len(pcm) // 2, lambda start, end: pcm[2 * start : 2 * end])

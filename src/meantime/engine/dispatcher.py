@@ -21,7 +21,7 @@ from meantime.engine.scope import Scope, role_denial
 from meantime.engine.task_table import Task
 from meantime.engine.writes import write_outcomes
 from meantime.engine.writes.admission import PENDING_AFTER_SECONDS, Writes
-from meantime.tools.decorator import CANCEL_LOOKUP, REPLACES_PREVIOUS
+from meantime.tools.decorator import CANCEL_LOOKUP, REPLACES_PREVIOUS, Tool
 from meantime.tools.toolbox import Toolbox
 
 log = logging.getLogger("meantime")
@@ -162,20 +162,26 @@ class Dispatcher:
         calls += [(write.op.call_id, write.op.tool, write.changed_at) for write in running]
         calls = [(call_id, name, max(since, digits.ended_at)) for call_id, name, since in calls]
         return [
-            Wait(
-                call_id=call_id,
-                tool=name,
-                since=since,
-                lines=tool.policy.waiting.pick(self.scope.language)
-                # A write's own lines speak of doing it, which is untrue while it is prepared.
-                if tool.policy.waiting and not (tool.policy.prepare and call_id in unrecorded)
-                else None,
-                spoken=not tool.policy.blocking or now >= since + PENDING_AFTER_SECONDS,
-                filled=tool.options.get("waiting") is not False,
-            )
+            self._wait(tool, call_id, since, now, is_unrecorded=call_id in unrecorded)
             for call_id, name, since in calls
             if (tool := self._toolbox.get(name))
         ]
+
+    def _wait(
+        self, tool: Tool, call_id: str, since: float, now: float, *, is_unrecorded: bool
+    ) -> Wait:
+        # A write's own lines speak of doing it, which is untrue while it is prepared.
+        own = None if tool.policy.prepare and is_unrecorded else tool.policy.waiting
+        language = own.language_for(self.scope.language) if own else self.scope.language
+        return Wait(
+            call_id=call_id,
+            tool=tool.name,
+            since=since,
+            lines=own.pick(language) if own else None,
+            language=language,
+            spoken=not tool.policy.blocking or now >= since + PENDING_AFTER_SECONDS,
+            filled=tool.options.get("waiting") is not False,
+        )
 
     def press(self, key: str) -> bool:
         """The keypad has one owner: digit entry, or else the open proposal."""

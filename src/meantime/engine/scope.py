@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -24,6 +25,7 @@ from meantime.engine.interpreting import Interpreting
 from meantime.engine.runner import Runner
 from meantime.engine.stages import Stages
 from meantime.engine.task_table import TaskTable
+from meantime.language.translations import Translations
 from meantime.tools import context_use
 from meantime.tools.consent import CHANNELS
 from meantime.tools.decorator import Tool
@@ -111,9 +113,13 @@ class Scope:
             raise ConfigError("Only a tool's own function may call ctx.enter_stage.")
 
     async def collect_digits(
-        self, ctx: Context, prompt: str, length: int | None, end: str | None, timeout: float
+        self, ctx: Context, prompt: object, length: int | None, end: str | None, timeout: float
     ) -> str:
-        request = DigitRequest.checked(prompt, length, end, timeout)
+        requests = Translations.of(
+            "prompt", prompt, lambda _, each: DigitRequest.checked(each, length, end, timeout)
+        )
+        language = requests.language_for(self.language)
+        request = replace(requests.pick(language), language=language)
         if ctx._countdown is None or threading.get_ident() != self._thread:
             raise ConfigError(context_use.DIGITS_ARE_FOR_READS)
         if (task := self.task_table.find(ctx.call_id)) is None:

@@ -22,12 +22,12 @@ from meantime.core.outcome import Outcome
 from meantime.core.protocols.interpreter import UNDETERMINED, Interpreter
 from meantime.core.protocols.model import Model
 from meantime.core.protocols.observers import Monitor
+from meantime.core.protocols.tts import TTS, NeedsOpening
 from meantime.core.usage import Usage
 from meantime.core.writes.ledger import Ledger
 from meantime.dialogue import given_history
 from meantime.engine import language_news
 from meantime.engine.instructions import written
-from meantime.language.phrases import phrases_in
 from meantime.language.translations import Translations, closest
 from meantime.models.by_name import model_named
 from meantime.models.failover import MOST_MODELS, Failover, Health
@@ -38,6 +38,8 @@ from meantime.runtime.engine import Engine
 from meantime.runtime.hooks.callbacks import OnEnded, OnEvent
 from meantime.runtime.hooks.webhook import Webhook
 from meantime.runtime.lag import LagMonitor
+from meantime.runtime.output.own_voice import fixed_lines
+from meantime.runtime.output.synthesis import Synthesis, checked_tts
 from meantime.runtime.recording.recorder import (
     Folder,
     Recorder,
@@ -77,6 +79,8 @@ class Agent:
         interpreter: What reads answers, read-backs and claims. See `meantime.language`.
         language: The code of the language that calls begin in, such as `es`, or a function of the
             caller that returns one. A tool may change it with `ctx.set_language`.
+        tts: Speaks the runtime's own words: `GeminiTTS()`, `PiperTTS()`, or any
+            `async (text, language)` that returns 24 kHz mono PCM16.
         on_event: `on_event(ctx, event)` gets each call's events, but for audio, in order.
         on_ended: `on_ended(ctx, call)` gets each call's transcript, writes and statistics.
         webhooks: Each `Webhook` is sent calls' ends, approval requests and writes' outcomes.
@@ -102,6 +106,7 @@ class Agent:
         record_audio: bool = False,
         interpreter: Interpreter | None = None,
         language: Prompt | None = None,
+        tts: TTS | None = None,
         on_event: OnEvent | None = None,
         on_ended: OnEnded | None = None,
         webhooks: Iterable[Webhook] = (),
@@ -113,6 +118,8 @@ class Agent:
         self._greetings = Translations.of("greeting", greeting or "", _prompt)
         is_code = not (language is None or callable(language))
         self._language = checks.language("language", language) if is_code else language
+        self._tts = checked_tts(tts)
+        self._synthesis: Synthesis | None = None
         self._consent_words = consent_words
         self._chosen_models = _as_models(model)
         self._health: WeakKeyDictionary[ModelSettings, Health] = WeakKeyDictionary()
@@ -150,8 +157,14 @@ class Agent:
             await self._engine._load_tools()
             self._way_to(self._models)
             await asyncio.to_thread(self._load_files)
+            if isinstance(self._tts, NeedsOpening):
+                await asyncio.to_thread(self._tts._open, self._languages)
             await self._engine._start(await _enter(stack, self._lifespan), ledger, monitor)
             stack.push_async_exit(self._engine)
+            if self._tts:
+                runner, languages = self._engine._running, self._languages
+                self._synthesis = Synthesis(self._tts, runner, languages, self._fixed_lines)
+                stack.callback(self._synthesis.close)
             self._lag = LagMonitor(self._engine._running.take_blockers)
             stack.callback(self._lag.close)
             stack.push_async_callback(self._recorder.finish)
@@ -216,7 +229,7 @@ class Agent:
         greetings = self._greetings.pick(greeting_in) if greet else None
         greeting = await written(runner, "greeting", greetings, caller)
         folder = await self._recorder.folder_for(caller, self._engine._running)
-        driver = VoiceDriver(self._engine, chosen, caller, self._clips)
+        driver = VoiceDriver(self._engine, chosen, caller, self._clips, self._synthesis)
         if language:
             driver.coordinator.begin_in(first or driver.coordinator.language, now_in=language)
         self._live.add(driver)
@@ -262,11 +275,15 @@ class Agent:
     def _model_language(self) -> str | None:
         return self._checked(self._model).capabilities.language
 
-    def _fixed_lines(self, language: str) -> list[str]:
-        """What the runtime may have to say while the model cannot."""
-        return [*self._engine._toolbox.waiting_lines(language), phrases_in(language).cannot_confirm]
+    def _fixed_lines(self, language: str) -> dict[str, str | None]:
+        return fixed_lines(self._engine._toolbox, language, waiting=self._waiting)
 
     def _load_files(self) -> None:
+        if (verbatim := self._engine._toolbox.verbatim) and not self._tts:
+            raise ConfigError(
+                f"{verbatim[0]} has Confirm(verbatim=True), so the runtime must speak its "
+                "read-back. Give the agent tts=GeminiTTS() or tts=PiperTTS()."
+            )
         cost.warm_up()
         if self._waiting:
             self._clips = audio_clips.load(self._clips_folder) if self._clips_folder else Clips()

@@ -34,6 +34,7 @@ from meantime.runtime.engine import Engine
 from meantime.runtime.notice_sender import NoticeSender
 from meantime.runtime.output.gap_filler import GapFiller
 from meantime.runtime.output.pacing import Pacing
+from meantime.runtime.output.verbatim import VerbatimReadBacks
 from meantime.runtime.timer import Timer, earliest
 from meantime.telemetry.spending import Spending
 from meantime.telemetry.stats import Meter, Stats
@@ -78,8 +79,11 @@ class Coordinator:
         self._notices = NoticeSender(driver, self._turns, tools, self._facts, self._filler)
         self.stages, self.digits = tools.scope.stages, tools.scope.digits
         self.stages.on_new_instructions = self._learn_instructions
+        self._verbatim = VerbatimReadBacks(driver, self._turns, tools, self._filler.voice)
         self._spending = Spending(model, capabilities.prices)
-        self._ending = Ending(self._turns, tools, driver, self._spending, self.end)
+        self._ending = Ending(
+            self._turns, tools, driver, self._spending, self._filler.voice, self.end
+        )
         self.meter = Meter(self.declarations)
         self._history = History()
         self._observers = Observers((), self)
@@ -444,6 +448,7 @@ class Coordinator:
             due = [self._notices.advance(now, filled, ending.closing)]
         except ModelError as error:
             ending.lost, due = error, []
+        due.append(self._verbatim.advance(now))
         due.append(self._filler.advance(now, filled, is_wanted=not ending.is_saying_goodbye))
         due += [self._driver.advance(now), ending.advance(now)]
         if self.ended:

@@ -15,6 +15,9 @@ from meantime.engine.dispatcher import Dispatcher
 from meantime.runtime.driver import Driver
 from meantime.runtime.output.gap_filler import GapFiller
 
+# Only a prompt's first use in a process waits for the `tts`. After this long the model is asked.
+_SYNTHESIS_SECONDS = 2.5
+
 
 class DigitPrompts:
     """`send` gives the model a notice."""
@@ -28,11 +31,13 @@ class DigitPrompts:
         filler: GapFiller,
         send: Callable[[Notice, float], None],
     ) -> None:
-        self._driver, self._turns, self._facts, self._filler = driver, turns, facts, filler
+        self._driver, self._turns, self._facts, self._voice = driver, turns, facts, filler.voice
         self._digits, self._table, self._send = tools.scope.digits, tools.task_table, send
         self._prompted: Collection | None = None
         # The caller has heard this one's prompt out, or has cut it short.
         self._heard: Collection | None = None
+        # Whose prompt is being synthesized, and how long that may go on.
+        self._synthesizing: tuple[Collection | None, float] = None, math.inf
 
     @property
     def is_callers_turn(self) -> bool:
@@ -45,6 +50,7 @@ class DigitPrompts:
     def advance(self, now: float, *, is_quiet: Callable[[], bool]) -> float:
         """Say the prompt if it is due, and return when to look again."""
         current, turns, due = self._digits.current, self._turns, math.inf
+        self._voice.is_awaited = False
         if not (current and (entry := current.entry)):
             self._prompted = self._heard = None
             return due
@@ -52,6 +58,8 @@ class DigitPrompts:
             # Someone who is already keying needs no prompt.
             if now < entry.last_key_at + RUN_SECONDS:
                 due = entry.last_key_at + RUN_SECONDS
+            elif (until := self._awaits_synthesis(current, now)) is not None:
+                due, self._voice.is_awaited = until, True
             elif self._say(current, now, is_quiet=is_quiet()):
                 self._prompted = current
                 self._start_over(entry)
@@ -68,13 +76,25 @@ class DigitPrompts:
         if self._driver.is_in_control and self._turns.agent_is_speaking(now):
             self._turns.stop_speaking(now)
 
+    def _awaits_synthesis(self, collection: Collection, now: float) -> float | None:
+        if self._synthesizing[0] is not collection:
+            self._synthesizing = collection, now + _SYNTHESIS_SECONDS
+        request, until = collection.request, self._synthesizing[1]
+        is_over = self._voice.line(request.prompt, request.language).is_done or now >= until
+        return None if is_over else until
+
     def _say(self, collection: Collection, now: float, *, is_quiet: bool) -> bool:
         """Returns False if it must wait for a pause."""
         prompt, turns = collection.request.prompt, self._turns
-        if self._table.model_is_blocked or not self._driver.is_connected:
+        sound = self._voice.line(prompt, collection.request.language)
+        if self._voice.has_tts and sound.pcm:
+            if turns.agent_is_mid_sentence(now) or turns.caller_is_speaking:
+                return False
+            self._voice.speak((prompt, sound.pcm), now=now)
+        elif self._table.model_is_blocked or not self._driver.is_connected:
             if turns.agent_is_speaking(now) or turns.caller_is_speaking:
                 return False
-            if self._filler.say(prompt):
+            if self._voice.fill_with(sound):
                 return True
             if not self._driver.is_connected:
                 return False

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 
 from meantime.core import events
 from meantime.core.protocols.model import Text
+from meantime.runtime.output.synthesis import Synthesis
 
 
 class Driver(ABC):
@@ -13,6 +14,7 @@ class Driver(ABC):
     # Whether the audio and the model's session are ours. Only then can the coordinator guard
     # claims, fill silence, chase a mute model and end a call at its limits.
     is_in_control = False
+    synthesis: Synthesis | None = None
 
     @property
     def is_connected(self) -> bool:

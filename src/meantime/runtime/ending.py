@@ -8,6 +8,7 @@ from meantime.dialogue.turns.closing import Closing, spent_budget
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.dispatcher import Dispatcher
 from meantime.runtime.driver import Driver
+from meantime.runtime.output.own_voice import OwnVoice
 from meantime.telemetry.spending import Spending
 
 log = logging.getLogger("meantime")
@@ -20,13 +21,15 @@ class Ending:
         tools: Dispatcher,
         driver: Driver,
         spending: Spending,
+        voice: OwnVoice,
         end: Callable[[str, Exception | None], None],
     ) -> None:
         self.closing: Closing | None = None
         # Why the model has gone. What it said before that is still played.
         self.lost: Exception | None = None
         self._turns, self._tools, self._driver = turns, tools, driver
-        self._spending, self._end = spending, end
+        self._spending, self._voice, self._end = spending, voice, end
+        self._has_apologized = False
 
     @property
     def is_saying_goodbye(self) -> bool:
@@ -37,7 +40,8 @@ class Ending:
         """End the conversation if it is time, and return when to look again."""
         turns, closing = self._turns, self.closing
         if self.lost and not (turns.agent_is_speaking(now) and self._driver.wants_audio):
-            self._end("error", self.lost)
+            if not self._apologize(now):
+                self._end("error", self.lost)
         elif closing:
             unsent = self._tools.task_table.has_unsent or self._tools.owes(closing.call_id)
             ends_at = closing.ends_at(
@@ -51,6 +55,15 @@ class Ending:
         elif self._driver.is_in_control:
             return self._mind_the_budget(now)
         return math.inf
+
+    def _apologize(self, now: float) -> bool:
+        """Only with speech that is ready. A caller who was leaving anyway needs none."""
+        if self._has_apologized or self.closing or not self._driver.wants_audio:
+            return False
+        self._has_apologized, words = True, self._voice.phrases.model_lost
+        if pcm := self._voice.phrase(words).pcm:
+            self._voice.speak((words, pcm), now=now)
+        return pcm is not None
 
     def _mind_the_budget(self, now: float) -> float:
         limits, table = self._tools.scope.limits, self._tools.task_table

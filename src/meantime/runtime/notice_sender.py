@@ -15,10 +15,10 @@ from meantime.dialogue.output.waiting import Wait, WaitingLines
 from meantime.dialogue.turns.closing import Closing
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.dispatcher import Dispatcher
-from meantime.language.phrases import Phrases, phrases_in
 from meantime.runtime.digit_prompts import DigitPrompts
 from meantime.runtime.driver import Driver
 from meantime.runtime.output.gap_filler import GapFiller
+from meantime.runtime.output.synthesis import Utterance
 
 _MOST_CORRECTIONS = 2
 _MOST_REPEATS = 64
@@ -36,9 +36,9 @@ class NoticeSender:
         filler: GapFiller,
     ) -> None:
         self.digit_prompts = DigitPrompts(driver, turns, tools, facts, filler, self._send)
-        self._lines = WaitingLines()
+        self._lines = WaitingLines(has_tts=filler.voice.has_tts)
         self._driver, self._turns, self._replies = driver, turns, turns.replies
-        self._tools, self._facts, self._filler = tools, facts, filler
+        self._tools, self._facts, self._voice = tools, facts, filler.voice
         # What a lost connection or a silent model left unsaid.
         self._repeats: deque[Notice] = deque(maxlen=_MOST_REPEATS)
         self._must_resume = self._must_greet = False
@@ -51,10 +51,6 @@ class NoticeSender:
         mine = self._repeats or self._must_resume or self._must_greet
         chasing = self._driver.is_in_control and self._replies.owed
         return bool(mine or chasing or self._turns.guard.unheard is not None)
-
-    @property
-    def _phrases(self) -> Phrases:
-        return phrases_in(self._tools.scope.language)
 
     def is_quiet(self, now: float) -> bool:
         """Text would cancel a blocking call, and cut off a reply."""
@@ -145,6 +141,9 @@ class NoticeSender:
 
     def _send(self, notice: Notice, now: float) -> None:
         self._driver.send_text(Text(notice.text, perishable=notices.is_reminder(notice.text)))
+        if notices.draws_no_reply(notice.text):
+            self._turns.told_of_read_back(now)
+            return
         self._turns.prompted(now)
         self._replies.sent([notice] if notice.repeatable else (), now=now)
 
@@ -171,7 +170,7 @@ class NoticeSender:
         self._turns.guard.unheard = None
         self._catches += 1
         if self._catches >= _MOST_CORRECTIONS:
-            self._filler.say(self._phrases.cannot_confirm)
+            self._voice.fill_with(self._voice.phrase(self._voice.phrases.cannot_confirm))
         # A model that keeps at it is left until the caller speaks.
         if self._catches <= _MOST_CORRECTIONS:
             # The correction cuts off the reply to any result that has just gone out.
@@ -213,15 +212,16 @@ class NoticeSender:
         if not waits or asking or turns.caller_is_speaking or turns.agent_is_speaking(now):
             return math.inf
         ended = max(turns.playback.speech_until, turns.caller_spoke_until)
-        upcoming = self._lines.upcoming(waits, self._phrases, speech_ended=ended)
+        upcoming = self._lines.upcoming(waits, self._voice.phrases, speech_ended=ended)
         if upcoming is None or now < upcoming[0]:
             return upcoming[0] if upcoming else math.inf
         _, wait, line = upcoming
         can_speak = wait.spoken and self._driver.is_connected
         if not can_speak or self._tools.task_table.model_is_blocked:
-            if turns.playback.has_filler:
+            sound = self._sound_of(line, wait)
+            if turns.playback.has_filler or not sound.is_done:
                 return math.inf
-            self._filler.say(line)
+            self._voice.fill_with(sound)
         elif self.is_quiet(now):
             self._facts.dictate(line)
             self._replies.asked_for_waiting_line(line)
@@ -231,6 +231,13 @@ class NoticeSender:
             return math.inf
         self._lines.said(line, now=now)
         return now
+
+    def _sound_of(self, line: str, wait: Wait) -> Utterance:
+        if line in (wait.lines or ()):
+            return self._voice.line(line, wait.language)
+        if line in self._voice.phrases.waiting_lines:
+            return self._voice.phrase(line)
+        return self._voice.line(line, self._tools.scope.language, is_fixed=False)
 
     def _close(self, closing: Closing, waits: list[Wait], now: float) -> float:
         if self._tools.owes(closing.call_id):
@@ -245,7 +252,9 @@ class NoticeSender:
             return closing.break_in_at
         if settled or (now >= closing.break_in_at and self._driver.is_connected):
             closing.must_announce, closing.last_prompted = False, now
-            self._send(Notice(notices.goodbye(self._phrases.out_of_time), repeatable=False), now)
+            self._send(
+                Notice(notices.goodbye(self._voice.phrases.out_of_time), repeatable=False), now
+            )
         if not closing.must_announce or now >= closing.break_in_at:
             return math.inf
         return min(closing.break_in_at, self._wait_aloud(waits, now))

@@ -12,6 +12,7 @@ from meantime.runtime.coordinator import Coordinator
 from meantime.runtime.driver import Driver
 from meantime.runtime.engine import Engine
 from meantime.runtime.output.event_stream import EventStream
+from meantime.runtime.output.synthesis import Synthesis
 from meantime.runtime.reconnection import ModelLink
 from meantime.runtime.recording.file import RecordingFile
 
@@ -23,7 +24,15 @@ class VoiceDriver(Driver):
 
     is_in_control = True
 
-    def __init__(self, engine: Engine, model: Model, caller: Caller, clips: Clips | None) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        model: Model,
+        caller: Caller,
+        clips: Clips | None,
+        synthesis: Synthesis | None,
+    ) -> None:
+        self.synthesis = synthesis
         self._stream = EventStream()
         self.coordinator = Coordinator(
             engine, caller, self, model.name, model.capabilities, clips=clips

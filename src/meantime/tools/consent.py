@@ -23,13 +23,16 @@ class Confirm:
             By default it is made from the tool's name and arguments.
         by: `speech`, `keypad`, `tap`, or several. By default the risk class decides. Whoever may
             confirm by speech may also use the keypad or tap.
+        verbatim: Whether the agent's `tts` speaks the read-back, exactly, in place of the model.
     """
 
     template: str | Mapping[str, str] | None = None
     _: KW_ONLY
     by: Channel | Iterable[Channel] | None = None
+    verbatim: bool = False
 
     def __post_init__(self) -> None:
+        checks.flag("verbatim", self.verbatim)
         if self.template is not None:
             Translations.of("confirm", self.template, _check_sentence)
         if self.by is not None:

@@ -40,6 +40,7 @@ class Policy:
     # Empty when no confirmation is needed.
     confirm_by: frozenset[str] = frozenset()
     read_back: Translations[Template] | None = None
+    verbatim: bool = False
     approval: Approval | None = None
     identity: tuple[str, ...] | None = None
     formerly: tuple[str, ...] = ()
@@ -122,6 +123,7 @@ def _confirmation(
     return {
         "confirm_by": frozenset(CHANNELS) if "speech" in by else by,
         "read_back": confirm.template and Translations.of("confirm", confirm.template, template),
+        "verbatim": confirm.verbatim,
     }
 
 

@@ -91,6 +91,10 @@ class Toolbox:
         lines = (*(line for each in own for line in each), *phrases_in(language).waiting_lines)
         return list(dict.fromkeys(lines))
 
+    @property
+    def verbatim(self) -> list[str]:
+        return [tool.name for tool in self if tool.policy.verbatim and tool.policy.confirm_by]
+
     @cached_property
     def languages(self) -> list[str]:
         """Those that any tool has words in."""

@@ -67,6 +67,12 @@ def check_consent(
         checks.choice("confirm_by", way, ("keypad", "tap"))
         for way in checks.strings("confirm_by", confirm_by)
     } | ({"speech"} if hears else set())
+    if verbatim := engine._toolbox.verbatim:
+        raise ConfigError(
+            f"{verbatim[0]} has Confirm(verbatim=True), but inside {framework.name} meantime "
+            "neither plays audio nor can keep the model from speaking. Leave verbatim out, or "
+            "run the tool in an Agent with tts=."
+        )
     for tool in engine._toolbox:
         needed = tool.policy.confirm_by
         if needed and not needed & ways:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError
+from meantime.core.protocols.interpreter import UNDETERMINED
 
 Ending = Literal["entered", "timeout", "too_short", "too_long", "cancelled"]
 
@@ -29,6 +30,8 @@ class DigitRequest:
     length: int | None
     end: str | None
     timeout: float
+    # What the prompt is written in.
+    language: str = UNDETERMINED
 
     @classmethod
     def checked(

@@ -92,7 +92,10 @@ class Consent:
         now: float,
         mid_utterance: bool,
         follows_another: bool,
+        verbatim: bool = False,
     ) -> None:
+        # Where only the exact words count: what the runtime has itself said to put them.
+        self.recitals: set[str] | None = set() if verbatim else None
         self._operation_id, self._read_back = operation_id, read_back
         self._caller, self._reader = caller, reader
         # Reading figures takes milliseconds, and the same words are weighed again and again.
@@ -344,6 +347,11 @@ class Consent:
         return shortfalls.in_words(self._read_back, [each.text for each in said])
 
     def _states(self, words: str) -> bool:
+        if self.recitals is not None:
+            is_exact = self._read_back.text.strip() in words
+            # Whatever else has been said since may have changed the question.
+            if not is_exact or any(recital.startswith(words) for recital in self.recitals):
+                return is_exact
         return self._figures_agree(words) and _decided(self._reader.states(self._read_back, words))
 
     def _verdict(self, answer: Iterable[Stretch]) -> Reading:

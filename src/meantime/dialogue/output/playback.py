@@ -43,7 +43,7 @@ class Playback:
         self._queue: deque[memoryview | str | None] = deque()
         self._buffered = 0
         self._filler = memoryview(b"")
-        self._filler_is_speech = False
+        self._filler_is_speech = self._last_speech_was_filler = False
         self._half_sample = b""
         self._utterance_open = False
         # Of the utterance that is playing.
@@ -71,6 +71,11 @@ class Playback:
     def is_speaking(self, *, now: float) -> bool:
         clip = self.has_filler and self._filler_is_speech
         return bool(self._queue) or clip or self.speech_until > now + _SLACK
+
+    @property
+    def only_fills(self) -> bool:
+        """Any speech that is playing is a clip, and no part of the conversation."""
+        return not self._queue and (self.has_filler or self._last_speech_was_filler)
 
     def unfinished_words(self) -> str:
         return (
@@ -131,6 +136,7 @@ class Playback:
         room = 0 if unheard > _REFILL + _SLACK else _bytes_in(LEAD - unheard)
         if self._filler:
             taken, self._filler = self._filler[:room], self._filler[room:]
+            self._last_speech_was_filler |= self._filler_is_speech
             return [self._send(bytes(taken), now, speech=self._filler_is_speech)] if taken else []
         due: list[events.Event] = []
         pcm = bytearray()
@@ -204,6 +210,7 @@ class Playback:
             self.speech_until = self.sound_until
 
     def _speak(self, pcm: bytes, now: float) -> events.Audio:
+        self._last_speech_was_filler = False
         self._played_bytes += len(pcm)
         self._audible_bytes += len(pcm) * is_audible(pcm)
         return self._send(pcm, now, speech=True)

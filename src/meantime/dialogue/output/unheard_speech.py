@@ -7,6 +7,7 @@ from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND
 from meantime.core.protocols.model import Truncate
 
 _MOST_ITEMS = 256
+_OWN = "the runtime's speech"
 
 
 class UnheardSpeech:
@@ -35,6 +36,13 @@ class UnheardSpeech:
             for table in (self._kept, self._told, self._untold):
                 table.pop(oldest, None)
 
+    def runtime_speaks(self, size: int, *, kept: int) -> None:
+        """It is in the guard's count, so cutting it off must not be laid to the model's items."""
+        self.settle(kept=kept)
+        self._kept.pop(_OWN, None)
+        if self.is_following:
+            self.arriving(_OWN, size, kept=kept)
+
     def settle(self, *, kept: int) -> None:
         dropped, self._expected = self._expected - kept, kept
         for item_id in reversed(self._kept):
@@ -44,7 +52,7 @@ class UnheardSpeech:
                 dropped -= lost
                 self._kept[item_id] -= lost
                 # The rest of an item that is still arriving is dropped piece by piece.
-                if self._told.get(item_id) != self._kept[item_id]:
+                if item_id != _OWN and self._told.get(item_id) != self._kept[item_id]:
                     self._untold[item_id] = self._kept[item_id]
 
     def take(self) -> Truncate | None:

@@ -9,6 +9,8 @@ from meantime.language.phrases import Phrases
 # Just ahead of the first tone or hold clip, which a line would otherwise cut into.
 _FIRST_LINE_SECONDS = 0.8
 _BETWEEN_LINES_SECONDS = 5.0
+# With a `tts`, no wait goes four seconds without speech, and the model needs some of them.
+_BETWEEN_LINES_WITH_TTS = 2.5
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -18,6 +20,8 @@ class Wait:
     since: float
     # None for the built-in lines, and empty for none.
     lines: tuple[str, ...] | None
+    # What its own lines are written in.
+    language: str
     # Whether the model may be asked to say them. If not, they are played from clips.
     spoken: bool
     # False where the tool has turned waiting off.
@@ -25,7 +29,8 @@ class Wait:
 
 
 class WaitingLines:
-    def __init__(self) -> None:
+    def __init__(self, *, has_tts: bool) -> None:
+        self._between = _BETWEEN_LINES_WITH_TTS if has_tts else _BETWEEN_LINES_SECONDS
         self._said: set[str] = set()
         self._said_at = -math.inf
         self._progress: dict[str, str] = {}
@@ -54,7 +59,7 @@ class WaitingLines:
             if news and news not in self._said:
                 options.append((max(last, wait.since) + _FIRST_LINE_SECONDS, wait, news))
             elif line := self._unused_line(wait, phrases, opened=last > wait.since):
-                gap = _BETWEEN_LINES_SECONDS if last > wait.since else _FIRST_LINE_SECONDS
+                gap = self._between if last > wait.since else _FIRST_LINE_SECONDS
                 options.append((max(last, wait.since) + gap, wait, line))
         return min(options, key=lambda option: option[0], default=None)
 

@@ -17,6 +17,7 @@ from meantime.dialogue.output.known_facts import KnownFacts
 from meantime.dialogue.output.playback import Playback
 from meantime.dialogue.output.unheard_speech import UnheardSpeech
 from meantime.dialogue.turns.caller import CallerTurns
+from meantime.dialogue.turns.hush import Hush
 from meantime.dialogue.turns.model import ModelTurns
 from meantime.dialogue.turns.owed_replies import OwedReplies
 from meantime.dialogue.turns.telling import OwedOutcome
@@ -59,7 +60,9 @@ class TurnTracker:
         self.caller = caller
         self.model = ModelTurns(capabilities.reply_seconds)
         self.replies = OwedReplies()
+        self.hush = Hush()
         self.caller_spoke_until = 0.0
+        self._own_speech_is_last = False
         self._tools, self._facts, self._emit = tools, facts, emit
         self._we_interrupted = False
         self._crossed_turn: int | None = None
@@ -90,6 +93,30 @@ class TurnTracker:
     def agent_is_mid_sentence(self, now: float) -> bool:
         """Playback can run dry while the rest of the speech is still on its way."""
         return self.agent_is_speaking(now) or (self.model.generating and self._spoke_last)
+
+    def speaks_itself(self, now: float) -> bool:
+        """What is playing is the runtime's utterance, with none of the model's behind it."""
+        playing = self.playback.is_speaking(now=now) and not self.playback.only_fills
+        return playing and self._own_speech_is_last
+
+    def speak(self, pieces: list[tuple[bytes, str]], now: float) -> None:
+        """An utterance of the runtime's own, which needs no guard."""
+        self.emit_all(self.guard.end_utterance(now=now))
+        size = sum(len(pcm) for pcm, _ in pieces)
+        self._unheard.runtime_speaks(size, kept=self.guard.kept_bytes)
+        for pcm, words in pieces:
+            self.playback.add(pcm, words)
+        self.playback.end_utterance()
+        self._own_speech_is_last, self._spoke_last = True, False
+        self._tools.someone_spoke()
+
+    def stop_own_speech(self, now: float) -> None:
+        if self.speaks_itself(now):
+            self.emit_all(self.playback.clear(now=now, mid_generation=False))
+
+    def _hush_unless_owed(self) -> None:
+        if not self.replies.owed:
+            self.hush.begin()
 
     @property
     def agent_only_speaks(self) -> bool:
@@ -124,7 +151,13 @@ class TurnTracker:
     def prompted(self, now: float) -> None:
         """Text went to the model, which cuts off whatever it was saying."""
         self.model.expect_turn(now=now)
+        self.hush.lift()
         self._we_interrupted = True
+
+    def told_of_read_back(self, now: float) -> None:
+        self.model.expect_perhaps(now=now)
+        self._we_interrupted = True
+        self._hush_unless_owed()
 
     def caller_activity(
         self, now: float, *, speaking: bool, draws_reply: bool = True, speech_id: str | None = None
@@ -146,10 +179,11 @@ class TurnTracker:
     def answered(self, answers: list[Answer], now: float) -> None:
         honoured = self.capabilities.schedules_results
         spoken = [a for a in answers if a.scheduling is not Scheduling.SILENT or not honoured]
-        final = [answer for answer in spoken if not answer.closes_lost_call]
-        if any(answer.scheduling is None for answer in final):
+        final = [a for a in spoken if not (a.closes_lost_call or a.outcome.said_to_caller)]
+        if any(answer.scheduling is None and not answer.closes_lost_call for answer in spoken):
             self.emit_all(self.guard.end_utterance(now=now))
             self.replies.reply_ended()
+        if any(answer.scheduling is None for answer in final):
             self.model.expect_continuation(now=now)
         elif final:
             self.model.expect_turn(now=now)
@@ -162,13 +196,21 @@ class TurnTracker:
                 wait_turn=all(answer.scheduling is Scheduling.WHEN_IDLE for answer in owed),
             )
             self.replies.result_awaited = True
+            self.hush.lift()
+        elif any(answer.outcome.said_to_caller for answer in answers):
+            self._hush_unless_owed()
         self._we_interrupted |= any(answer.scheduling is Scheduling.INTERRUPT for answer in final)
 
     def on_model_event(self, event: model_events.ModelEvent, now: float) -> None:
         match event:
             case model_events.Speech(pcm, words):
                 self._note_arrival(event)
+                mid_utterance = self.model.in_turn and self._spoke_last
                 self._model_replied(now)
+                if self.hush.drops(mid_utterance=mid_utterance):
+                    self._spoke_last = False
+                    return
+                self._own_speech_is_last = False
                 words = self._agent_markers.feed(words)
                 self.emit_all(self.guard.speech(pcm, words, now=now))
                 self._spoke_last = True
@@ -181,6 +223,7 @@ class TurnTracker:
                 self._model_replied(now)
                 self.emit_all(self.guard.pause(now=now))
                 self._turn_had_substance, self._spoke_last = True, False
+                self.hush.next_utterance()
                 self.replies.model_called()
                 self._tools.receive(calls)
             case model_events.Cancellation(ids):
@@ -283,7 +326,9 @@ class TurnTracker:
         self.emit_all(self.guard.tick(now=now))
         if excused:
             self.replies.excuse(now=now)
-        if excused or self.agent_is_speaking(now) or self.caller.speaking:
+        # Waiting lines could otherwise excuse a mute model for ever.
+        in_the_way = self.guard.is_holding or not self.playback.only_fills
+        if excused or (in_the_way and self.agent_is_speaking(now)) or self.caller.speaking:
             self.model.excuse(now=now)
         if self.caller.deadline is not None and now >= self.caller.deadline:
             was_speaking = self.caller.speaking
@@ -305,7 +350,8 @@ class TurnTracker:
 
     def _interrupted(self, now: float) -> None:
         # After a catch there is nothing left of that turn to stop, and our own clip may be playing.
-        if not (self._we_interrupted and not self.model.generating and self.playback.has_filler):
+        is_clip = self.playback.has_filler and not self.model.generating
+        if not (self._we_interrupted and (is_clip or self.speaks_itself(now))):
             self.stop_speaking(now)
         self.guard.forget()
         self.emit_all(self.guard.end_utterance(now=now))
@@ -350,6 +396,7 @@ class TurnTracker:
         self._answered_turn = self.caller.turn if not self.caller.speaking else self._answered_turn
         if not self.model.in_turn:
             self._we_interrupted = self._turn_had_substance = self._turn_had_words = False
+            self.hush.next_utterance()
         self.model.output(now=now)
         self.replies.model_replied(now=now)
 
@@ -358,6 +405,10 @@ class TurnTracker:
             self._followed_turn = self.caller.turn
             self._tools.someone_spoke()
             self.replies.caller_began()
+            self.hush.lift()
+            # The service does not know that it is playing, and so will not interrupt it.
+            if self.capabilities.speech_interrupts:
+                self.stop_own_speech(now)
         for event in happened:
             self.caller_spoke_until = now
             spoken = isinstance(event, events.Transcript) and event.final and self.caller.is_voice

@@ -30,6 +30,8 @@ def status_of(response: Message) -> str:
 
 
 def narrate(tool: str, response: Message) -> str:
+    if "said_to_caller" in response:
+        return ""
     if status_of(response) == "needs_confirmation" and "read_back" in response:
         how = _HOW_TO_CONFIRM.get(str(response.get("confirm_by")), {})
         instruction = how.get(str(response.get("language"))[:2], how.get("en", ""))

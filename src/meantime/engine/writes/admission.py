@@ -320,6 +320,7 @@ class Writes:
             proposals.read_back(tool, write.op, args or request.args),
             tool.policy.confirm_by or frozenset(CHANNELS),
             task.batch,
+            proposals.verbatim_in(tool, write.op),
         )
         if task.state is TaskState.CANCELLED:
             self.confirmations.drop(proposal, Reason.WITHDRAWN)

@@ -48,6 +48,9 @@ class Proposal:
     read_back: ReadBack
     by: frozenset[str]
     batch: int
+    # The language in which the runtime speaks the read-back, if that is not left to the model.
+    verbatim_in: str | None = None
+    is_to_be_spoken: bool = False
     consent: Consent | None = None
     asked_again_at: float = 0.0
     # The caller's answer is on its way to the ledger.
@@ -90,7 +93,7 @@ class Confirmations:
             return bool(self.mishaps or self._in_line)
         to_remind = self._reminder_at(proposal) is not None
         waiting = self.mishaps or self._is_keying or proposal.ask_again
-        return bool(waiting) or proposal.answered or to_remind
+        return bool(waiting) or proposal.answered or proposal.is_to_be_spoken or to_remind
 
     @property
     def open_to_typing(self) -> str | None:
@@ -123,7 +126,7 @@ class Confirmations:
         outcome = self._open(proposal, follows_another=bool(replaced) or was_in_line)
         if replaced:
             outcome = self._asking(proposal, replaces=replaced.write.op)
-        self._outbox.answer(task, write, outcome)
+        self._outbox.answer(task, write, outcome, quietly=proposal.is_to_be_spoken)
 
     async def spoken_answer(self, task: Task, proposal: Proposal, consent: Consent) -> Standing:
         """What the caller's words amount to, waiting for them to arrive and to end."""
@@ -151,7 +154,7 @@ class Confirmations:
         proposal.asked_again_at, proposal.ask_again = now, None
         proposal.reminded = standing.verdict == "yes"
         outcome = self._asking(proposal, why="" if twin else why)
-        self._outbox.answer(task, proposal.write, outcome, quietly=twin)
+        self._outbox.answer(task, proposal.write, outcome, quietly=twin or proposal.is_to_be_spoken)
 
     def press(self, key: str) -> bool:
         """Returns whether the key will be the answer, if no other follows it."""
@@ -321,7 +324,9 @@ class Confirmations:
     ) -> Outcome:
         """The caller is offered only the ways that they have."""
         by = proposal.by & self._scope.ways or proposal.by
-        return write_outcomes.asking(proposal.write.op, by, why=why, replaces=replaces)
+        op, verbatim = proposal.write.op, proposal.verbatim_in is not None
+        proposal.is_to_be_spoken = verbatim
+        return write_outcomes.asking(op, by, why=why, replaces=replaces, verbatim=verbatim)
 
     def _take_keys(self, now: float) -> None:
         answer, proposal = self._keypad.take(now=now), self.current
@@ -394,6 +399,7 @@ class Confirmations:
             self._scope.interpreting,
             self._rules,
             now=now,
+            verbatim=proposal.verbatim_in is not None,
             mid_utterance=self._scope.agent_is_mid_utterance(),
             follows_another=follows_another or now < self._last_closed_at + _DOUBLE_PRESS_SECONDS,
         )

@@ -24,7 +24,7 @@ from meantime.core.writes.identity import digest, subject_of
 from meantime.core.writes.operation import Operation
 from meantime.engine.runner import Runner
 from meantime.engine.writes import preparing
-from meantime.language.phrases import ENGLISH, phrases_in
+from meantime.language.phrases import ENGLISH, is_built_in, phrases_in
 from meantime.language.translations import base_of
 from meantime.tools import wording
 from meantime.tools.decorator import Tool
@@ -143,6 +143,16 @@ def read_back(tool: Tool, op: Operation, args: SimpleNamespace) -> ReadBack:
         additional=op.additional,
         today=datetime.now().astimezone().date(),
     )
+
+
+def verbatim_in(tool: Tool, op: Operation) -> str | None:
+    """The language of a read-back that the runtime is to speak. "und" is the agent's own."""
+    # In a language that is not built in, the preface needs the model to translate it.
+    if not tool.policy.verbatim or (op.preface and not is_built_in(op.language)):
+        return None
+    if templates := tool.policy.read_back:
+        return templates.language_for(op.language)
+    return base_of(op.language) if is_built_in(op.language) else None
 
 
 def _question(

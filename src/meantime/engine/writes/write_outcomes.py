@@ -67,6 +67,15 @@ SPEECH_STOPPED = (
     "Their answer was unclear twice, so speech no longer counts. Tell them so, and what will work."
 )
 KEY_NOT_ALONE = "The caller pressed several keys. Only one key, pressed once, is an answer."
+NOT_SPOKEN = "The system could not read this to the caller, so you must."
+_IS_SPOKEN = (
+    "The system reads said_to_caller aloud itself, with how to confirm. Do not repeat it: say "
+    "nothing, and wait for the caller."
+)
+_AFTER_SPOKEN = {
+    True: "If they agree, or want to hear it again, call this tool again with the same arguments.",
+    False: "A notice will bring the outcome. Call again only if they want to hear it again.",
+}
 _HOW = {
     "speech": "and ask nothing else. If the caller agrees, call this tool again with the same "
     "arguments.",
@@ -134,15 +143,25 @@ def once(outcome: Outcome) -> Outcome:
     return replace(outcome, message=f"{outcome.message} The repeated calls were one request.")
 
 
+def way_to_offer(by: frozenset[str]) -> str:
+    return next(way for way in _HOW if way in by)
+
+
 def asking(
     op: Operation,
     by: frozenset[str],
     *,
     why: str = "",
     replaces: Operation | None = None,
+    verbatim: bool = False,
 ) -> Outcome:
-    way = next(way for way in _HOW if way in by)
+    way = way_to_offer(by)
     how = _HOW[way].format(or_tap=", or to confirm on their screen" if "tap" in by else "")
     dropped = f"This replaces {subject(replaces.tool, replaces.arguments)}. " if replaces else ""
+    if verbatim:
+        message = f"{dropped}Nothing is done yet. {_IS_SPOKEN} {_AFTER_SPOKEN[way == 'speech']}"
+        # Any other reason is about how the model put the read-back, or what it should add.
+        message = f"{why} {message}" if why in (NOT_A_YES, NOT_ANSWERED) else message
+        return replace(of(op), message=message, said_to_caller=op.read_back, confirm_by=way)
     message = f"{why} {dropped}Nothing is done yet. Say read_back word for word, {how}".lstrip()
     return replace(of(op), message=message, read_back=op.read_back, confirm_by=way)

@@ -8,12 +8,16 @@ from meantime.dialogue.output.waiting import Wait
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.dispatcher import Dispatcher
 from meantime.runtime.driver import Driver
+from meantime.runtime.output.own_voice import OwnVoice
 
 # An ordinary reply can take this long to begin, and needs no tone.
 _ORDINARY_DELAY = 2.0
 # Just under a second, and just over the time that a fast tool's answer takes to begin.
 _FIRST_GAP_SECONDS = 0.85
 _BETWEEN_NOTES_SECONDS = 0.6
+_WITHOUT_SPEECH_SECONDS = 3.0
+# For when the model is about to speak. A note in the player may delay the line a little more.
+_LAST_MOMENT_SECONDS = 3.6
 
 
 class GapFiller:
@@ -25,21 +29,19 @@ class GapFiller:
         self.is_on = clips is not None
         self._turns, self._table, self._driver = turns, tools.task_table, driver
         self._playback, self._clips = turns.playback, clips or Clips()
+        self.voice = OwnVoice(self._clips, driver.synthesis, turns, tools.scope)
+        self._tools = tools
+        self._lines_said = 0
         self._needed_since: float | None = None
         self._awaits_model = False
         self._notes = 0
         self._hold_clips_played = 0
         self._hold_clips_this_wait = 0
 
-    def say(self, line: str) -> bool:
-        """Play the line's clip, if there is one."""
-        if pcm := self._clips.saying(line):
-            self._playback.fill(pcm, is_speech=True)
-        return pcm is not None
-
     def advance(self, now: float, waits: list[Wait], *, is_wanted: bool) -> float:
         """Start what is due, and return when to look again."""
         turns, table = self._turns, self._table
+        self.voice.follow_language()
         if not (self.is_on and is_wanted):
             return self._fill(now, needed=False, model_may_speak=True)
         slow_at = turns.caller_spoke_until + _ORDINARY_DELAY
@@ -48,14 +50,32 @@ class GapFiller:
         after_tool = turns.replies.result_awaited or table.has_undelivered
         needed = bool(waits) or held_up or after_tool or (slow and now >= slow_at)
         self._follow_connection(now, caller_waits=needed or bool(turns.replies.owed))
-        needed |= self._awaits_model
+        needed |= self._awaits_model or self.voice.is_awaited
         blocked = table.model_is_blocked or not all(wait.spoken for wait in waits)
         due = self._fill(
             now,
             needed=needed and not turns.caller.speaking and self._driver.wants_audio,
             model_may_speak=self._driver.is_connected and not blocked,
         )
+        if after_tool or self._awaits_model or (waits and not self._tools.proposed):
+            due = min(due, self._keep_talking(now))
         return min(due, slow_at) if slow and now < slow_at else due
+
+    def _keep_talking(self, now: float) -> float:
+        """With a `tts`, say a line when the tools' have run out or the model has not said one."""
+        turns, playback, voice = self._turns, self._playback, self.voice
+        if not voice.has_tts or self._needed_since is None or turns.caller_is_speaking:
+            return math.inf
+        if turns.agent_is_speaking(now) or playback.has_filler:
+            return math.inf
+        is_coming = turns.replies.waiting_line_is_due or turns.replies.result_awaited
+        quiet_since = max(self._needed_since, playback.speech_until, turns.caller_spoke_until)
+        due = quiet_since + (_LAST_MOMENT_SECONDS if is_coming else _WITHOUT_SPEECH_SECONDS)
+        if now < due:
+            return due
+        lines = voice.phrases.later_lines
+        self._lines_said += voice.fill_with(voice.phrase(lines[self._lines_said % len(lines)]))
+        return math.inf
 
     def _follow_connection(self, now: float, *, caller_waits: bool) -> None:
         """A gap lasts from a lost connection until the model that comes next has had its say."""

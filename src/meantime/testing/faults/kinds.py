@@ -7,10 +7,17 @@ from meantime.core import checks
 from meantime.core.errors import ConfigError
 
 HAZARDS = {
-    "slow_responses": ("slow_tool", "slow_model", "slow_prepare"),
-    "timeouts": ("hang", "hang_after", "mute_model", "prepare_hang", "hook_hang"),
+    "slow_responses": ("slow_tool", "slow_model", "slow_prepare", "slow_tts"),
+    "timeouts": ("hang", "hang_after", "mute_model", "prepare_hang", "hook_hang", "tts_hang"),
     "disconnects": ("drop", "go_away", "lost_session", "fail_over", "lost_model"),
-    "retries": ("error", "lost_reply", "inner_timeout", "prepare_error", "webhook_down"),
+    "retries": (
+        "error",
+        "lost_reply",
+        "inner_timeout",
+        "prepare_error",
+        "webhook_down",
+        "tts_error",
+    ),
     "out_of_order_results": ("overtaken",),
     "interruptions": ("barge_in", "other_question", "zip_code", "no_answer"),
     "changed_requirements": ("change",),
@@ -31,6 +38,8 @@ IN_TOOL = (
 IN_PREPARE = ("slow_prepare", "prepare_hang", "prepare_error")
 # These last the whole conversation.
 OF_HOOKS = ("hook_hang", "webhook_down")
+# These last from their step on.
+OF_TTS = ("slow_tts", "tts_hang", "tts_error")
 # These strike at a moment, whatever the step.
 TIMED = (
     *("drop", "go_away", "lost_session", "barge_in", "cancel", "never_mind", "hang_up"),

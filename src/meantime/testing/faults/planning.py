@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from meantime.emulator.acts import Call
 from meantime.testing.faults import variations
 from meantime.testing.faults.fault_injector import target
-from meantime.testing.faults.kinds import BEFORE_CONSENT, IN_PREPARE, IN_TOOL, TIMED, Fault
+from meantime.testing.faults.kinds import BEFORE_CONSENT, IN_PREPARE, IN_TOOL, OF_TTS, TIMED, Fault
 from meantime.testing.scenarios import intent
 from meantime.testing.scenarios.format import Step
 from meantime.testing.scenarios.scenario_imports import ScenarioImports
@@ -65,6 +65,8 @@ def _at_step(imports: ScenarioImports, calm: Trace, number: int, step: Step) -> 
     yield from (Fault(number, "slow_model"), Fault(number, "mute_model"))
     if any(a.tool.policy.allow and a.at >= calm.began[number] for a in calm.attempts):
         yield Fault(number, "revoked")
+    if imports.agent._tts and (number == 1 or step.batch):
+        yield from (Fault(number, kind) for kind in OF_TTS)
     if step.press or step.tap == "confirm":
         yield Fault(number, "double_confirm")
     if calls := [Call(call.call, call.args) for call in step.batch]:

@@ -21,6 +21,7 @@ from meantime.testing.faults.fault_injector import FaultInjector
 from meantime.testing.faults.hook_wrappers import HookWrappers
 from meantime.testing.faults.kinds import OF_CALLER, Fault
 from meantime.testing.faults.outages import Outages
+from meantime.testing.faults.synthetic_speech import stand_in_tts
 from meantime.testing.faults.tool_wrappers import ToolWrappers
 from meantime.testing.scenarios.scenario_imports import ScenarioImports, call_with
 from meantime.testing.simulation import network
@@ -124,6 +125,7 @@ class _Run:
                 base_url=emulator.base_url,
                 spare_urls=await outages.start_spares(spares),
                 deps=deps,
+                tts=stand_in_tts(trace),
                 hooks=hooks.around(engine._hooks),
                 language=imports.source.scenario.language,
                 on_undelivered=engine._on_undelivered

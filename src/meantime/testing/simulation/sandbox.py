@@ -11,7 +11,9 @@ from typing import Any, TypeVar, cast
 import sqlalchemy as sa
 
 from meantime.core.protocols.observers import Monitor
+from meantime.core.protocols.tts import TTS
 from meantime.core.writes.operation import Operation
+from meantime.emulator.voice import hummed
 from meantime.ledger import schema
 from meantime.ledger.admin import Admin
 from meantime.ledger.async_store import AsyncStore
@@ -111,6 +113,7 @@ async def sandboxed(
     deps: Any,
     on_undelivered: Callback | None,
     language: str | None,
+    tts: TTS = hummed,
     hooks: Hooks | None = None,
     spare_urls: Sequence[str] = (),
 ) -> AsyncIterator[Agent]:
@@ -134,6 +137,7 @@ async def sandboxed(
         clips=agent._clips_folder,
         interpreter=agent._engine._interpreter,
         language=language or agent._language,
+        tts=agent._tts and tts,
     )
     twin._engine._hooks = hooks or twin._engine._hooks
     await twin._start(ledger, Monitor())

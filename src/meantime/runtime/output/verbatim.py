@@ -1,0 +1,87 @@
+"""Speaks the read-backs of `Confirm(verbatim=True)`, or hands them back to the model."""
+
+import math
+
+from meantime.dialogue.turns.tracker import TurnTracker
+from meantime.engine.dispatcher import Dispatcher
+from meantime.engine.writes import write_outcomes
+from meantime.engine.writes.confirmations import Proposal
+from meantime.language.phrases import is_built_in
+from meantime.runtime.driver import Driver
+from meantime.runtime.output.own_voice import OwnVoice
+from meantime.runtime.output.synthesis import PATIENCE_SECONDS, Utterance
+
+# The model is given this long to begin a reply to the caller, which then goes first.
+_REPLY_SECONDS = 2.0
+
+
+class VerbatimReadBacks:
+    def __init__(
+        self, driver: Driver, turns: TurnTracker, tools: Dispatcher, voice: OwnVoice
+    ) -> None:
+        self._driver, self._turns, self._tools, self._voice = driver, turns, tools, voice
+        self._proposal: Proposal | None = None
+        self._wanted_at: float | None = None
+        self._has_spoken = False
+
+    def advance(self, now: float) -> float:
+        """Say the open read-back if it is due, and return when to look again."""
+        proposal = self._tools.writes.confirmations.current if self._tools.writes else None
+        if proposal and (proposal.answered or not proposal.verbatim_in):
+            proposal = None
+        if proposal is not self._proposal:
+            self._leave(now, for_another=proposal is not None)
+            self._proposal = proposal
+        if not (proposal and proposal.is_to_be_spoken):
+            return math.inf
+        if self._has_spoken and self._turns.speaks_itself(now):
+            # The model has called again, and the caller is hearing it as it is.
+            proposal.is_to_be_spoken = False
+            return math.inf
+        self._wanted_at = now if self._wanted_at is None else self._wanted_at
+        self._turns.replies.result_awaited = True
+        lines, give_up_at = self._lines(proposal), self._wanted_at + PATIENCE_SECONDS
+        if all(line.pcm for _, line in lines):
+            return self._say(proposal, [(text, line.pcm or b"") for text, line in lines], now)
+        if now < give_up_at and not any(line.is_done and not line.pcm for _, line in lines):
+            return give_up_at
+        assert proposal.consent
+        proposal.verbatim_in, proposal.consent.recitals = None, None
+        proposal.is_to_be_spoken, proposal.ask_again = False, write_outcomes.NOT_SPOKEN
+        return now
+
+    def _lines(self, proposal: Proposal) -> list[tuple[str, Utterance]]:
+        voice, text = self._voice, proposal.write.op.read_back
+        lines = [(text, voice.line(text, proposal.verbatim_in, is_fixed=False))]
+        way = write_outcomes.way_to_offer(proposal.by & self._tools.scope.ways or proposal.by)
+        if way != "speech" and is_built_in(self._tools.scope.language):
+            phrases = voice.phrases
+            how = phrases.press_to_confirm if way == "keypad" else phrases.tap_to_confirm
+            lines.append((how, voice.phrase(how)))
+        return lines
+
+    def _say(self, proposal: Proposal, passages: list[tuple[str, bytes]], now: float) -> float:
+        turns, table = self._turns, self._tools.task_table
+        is_answering = table.has_unsent or table.model_is_blocked or turns.replies.has_untold
+        is_occupied = turns.agent_is_mid_sentence(now) or turns.caller_is_speaking
+        if is_answering or is_occupied or not self._driver.is_connected:
+            return math.inf
+        if turns.replies.owed and now < (reply_due := turns.caller_spoke_until + _REPLY_SECONDS):
+            return reply_due
+        assert proposal.consent and proposal.consent.recitals is not None
+        proposal.consent.recitals.add(" ".join(text.strip() for text, _ in passages))
+        self._voice.speak(*passages, now=now)
+        proposal.is_to_be_spoken = turns.replies.result_awaited = False
+        self._wanted_at, self._has_spoken = None, True
+        return now
+
+    def _leave(self, now: float, *, for_another: bool) -> None:
+        """A read-back that can no longer be answered must not be heard out."""
+        if self._proposal is None:
+            return
+        if self._has_spoken:
+            self._turns.stop_own_speech(now)
+        if not for_another:
+            self._turns.hush.lift()
+        self._voice.forget(self._proposal.write.op.read_back)
+        self._wanted_at, self._has_spoken = None, False
