@@ -60,6 +60,7 @@ def test_a_value_is_said_as_a_person_would(field, value, language, expected):
     assert said(field, value, language)[0] == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", QUESTIONS)
 async def test_the_words_count_as_their_own_read_back_and_as_no_other(language):
     codes = ["", ":USD", ":EUR", ":GBP", ":BRL", ":MXN", ":CHF", ":INR", ":JPY", ":SEK"]

@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 from pydantic import BaseModel
 
-from meantime import Agent, Approval, Context, InvalidArgument, Risk, events, tool
+from meantime import Agent, Approval, Caller, Context, InvalidArgument, Risk, events, tool
 from meantime.core.writes.ledger import Change
 from meantime.engine.background import stranded
 from meantime.ledger.store import Store
@@ -253,3 +253,17 @@ async def test_an_answer_that_picks_from_the_list_is_no_yes(shop, answer):
         await propose(line, "return_items", **RETURN)
         await line.model.caller_says(answer)
         assert (await line.ask("return_items", **RETURN))["status"] == "needs_confirmation"
+
+
+async def test_one_callers_read_back_is_not_put_to_another_who_signed_in_meanwhile(shop):
+    @tool(Risk.READ_FAST)
+    async def sign_in(ctx: Context) -> None:
+        ctx.identify(Caller("customer-8"))
+
+    shop.seconds = 3
+    async with call(shop.tool(blocking=False), sign_in) as line:
+        await line.model.call("return_items", RETURN)
+        await asyncio.sleep(1)
+        await line.ask("sign_in")
+        assert (await line.result())["response"]["status"] == "declined"
+        assert line.of(events.ConfirmationRequested) == []

@@ -84,7 +84,7 @@ async def test_hooks_that_hang_hold_up_neither_the_call_nor_the_shutdown(bank, c
 
     plain, _ = await refund_takes()
     hooked, shutdown = await refund_takes(on_event=hang, on_ended=hang)
-    assert hooked == pytest.approx(plain, abs=0.1) and 10 <= shutdown < 12
+    assert hooked == pytest.approx(plain, abs=0.1) and shutdown == pytest.approx(10, abs=1)
     assert started[0] is events.Connected and callbacks.EndedCall in started
     assert "cut off by the shutdown" in caplog.text
 

@@ -42,7 +42,7 @@ open_calls._RENEW_SECONDS = 0.2
 def quote(ctx, args):
     return {"total": Decimal(os.environ["PRICE"])}
 
-@tool(Risk.FINANCIAL, prepare=quote, confirm=False, approval=Approval())
+@tool(Risk.FINANCIAL, roles="customer", prepare=quote, confirm=False, approval=Approval())
 def refund(ctx: Context, order_id: str) -> str:
     return repr(ctx.prepared["total"])
 

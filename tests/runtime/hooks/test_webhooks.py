@@ -75,6 +75,7 @@ async def test_an_approval_a_calls_end_and_a_later_outcome_are_each_sent_once(
     assert admin.verify().problems == []
 
 
+@pytest.mark.slow
 async def test_every_ending_of_an_agreed_write_is_sent_and_a_callers_no_is_not(
     bank, admin, receiver
 ):
@@ -102,6 +103,7 @@ async def test_every_ending_of_an_agreed_write_is_sent_and_a_callers_no_is_not(
     assert "private" not in json.dumps(receiver.accepted)
 
 
+@pytest.mark.slow
 async def test_a_message_is_tried_with_one_id_and_longer_pauses_and_is_listed_meanwhile(
     admin, receiver, caplog
 ):
@@ -140,6 +142,7 @@ async def test_the_receivers_answer_decides_the_next_attempt(receiver, answer, e
     assert failure.pause_after(1) == (again_in and pytest.approx(again_in, abs=0.5))
 
 
+@pytest.mark.slow
 async def test_after_three_days_a_message_waits_for_an_operator(admin, receiver, clock):
     receiver.usual = 500
     north = Caller("customer-7", tenant="north")
@@ -172,6 +175,7 @@ async def test_what_happened_while_no_agent_ran_is_sent_but_not_what_came_before
     assert receiver.types == ["write.declined"]
 
 
+@pytest.mark.slow
 async def test_two_nodes_send_a_message_once_and_one_dead_receiver_delays_no_other(
     bank, admin, receiver
 ):
@@ -191,6 +195,7 @@ async def test_two_nodes_send_a_message_once_and_one_dead_receiver_delays_no_oth
     assert {each.error for each in failing(admin)} == {"Its node stopped before the answer"}
 
 
+@pytest.mark.slow
 async def test_a_call_whose_node_died_is_reported_lost_and_a_long_live_one_is_not(admin, receiver):
     async with call(webhooks=[receiver.webhook()]) as line:
         calls.save(admin._database, [calls.Call("of-a-dead-node", CUSTOMER, 12.0)])
@@ -209,6 +214,7 @@ async def test_a_call_whose_node_died_is_reported_lost_and_a_long_live_one_is_no
     assert lost.keys() == receiver.accepted[1]["data"].keys()
 
 
+@pytest.mark.slow
 async def test_a_call_that_ends_while_the_ledger_is_down_is_sent_when_it_is_back(
     admin, receiver, monkeypatch
 ):

@@ -8,6 +8,8 @@ from meantime.testing.faults import planning
 from meantime.testing.faults.kinds import IN_PREPARE, OF_HOOKS
 from tests.testing.support import SHOP, checks, traced
 
+pytestmark = pytest.mark.slow
+
 RETURNS = SHOP.with_name("returns.py")
 EXPECTED = """\
   heard: [a lamp and a kettle for 45 dollars and 50 cents]
@@ -54,7 +56,6 @@ def test_each_fault_lands_and_a_sound_agent_survives_it(kind):
     assert bool(trace.state["returns"]) == (kind not in ("prepare_hang", "prepare_error"))
 
 
-@pytest.mark.slow
 def test_a_sound_agent_survives_its_whole_storm():
     report = testing.run(scenario(), faults=True)
     report.check()

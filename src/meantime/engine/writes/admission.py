@@ -260,6 +260,9 @@ class Writes:
             draft = await complete()
             if task.state is TaskState.CANCELLED:
                 return None
+            on_the_line = subject_of(self._scope.caller, "")
+            if request.caller.id is not None and draft.subject != on_the_line:
+                return write_outcomes.CALLER_CHANGED
             op = await ledger.request(draft, fingerprints, decide, is_same)
         except LedgerDown:
             if not (known and known.op.state is State.SUCCEEDED):

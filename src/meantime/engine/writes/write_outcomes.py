@@ -29,6 +29,10 @@ UNRECORDED = Outcome(
     "The system failed while recording this, so it may or may not go ahead. Tell the caller "
     "that, and do not try again.",
 )
+CALLER_CHANGED = Outcome(
+    "declined",
+    "Someone else was identified meanwhile, so this was not done. Ask again only if they want it.",
+)
 IN_LINE = Outcome(
     "pending",
     "Not started. The caller confirms one thing at a time, and a notice will say when to ask "
