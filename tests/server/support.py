@@ -63,7 +63,7 @@ async def served(*tools, emulator=None, agent=None, outer=lambda app: app, prefi
     async with AsyncExitStack() as stack:
         emulator = await stack.enter_async_context(emulator or PlayedEmulator())
         model = Gemini(api_key="dummy-key", base_url=emulator.base_url)
-        agent = Agent("Help.", tools=tools, model=model, **agent or {})
+        agent = Agent("Help.", tools=tools, **{"model": model} | (agent or {}))
         app = create_app(agent, **options)
         address = await stack.enter_async_context(hosted(outer(app))) + prefix
         http = httpx.AsyncClient(base_url=f"http://{address}", verify=False)

@@ -117,7 +117,7 @@ def _names(caller: str | None) -> list[str]:
 
 def _labels(event: Mapping[str, Any]) -> list[str]:
     kind = event["type"] if event["type"] in FINDABLE else None
-    return [label for label in (kind, *map(event.get, ("tool", "status", "name"))) if label]
+    return list(filter(None, (kind, *map(event.get, ("tool", "status", "name", "stage")))))
 
 
 def _said(event: Mapping[str, Any]) -> list[Line]:

@@ -1,19 +1,26 @@
 """What the console shows of webhooks, stages, keypad entry, fail-over and the telephone."""
 
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
+from meantime import Context, Risk, Stage, tool
 from meantime.server import CallBack, Permission
 from tests.server.console.pages.support import PHONE, card, link, refunded, shop, signed_in
-from tests.server.console.support import ROLES, call, get, in_ledger, operator
-from tests.server.support import token
+from tests.server.console.support import ROLES, call, everything, get, hang_up, in_ledger, operator
+from tests.server.support import served, token
 from tests.server.telephone import support as telephone
+from tests.support.played_model import PlayedEmulator
 from tests.support.receiver import Receiver
 from tests.support.twilio import DESK, THEIRS, Party
+from tests.support.two_models import gemini, take_down
 from tests.system.browser.support import button, expect
 
 pytestmark = pytest.mark.slow
+
+# Too long to turn up in an id or a time by chance.
+PIN = "246813579"
 
 
 async def test_a_failing_webhook_is_listed_for_its_tenant_and_can_be_sent_again(open_page):
@@ -61,3 +68,34 @@ async def test_a_transfer_that_nobody_answers_and_a_call_back_are_shown(open_pag
         await expect(card(page, owed.id).locator(".explanation")).to_contain_text(
             "Call-back 1: the line was busy"
         )
+
+
+async def test_the_log_has_stages_and_a_change_of_model_and_never_the_digits(open_page):
+    @tool(Risk.READ_FAST)
+    async def sign_in(ctx: Context) -> None:
+        if await ctx.collect_digits("Key in your PIN.", length=len(PIN)) == PIN:
+            ctx.enter_stage("orders")
+
+    stages = [Stage("welcome", "Greet.", tools=[sign_in]), Stage("orders", "Help.")]
+    async with AsyncExitStack() as stack:
+        down, up = [await stack.enter_async_context(PlayedEmulator()) for _ in range(2)]
+        take_down(down)
+        models = [gemini()(emulator.base_url) for emulator in (down, up)]
+        agent = {"model": models, "stages": stages}
+        site = await stack.enter_async_context(served(agent=agent, transcript_days=1))
+        site.emulator = up
+        browser = await call(site)
+        await browser.model.call("sign_in", {})
+        await browser.until("digits_requested")
+        for key in PIN:
+            await browser.send("press", key=key)
+        await browser.model.next_result()
+        await browser.model.say("Thank you.", seconds=0.05)
+        await browser.until("stage_changed", stage="orders")
+        await hang_up(browser)
+        page = await signed_in(open_page, site, "conversations?q=failed_over+orders")
+        await link(page, "customer-7").click()
+
+        for text in ("to model 2", "asked for 9 digits", "got the digits", "the stageorders"):
+            await expect(page.locator(".log")).to_contain_text(text)
+        assert PIN not in await in_ledger(site, everything)
