@@ -50,7 +50,7 @@ class Shop:
                 raise ConnectionError
             return "Refunded."
 
-        @tool(Risk.WRITE, anonymous=True, confirm=False)
+        @tool(Risk.WRITE_LOW_RISK, anonymous=True, confirm=False)
         async def book_visit(day: str) -> str:
             """Book a visit."""
             self.visits.append(day)
@@ -94,8 +94,8 @@ async def confirm_refund(phone, order_id, amount):
     await phone.model.caller_says(f"Refund {amount} dollars on order {order_id}.", seconds=0)
     proposal = await ask(phone, "refund", order_id=order_id, amount=amount)
     await says(phone, proposal["read_back"])
-    await phone.model.caller_says("Yes, please.", seconds=0.2)
-    return (await ask(phone, "refund", order_id=order_id, amount=amount))["status"]
+    await phone.press("1")
+    return (await notice(phone, "outcome"))["outcome"]["status"]
 
 
 async def says(phone, words):

@@ -1,0 +1,245 @@
+"""Each way in which a transfer can end. Every request goes to the other of two nodes."""
+
+from dataclasses import replace
+
+import pytest
+
+from meantime import Caller, Context
+from meantime.core.writes.operation import Delivery, Reason, State
+from meantime.server.telephone import briefing, legs
+from meantime.server.telephone.saved_calls import SavedCall
+from tests.server.support import eventually
+from tests.server.telephone.support import (
+    ask,
+    confirm_refund,
+    given,
+    notice,
+    owe,
+    says,
+    shop_line,
+    sign_in,
+    transfers,
+)
+from tests.support.twilio import DESK, OURS, THEIRS, Party
+
+slow = pytest.mark.slow
+
+
+@slow
+async def test_a_transfer_that_fails_returns_the_caller_with_who_they_are_and_what_was_done():
+    async with shop_line(agent={"greeting": "Welcome to the shop."}) as twilio:
+        desk = twilio.parties[DESK] = Party()
+        call = twilio.ring()
+        phone = await call.agent()
+        await says(phone, "Welcome to the shop.")
+        await sign_in(phone)
+        await ask(phone, "look")
+        await says(phone, "It is in Leipzig.")
+        assert await confirm_refund(phone, "1001", 20) == "ok"
+        await says(phone, "Your refund of 20 dollars is done.")
+        sites = {phone.site.address}
+
+        for desk.picks_up, reason in [
+            ("busy", "busy"),
+            ("no-answer", "Nobody answered"),
+            ("failed", "could not be put through"),
+        ]:
+            await transfers(phone)
+            twilio.in_turn()
+            phone = await call.agent()
+            sites.add(phone.site.address)
+            assert reason in (await notice(phone, "transfer_failed"))["reason"]
+            for fact in ("Refund 20 dollars on order 1001.", "depot", "is done"):
+                assert fact in given(phone)
+            assert "Greet them" not in given(phone)
+            await says(phone, "Nobody is free, sorry.")
+
+        assert len(sites) == 2
+        await ask(phone, "look")
+        assert twilio.shop.seen[-1].caller == Caller(
+            "customer-7", roles={"customer"}, claims=twilio.shop.seen[0].caller.claims
+        )
+        assert twilio.shop.seen[-1].state == {"tries": 1}
+        assert (await ask(phone, "refund", order_id="1001", amount=20))["status"] == "already_done"
+        assert '\\"kind\\": \\"outcome\\"' not in given(phone)
+
+        desk.picks_up = True
+        await transfers(phone)
+        await call.ended()
+    assert (desk.rung_from, desk.bridged, desk.heard) == ([THEIRS] * 4, 1, [])
+    assert (twilio.shop.refunds, call.party.heard) == ([("1001", 20)], [])
+
+
+@slow
+async def test_the_colleague_alone_hears_where_each_write_stands_and_accepts_with_a_key(admin):
+    summary = '</Say><Dial>+15555550666</Dial> Zoë & "Co"\x00\x1b\uffff'
+    async with shop_line() as twilio:
+        desk = twilio.parties[DESK] = Party(keys=["*", "1"])
+        owe(admin._database, "customer-8", "8008")
+        call = twilio.ring()
+        phone = await call.agent()
+        await sign_in(phone)
+        for order_id, amount, status, words in [
+            ("1001", 20, "ok", "Your refund of 20 dollars is done."),
+            ("1002", 950, "pending_approval", "That needs approval."),
+            ("6666", 30, "unknown", "That is being checked."),
+        ]:
+            assert await confirm_refund(phone, order_id, amount) == status
+            await says(phone, words)
+        await transfers(phone, summary, brief=True)
+        await call.ended()
+    assert (desk.bridged, len(call.phones), call.party.heard) == (1, 1, [])
+    words, prompt, again, _ = desk.heard
+    assert (again, prompt) == (words, briefing.PROMPT)
+    order = [
+        "verified as customer-7",
+        "Outcome unknown, do not repeat: refund order 6666",
+        "Waiting for approval, do not repeat: refund order 1002",
+        "Done: refund order 1001",
+        '</Say><Dial>+15555550666</Dial> Zoë & "Co"',
+    ]
+    assert sorted(order, key=words.index) == order
+    assert "8008" not in words
+
+
+@slow
+async def test_voicemail_and_a_colleague_who_declines_send_the_caller_back():
+    async with shop_line() as twilio:
+        desk = twilio.parties[DESK] = Party()
+        call = twilio.ring()
+        phone = await call.agent()
+        for desk.keys in ([], ["2"], ["#"]):
+            await transfers(phone, brief=True)
+            phone = await call.agent()
+            assert "Nobody was free" in (await notice(phone, "transfer_failed"))["reason"]
+            await phone.model.say("Sorry.", seconds=0.05)
+        assert desk.bridged == 0
+        assert "not verified" in desk.heard[0]
+
+        # Slow to find the key.
+        desk.keys = ["", "1"]
+        await transfers(phone, brief=True)
+        await call.ended()
+    assert desk.bridged == 1
+
+
+@slow
+@pytest.mark.parametrize("when", ["while_ringing", "meanwhile"])
+async def test_a_colleague_is_not_put_through_to_a_caller_who_has_hung_up(when):
+    async with shop_line() as twilio:
+        desk = twilio.parties[DESK] = Party(keys=["1"], **{when: lambda call: call.hang_up()})
+        call = twilio.ring()
+        await transfers(await call.agent(), "Her card was stolen.", brief=True)
+        await call.ended()
+        saved_calls = twilio.sites[0].app._telephone._saved_calls
+        assert await saved_calls.read(call.sid) is None
+    assert (desk.bridged, desk.heard[-1], len(call.phones)) == (0, briefing.CALLER_LEFT, 1)
+    assert ("stolen" in desk.words) == (when == "meanwhile")
+
+
+@slow
+@pytest.mark.parametrize(
+    ("from_", "to", "caller_id"),
+    [("client:ann", "", OURS), ("+266696687", OURS, None), ("sip:ann@pbx.example", OURS, None)],
+)
+async def test_a_caller_with_no_number_to_show_is_transferred_under_ours(from_, to, caller_id):
+    async with shop_line(nodes=1, line={"caller_id": caller_id}) as twilio:
+        desk = twilio.parties[DESK] = Party()
+        call = twilio.ring(from_, to)
+        await transfers(await call.agent())
+        await call.ended()
+    assert (desk.rung_from, desk.bridged) == ([OURS], 1)
+
+
+@slow
+async def test_a_full_queue_and_an_unlisted_name_return_the_caller_and_sip_is_briefed():
+    line = {"transfers": {"queue": "queue:bikes", "desk": "sip:desk@pbx.example"}}
+    async with shop_line(line=line) as twilio:
+        twilio.parties = {"bikes": Party("queue-full"), "sip:desk@pbx.example": Party(keys=["1"])}
+        call = twilio.ring()
+        phone = await call.agent()
+        for to in ("queue", "+15555550666"):
+            await transfers(phone, to=to, brief=True)
+            phone = await call.agent()
+            await notice(phone, "transfer_failed")
+            await phone.model.say("Sorry.", seconds=0.05)
+        await transfers(phone, "Wants a wheel.", brief=True)
+        await call.ended()
+        assert "Wants a wheel." in twilio.parties["sip:desk@pbx.example"].words
+
+        twilio.parties["bikes"].picks_up = True
+        call = twilio.ring()
+        await transfers(await call.agent(), to="queue")
+        await call.ended()
+        assert (len(call.phones), twilio.parties["bikes"].bridged) == (1, 1)
+
+
+@slow
+async def test_when_the_fallback_is_busy_the_agent_is_tried_again_and_then_the_caller_is_told():
+    options = {"line": {"fallback": "desk"}, "agent": {"greeting": "Welcome."}}
+    async with shop_line(nodes=1, **options) as twilio:
+        desk, (site,) = twilio.parties.setdefault(DESK, Party("busy")), twilio.sites
+        site.emulator.refuse_next(403)
+        call = twilio.ring("client:ann")
+        await eventually(lambda: len(call.phones) == 2)
+        call._taken = 1
+        assert (await notice(await call.agent(), "greeting"))["say"] == "Welcome."
+        await call.hang_up()
+        await call.ended()
+
+        await site.app.drain()
+        call = twilio.ring()
+        await call.ended()
+    assert (desk.rung_from, call.party.heard) == ([OURS, THEIRS], ["Sorry."])
+
+
+@slow
+async def test_with_the_ledger_down_the_colleague_and_the_agent_are_told_that_facts_are_missing():
+    async with shop_line(agent={"ledger": "sqlite:///no/such/folder.db"}) as twilio:
+        desk = twilio.parties[DESK] = Party()
+        call = twilio.ring()
+        phone = await call.agent()
+        await sign_in(phone)
+        await transfers(phone, brief=True)
+        phone = await call.agent()
+        assert "is lost" in (await notice(phone, "transfer_failed"))["message"]
+        await ask(phone, "look")
+        assert twilio.shop.seen[-1].caller.id is None
+    assert "cannot be read" in desk.words
+    assert "Nothing has been changed" not in desk.words
+
+
+@slow
+async def test_a_model_that_keeps_transferring_to_a_busy_desk_is_stopped(monkeypatch):
+    monkeypatch.setattr("meantime.server.telephone.webhooks.MAX_LEGS", 2)
+    async with shop_line(nodes=1) as twilio:
+        twilio.parties[DESK] = Party("busy")
+        call = twilio.ring()
+        for _ in range(2):
+            await transfers(await call.agent())
+        await call.ended()
+    assert call.party.heard == ["Sorry."]
+
+
+def test_a_long_briefing_keeps_what_must_not_be_repeated_and_counts_the_rest(admin):
+    done = owe(admin._database, delivery=Delivery.PLAYED)
+    writes = [
+        replace(done, state=State.UNKNOWN, arguments={"order_id": "first"}, delivery=Delivery.OWED),
+        replace(done, state=State.CANCELLED, reason=Reason.REPLACED),
+        replace(done, state=State.PROPOSED, needs_confirmation=True),
+        *[replace(done, arguments={"note": "word " * 500})] * 30,
+    ]
+    words = briefing.words(SavedCall(caller_id="x" * 500, summary="Long. " * 900), writes)
+    assert "do not repeat: refund order first. The caller has not heard this." in words
+    assert "There are 23 more" in words
+    assert len(words) < 3000
+
+
+def test_a_leg_survives_its_url_and_the_first_needs_none():
+    leg = legs.Leg(3, "busy", fell_back=True)
+    assert (legs.Leg.of(leg.fields()), legs.FIRST.fields()) == (leg, {})
+
+
+def test_brief_is_a_flag():
+    with pytest.raises(ValueError, match="True or False"):
+        Context(Caller(None)).transfer("desk", brief="Tell them about the refund.")
