@@ -1,7 +1,8 @@
 """An imitation of Twilio on loopback: its REST API for calls, its webhooks, and TwiML.
 
 It follows Twilio's documentation, and shares no code with the server. It is also the balancer:
-each request goes to the next node that will take it. Nobody waits for a ring or for a key.
+each request goes to the next node that will take it, and a call's next stream to another node than
+its last. Nobody waits for a ring or for a key.
 """
 
 import asyncio
@@ -134,7 +135,8 @@ class Call:
         return None
 
     async def _connect(self, verb, document):
-        for site in self.twilio.in_turn():
+        last = self.phones[-1].site if self.phones else None
+        for site in sorted(self.twilio.in_turn(), key=lambda site: site is last):
             with suppress(OSError, InvalidHandshake):
                 through = SimpleNamespace(address=site.address, stack=self.twilio.stack)
                 phone = await stream(through, document, sid=self.sid)

@@ -95,7 +95,9 @@ async def confirm_refund(phone, order_id, amount):
     proposal = await ask(phone, "refund", order_id=order_id, amount=amount)
     await says(phone, proposal["read_back"])
     await phone.press("1")
-    return (await notice(phone, "outcome"))["outcome"]["status"]
+    outcome = (await notice(phone, "outcome"))["outcome"]
+    assert outcome["status"] != "needs_confirmation", outcome
+    return outcome["status"]
 
 
 async def says(phone, words):

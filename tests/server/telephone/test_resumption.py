@@ -159,7 +159,6 @@ async def test_a_node_that_has_not_noticed_the_break_gives_the_call_up(nodes, mo
         await saved(old.site, call, lambda it: it.caller_id)
         # Twilio goes on, while the old socket stays open at our end.
         call.task.cancel()
-        twilio.in_turn()
         twilio._start(call, call.run(old.then_url))
         new = await call.agent()
         assert (new.site is old.site) == (nodes == 1)

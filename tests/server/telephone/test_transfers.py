@@ -45,7 +45,6 @@ async def test_a_transfer_that_fails_returns_the_caller_with_who_they_are_and_wh
             ("failed", "could not be put through"),
         ]:
             await transfers(phone)
-            twilio.in_turn()
             phone = await call.agent()
             sites.add(phone.site.address)
             assert reason in (await notice(phone, "transfer_failed"))["reason"]
