@@ -46,8 +46,6 @@ class Shop:
         async def refund(order_id: str, amount: int) -> str:
             """Refund an order."""
             self.refunds.append((order_id, amount))
-            if order_id == "6666":
-                raise ConnectionError
             return "Refunded."
 
         @tool(Risk.WRITE_LOW_RISK, anonymous=True, confirm=False)
@@ -95,9 +93,7 @@ async def confirm_refund(phone, order_id, amount):
     proposal = await ask(phone, "refund", order_id=order_id, amount=amount)
     await says(phone, proposal["read_back"])
     await phone.press("1")
-    outcome = (await notice(phone, "outcome"))["outcome"]
-    assert outcome["status"] != "needs_confirmation", outcome
-    return outcome["status"]
+    return (await notice(phone, "outcome"))["outcome"]["status"]
 
 
 async def says(phone, words):

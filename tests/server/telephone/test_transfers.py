@@ -75,16 +75,16 @@ async def test_the_colleague_alone_hears_where_each_write_stands_and_accepts_wit
     async with shop_line() as twilio:
         desk = twilio.parties[DESK] = Party(keys=["*", "1"])
         owe(admin._database, "customer-8", "8008")
+        # From earlier calls. The caller knows how they stand.
+        owe(admin._database, order_id="7007", delivery=Delivery.PLAYED)
+        earlier = {"settled_at": None, "expires_at": 2e9, "held_until": 2e9}
+        owe(admin._database, order_id="1002", state=State.PROPOSED, delivery=None, **earlier)
+        owe(admin._database, order_id="6666", state=State.UNKNOWN, delivery=Delivery.PLAYED, **earlier)
         call = twilio.ring()
         phone = await call.agent()
         await sign_in(phone)
-        for order_id, amount, status, words in [
-            ("1001", 20, "ok", "Your refund of 20 dollars is done."),
-            ("1002", 950, "pending_approval", "That needs approval."),
-            ("6666", 30, "unknown", "That is being checked."),
-        ]:
-            assert await confirm_refund(phone, order_id, amount) == status
-            await says(phone, words)
+        assert await confirm_refund(phone, "1001", 20) == "ok"
+        await says(phone, "Your refund of 20 dollars is done.")
         await transfers(phone, summary, brief=True)
         await call.ended()
     assert (desk.bridged, len(call.phones), call.party.heard) == (1, 1, [])
@@ -99,6 +99,9 @@ async def test_the_colleague_alone_hears_where_each_write_stands_and_accepts_wit
     ]
     assert sorted(order, key=words.index) == order
     assert "8008" not in words
+    assert "7007" not in words
+    (ended,) = (each for each in admin.export(None) if each["event"] == "transfer_ended")
+    assert (ended["caller"], ended["details"]) == ("customer-7", {"result": "connected"})
 
 
 @slow

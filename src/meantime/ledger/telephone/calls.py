@@ -16,6 +16,7 @@ from meantime.ledger.rows import from_row
 from meantime.ledger.schema import operations, telephone_calls
 
 _c = telephone_calls.c
+_UPDATE = telephone_calls.update().where(_c.id == sa.bindparam("key"), _c.leg <= sa.bindparam("mine"))
 
 
 class Row(NamedTuple):
@@ -27,9 +28,11 @@ def save(database: Database, call_id: str, row: Row, subject: str, seconds: floa
     """Returns False, and changes nothing, if a later leg has taken the call."""
     with database.writing() as db:
         values = {**row._asdict(), "subject": subject, "expires_at": database.now(db) + seconds}
+        ours = {"key": call_id, "mine": row.leg, **values}
+        if db.execute(_UPDATE, ours).rowcount:
+            return True
         db.execute(database.upsert(telephone_calls), {"id": call_id, **values})
-        ours = telephone_calls.update().where(_c.id == call_id, _c.leg <= row.leg)
-        return bool(db.execute(ours.values(values)).rowcount)
+        return bool(db.execute(_UPDATE, ours).rowcount)
 
 
 def read(database: Database, call_id: str) -> Row | None:

@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import AsyncIterator, Hashable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
+from pydantic_core import to_jsonable_python
+
 from meantime.core import events
-from meantime.core.caller import Caller
 from meantime.core.writes import transitions
 from meantime.core.writes.ledger import LedgerDown
 from meantime.core.writes.operation import Operation, Reason
@@ -32,7 +34,7 @@ from meantime.server.telephone.saved_calls import (
 
 log = logging.getLogger("meantime")
 
-_BETWEEN_SAVES_SECONDS = 0.5
+_BETWEEN_SAVES_SECONDS = 1.0
 # This is also how soon a node learns that its call has gone to another.
 _HEARTBEAT_SECONDS = 10.0
 _MOST_STANDINGS = 20
@@ -48,7 +50,7 @@ class CallSaver:
         self._conversation: Conversation | None = None
         self.question = OpenQuestion(())
         self._changed = asyncio.Event()
-        self._linked: tuple[str | None, str | None] = (None, None)
+        self._links: set[tuple[str, str | None, str | None]] = set()
         self.is_superseded = False
 
     @asynccontextmanager
@@ -94,16 +96,17 @@ class CallSaver:
     async def keep_saving(self) -> None:
         """Returns once another leg has the call."""
         clock = asyncio.get_running_loop().time
-        saved, heartbeat_at = None, 0.0
+        saved, saved_at = None, -math.inf
         while not self.is_superseded:
             self._changed.clear()
             call = self._as_it_stands()
-            if call != saved or clock() >= heartbeat_at:
+            pause = _pause_before(call, saved)
+            if clock() >= saved_at + pause:
+                saved_at = clock()
                 saved = call if await self._save(call, KEPT_SECONDS) else None
-                heartbeat_at = clock() + _HEARTBEAT_SECONDS
-                await asyncio.sleep(_BETWEEN_SAVES_SECONDS)
+                continue
             # The caller may yet hear an answer out, which no event marks.
-            wait = heartbeat_at - clock() if saved and not saved.unanswered else 1.0
+            wait = _BETWEEN_SAVES_SECONDS if call.unanswered else saved_at + pause - clock()
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait):
                     await self._changed.wait()
@@ -117,18 +120,20 @@ class CallSaver:
         if is_ours is False:
             self.supersede()
         elif is_ours:
-            await self._link(call.caller)
+            await self._link(call)
         return bool(is_ours)
 
-    async def _link(self, caller: Caller) -> None:
-        """What was said and asked in earlier legs, before the check, is the caller's too."""
-        before, who = self._before, (caller.id, caller.tenant)
-        if caller.id and before.caller_id is None and before.conversations and who != self._linked:
-            with suppress(LedgerDown):
-                await self._service.records.reader.call(
-                    calls.record, "identified", caller, before.conversations
-                )
-                self._linked = who
+    async def _link(self, call: SavedCall) -> None:
+        """Ties what was said before the check to the caller, so that erasing them erases it."""
+        links = [("rung", rung, call.conversations[-1:])] if (rung := call.rung_caller) else []
+        if call.caller_id and self._before.caller_id is None and self._before.conversations:
+            links.append(("identified", call.caller, self._before.conversations))
+        for event, caller, conversations in links:
+            if (link := (event, caller.id, caller.tenant)) not in self._links:
+                with suppress(LedgerDown):
+                    ledger = self._service.records.reader
+                    await ledger.call(calls.record, event, caller, conversations)
+                    self._links.add(link)
 
     def _as_it_stands(self) -> SavedCall:
         assert self._conversation
@@ -139,7 +144,7 @@ class CallSaver:
             caller_id=caller.id,
             tenant=caller.tenant,
             roles=sorted(caller.roles),
-            claims=carried(caller.claims),
+            claims=carried(to_jsonable_python(caller.claims, fallback=str, inf_nan_mode="null")),
             conversations=[*self._before.conversations, self._conversation.id],
             turns=list(self._history.turns(without_last_words=None)) if keeps_words else [],
             unanswered=self.question.words if keeps_words else None,
@@ -169,6 +174,12 @@ class CallSaver:
             log.warning("Call %s goes on without its earlier writes.", self._call.id)
             return []
         return [op for op in writes if not op.awaits_confirmation]
+
+
+def _pause_before(call: SavedCall, saved: SavedCall | None) -> float:
+    if saved and (call.caller, call.stage) != (saved.caller, saved.stage):
+        return 0.0
+    return _HEARTBEAT_SECONDS if call == saved else _BETWEEN_SAVES_SECONDS
 
 
 def _standing(writes: Sequence[Operation]) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ import hmac
 import json
 import logging
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken
@@ -31,8 +31,8 @@ class SavedCall:
     tenant: str | None = None
     roles: list[str] = field(default_factory=list)
     claims: dict[str, Any] = field(default_factory=dict)
-    # On a call back, the subject who was rung. Whoever answered may be somebody else.
-    rung: str | None = None
+    # On a call back, the id and tenant of who was rung. Whoever answered may be somebody else.
+    rung: tuple[str | None, str | None] | None = None
     # One for each leg so far.
     conversations: list[str] = field(default_factory=list)
     turns: list[tuple[str, str]] = field(default_factory=list)
@@ -47,6 +47,10 @@ class SavedCall:
     def caller(self) -> Caller:
         return Caller(self.caller_id, roles=self.roles, tenant=self.tenant, claims=self.claims)
 
+    @property
+    def rung_caller(self) -> Caller | None:
+        return Caller(self.rung[0], tenant=self.rung[1]) if self.rung else None
+
 
 class SavedCalls:
     """Claims and `ctx.state` may hold secrets, so the ledger gets them encrypted."""
@@ -59,9 +63,10 @@ class SavedCalls:
         self, call_id: str, leg: int, call: SavedCall, seconds: float = KEPT_SECONDS
     ) -> bool | None:
         """False if a later leg has the call, and None if the ledger did not answer."""
-        own = subject_of(call.caller, call_id)
-        subject = (call.rung or own) if call.caller_id is None else own
-        row = calls.Row(leg, self._cipher.encrypt(json.dumps(asdict(call)).encode()).decode())
+        stranger = call.rung_caller or call.caller
+        subject = subject_of(call.caller if call.caller_id else stranger, call_id)
+        text = json.dumps({each.name: getattr(call, each.name) for each in fields(call)})
+        row = calls.Row(leg, self._cipher.encrypt(text.encode()).decode())
         return await self._shared.ask(
             lambda db: calls.save(db, call_id, row, subject, seconds), patience=PATIENCE_SECONDS
         )

@@ -156,6 +156,8 @@ async def test_whoever_answers_can_stop_the_calls_without_passing_the_check(admi
         stranger = await twilio.ring().agent()
         assert (await ask(stranger, "stop_calling"))["status"] == "failed"
     assert (told, len(twilio.placed)) == (["customer-7"], 1)
+    # The conversation with whoever answered is erased with the caller who was rung.
+    assert admin.erase(op.caller, "operator-1").conversations == (how == "speech")
 
 
 async def test_an_outcome_told_while_it_rings_or_in_another_call_ends_the_matter(admin, skip):
