@@ -10,7 +10,7 @@ import typer
 from starlette.routing import Mount, WebSocketRoute
 
 from meantime import Agent, cli, create_app
-from meantime.server import Twilio
+from meantime.server import CallBack, Twilio
 from meantime.server.console import api
 from meantime.testing import plugin
 from tests.release import source
@@ -107,7 +107,13 @@ def _pytest_options():
 
 
 def _routes():
-    telephone = Twilio("https://voice.example", auth_token="t" * 32)
+    telephone = Twilio(
+        "https://voice.example",
+        auth_token="t" * 32,
+        account_sid="AC" + "0" * 32,
+        caller_id="+15555550199",
+        call_back=CallBack(lambda ctx: None, name="Shop"),
+    )
     app = create_app(Agent(""), authenticate=lambda connection, token: None, telephone=telephone)
     lines = []
     for route in app.routes:

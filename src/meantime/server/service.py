@@ -94,6 +94,7 @@ class Service:
         history: Sequence[tuple[str, str]] | None = None,
         greet: bool = True,
         language: str | None = None,
+        stage: str | None = None,
     ) -> AsyncIterator[Conversation]:
         """Calls with the same `key` count as one caller's.
 
@@ -103,7 +104,12 @@ class Service:
             try:
                 model = self.answering.model
                 async with self.agent._converse(
-                    caller, history, model, greet=greet and not history, language=language
+                    caller,
+                    history,
+                    model,
+                    greet=greet and not history,
+                    language=language,
+                    stage=stage,
                 ) as call:
                     self.records.continue_from(call.id, history or ())
                     try:

@@ -7,7 +7,7 @@ import pytest
 import sqlalchemy as sa
 from pydantic import SecretStr
 
-from meantime import Caller
+from meantime import Caller, Context, Risk, Stage, tool
 from meantime.core.writes.operation import Reason
 from meantime.ledger import schema
 from meantime.ledger.telephone import calls
@@ -128,6 +128,39 @@ async def test_a_strangers_write_is_not_repeated_and_is_erased_with_whoever_they
     assert "Friday" not in twilio.parties[DESK].words
     assert "Friday" not in str([rows(admin, table) for table in schema.metadata.tables.values()])
     assert rows(admin, schema.conversations) == []
+
+
+@slow
+async def test_the_stage_and_the_language_last_through_a_break_and_a_failed_transfer():
+    @tool(Risk.READ_FAST, anonymous=True)
+    async def to_orders(ctx: Context) -> str:
+        """Go on in Spanish."""
+        ctx.enter_stage("orders")
+        ctx.set_language("es")
+        return "Done."
+
+    @tool(Risk.READ_FAST, anonymous=True)
+    async def where(ctx: Context) -> str:
+        """Only for orders."""
+        return f"{ctx.stage} in {ctx.language}"
+
+    stages = [
+        Stage("welcome", "Greet.", tools=[to_orders]),
+        Stage("orders", "Sell.", tools=[where]),
+    ]
+    async with shop_line(agent={"stages": stages}) as twilio:
+        twilio.parties[DESK] = Party("busy")
+        call = twilio.ring()
+        phone = await call.agent()
+        await ask(phone, "to_orders")
+        await saved(phone.site, call, lambda it: it.stage == "orders")
+        for leave, kind in ((cut, "resume"), (transfers, "transfer_failed")):
+            await leave(phone)
+            phone = await call.agent()
+            await notice(phone, kind)
+            assert "Sell." in given(phone)
+            assert (await ask(phone, "where"))["result"] == "orders in es"
+            await says(phone, "Sigo aquí.")
 
 
 @slow

@@ -79,7 +79,13 @@ async def test_the_colleague_alone_hears_where_each_write_stands_and_accepts_wit
         owe(admin._database, order_id="7007", delivery=Delivery.PLAYED)
         earlier = {"settled_at": None, "expires_at": 2e9, "held_until": 2e9}
         owe(admin._database, order_id="1002", state=State.PROPOSED, delivery=None, **earlier)
-        owe(admin._database, order_id="6666", state=State.UNKNOWN, delivery=Delivery.PLAYED, **earlier)
+        owe(
+            admin._database,
+            order_id="6666",
+            state=State.UNKNOWN,
+            delivery=Delivery.PLAYED,
+            **earlier,
+        )
         call = twilio.ring()
         phone = await call.agent()
         await sign_in(phone)

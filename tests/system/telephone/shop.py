@@ -8,9 +8,9 @@ from meantime.server import CallBack, Permission, Twilio
 
 
 @tool(Risk.READ_FAST, anonymous=True)
-async def sign_in(ctx: Context, pin: str) -> str:
+async def sign_in(ctx: Context) -> str:
     """Check who is calling."""
-    if pin != "2468":
+    if await ctx.collect_digits("Please key in your code.", length=4) != "2468":
         raise NoResults("That is not the PIN.")
     ctx.identify(Caller("customer-7", roles={"customer"}))
     return "Signed in."

@@ -1,5 +1,6 @@
 """Two `meantime serve` processes on PostgreSQL, of which one is killed."""
 
+import asyncio
 from contextlib import AsyncExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +18,6 @@ from tests.server.telephone.support import (
     given,
     notice,
     says,
-    sign_in,
 )
 from tests.support.twilio import ACCOUNT, OURS, THEIRS, Party, imitation
 from tests.support.writes import stored
@@ -51,19 +51,32 @@ async def twilio(postgres):
         yield twilio
 
 
+async def sign_in(phone, pause=3):
+    await phone.model.call("sign_in", {})
+    await says(phone, (await notice(phone, "digits"))["say"])
+    for key in "2468":
+        await phone.press(key)
+    assert (await phone.model.next_result())["response"]["status"] == "ok"
+    await says(phone, "Thank you.")
+    # A key that came any sooner would count as one more of these.
+    await asyncio.sleep(pause)
+
+
 async def kill(site):
     site.process.kill()
     await site.process.wait()
 
 
 async def console(site, method, path):
-    headers = {"Authorization": f"Bearer {token(sub='operator-1', roles=['operator'])}"}
+    headers = {
+        "Authorization": f"Bearer {token(sub='operator-1', roles=['meantime:view', 'meantime:approve'])}"
+    }
     async with httpx.AsyncClient(base_url=f"http://{site.address}/api", verify=False) as http:
         response = await http.request(method, path, headers=headers, json={}, timeout=30)
     return response.raise_for_status().json()
 
 
-async def test_a_refund_approved_after_the_call_is_told_by_one_call_back_though_its_node_dies(
+async def test_a_refund_approved_later_is_told_by_one_call_back_though_the_dialler_dies(
     twilio,
 ):
     admin = twilio.admin
@@ -87,10 +100,12 @@ async def test_a_refund_approved_after_the_call_is_told_by_one_call_back_though_
     call = await twilio.next_placed()
     phone = await call.agent()
     await notice(phone, "call_back")
-    await says(phone, "First I must check who you are. What is your PIN?")
-    assert "Refund" not in given(phone).partition("clientContent")[2] + caller.words
-    await sign_in(phone)
+    await says(phone, "First I must check who you are.")
+    assert "order_id\\" not in given(phone)
+    assert "950" not in caller.words
+    await sign_in(phone, pause=0)
     news = await notice(phone, "outcome")
+    assert "order_id\\" in given(phone)
     assert (news["outcome"]["status"], news["arguments"]["amount"]) == ("ok", 950)
     await says(phone, "Your refund of 950 dollars on order 1001 is done.")
     await eventually(lambda: admin.get(op.id).delivery == "played")
@@ -101,7 +116,9 @@ async def test_a_refund_approved_after_the_call_is_told_by_one_call_back_though_
     assert (caller.rung_from, len(twilio.requests)) == ([OURS], 1)
     assert Path("refunds.txt").read_text() == "1001 950\n"  # noqa: ASYNC240
     assert attempts(admin, op) == [1, "answered"]
-    steps = [entry["event"] for entry in admin.export(None) if entry["operation_id"] == op.id]
+    steps = [
+        step["event"] for step in (await console(phone.site, "GET", f"/writes/{op.id}"))["history"]
+    ]
     assert steps[steps.index("approved") :] == [
         *("approved", "started", "succeeded"),
         *("call_back_started", "call_back_result", "outcome_sent", "outcome_played"),

@@ -16,7 +16,9 @@ from meantime.ledger.rows import from_row
 from meantime.ledger.schema import operations, telephone_calls
 
 _c = telephone_calls.c
-_UPDATE = telephone_calls.update().where(_c.id == sa.bindparam("key"), _c.leg <= sa.bindparam("mine"))
+_UPDATE = telephone_calls.update().where(
+    _c.id == sa.bindparam("key"), _c.leg <= sa.bindparam("mine")
+)
 
 
 class Row(NamedTuple):

@@ -67,7 +67,12 @@ class CallSaver:
         # Calls back all come from our own number, and a broken leg may still hold its place.
         key = None if before.rung or leg.why == BROKE else key
         async with service.call(
-            before.caller, key, history=history, greet=not opening, language=before.language
+            before.caller,
+            key,
+            history=history,
+            greet=not opening,
+            language=before.language,
+            stage=before.stage,
         ) as conversation:
             self._conversation, coordinator = conversation, conversation._coordinator
             self.question = service.records.by_telephone(conversation.id)
@@ -149,6 +154,7 @@ class CallSaver:
             turns=list(self._history.turns(without_last_words=None)) if keeps_words else [],
             unanswered=self.question.words if keeps_words else None,
             state=carried(now.state),
+            stage=now.stage,
             language=now.language,
             summary=None,
         )

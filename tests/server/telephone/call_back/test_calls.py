@@ -92,8 +92,9 @@ async def test_whoever_answers_learns_nothing_until_the_right_caller_has_passed_
         await phone.model.caller_says("I am her husband.", seconds=0)
         await ask(phone, "look")
         assert twilio.shop.seen[-1].caller.claims["call_back"]["id"] == "customer-7"
-        # However long they take, they are not rung again meanwhile.
-        skip(100)
+        # This is what keeps them from being rung again while the check goes on.
+        with admin._database.reading() as db:
+            assert db.execute(schema.telephone_calls.select()).one().subject == op.subject
         await sign_in(phone, "1357")
         await asyncio.sleep(2)
         await call.hang_up()

@@ -82,7 +82,9 @@ class CallBackRoutes:
 
     async def _connect(self, key: str, call: Incoming, op: Operation) -> str:
         claims = {"call_back": {"id": op.caller.id, "tenant": op.caller.tenant}}
-        saved = SavedCall(claims=claims, rung=(op.caller.id, op.caller.tenant), language=op.language)
+        saved = SavedCall(
+            claims=claims, rung=(op.caller.id, op.caller.tenant), language=op.language
+        )
         await self._saved_calls.save(call.id, FIRST.number, saved)
         await self._service.records.reader.call(call_backs.report, key, "answered")
         return self._webhooks.connect(call, FIRST.next(CALL_BACK))
