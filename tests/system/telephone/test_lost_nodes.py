@@ -68,9 +68,8 @@ async def kill(site):
 
 
 async def console(site, method, path):
-    headers = {
-        "Authorization": f"Bearer {token(sub='operator-1', roles=['meantime:view', 'meantime:approve'])}"
-    }
+    operator = token(sub="operator-1", roles=["meantime:view", "meantime:approve"])
+    headers = {"Authorization": f"Bearer {operator}"}
     async with httpx.AsyncClient(base_url=f"http://{site.address}/api", verify=False) as http:
         response = await http.request(method, path, headers=headers, json={}, timeout=30)
     return response.raise_for_status().json()

@@ -102,7 +102,7 @@ def writes_of(database: Database, key: str) -> list[Operation]:
 
 def report(database: Database, key: str, result: Result) -> None:
     """The first result stands, unless it was `unknown`."""
-    is_open = _c.result.is_(None)
+    is_open: sa.ColumnElement[bool] = _c.result.is_(None)
     if result != "unknown":
         is_open |= _c.result == "unknown"
     ended = call_backs.update().where(_c.key == key, is_open).values(result=result)

@@ -51,6 +51,7 @@ def forget(database: Database, call_id: str, leg: int) -> None:
 
 def record(
     database: Database,
+    /,
     event: str,
     caller: Caller,
     conversation_ids: Collection[str],

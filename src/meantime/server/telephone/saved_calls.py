@@ -91,7 +91,8 @@ class SavedCalls:
 
 def carried(values: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of the entries that JSON gives back unchanged, for as long as there is room."""
-    kept, room = {}, MAX_CARRIED_CHARACTERS
+    kept: dict[str, Any] = {}
+    room = MAX_CARRIED_CHARACTERS
     # A tool on a thread may be changing them.
     for name, value in list(values.items()):
         try:
