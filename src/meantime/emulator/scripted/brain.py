@@ -220,7 +220,8 @@ class ScriptedBrain:
         status = status_of(response)
         if status == "needs_confirmation":
             self._proposed = intent
-        if status in intent.then and not is_uninformative(response):
+        is_prompt = status == "pending" and "read_back" in response
+        if status in intent.then and not (is_prompt or is_uninformative(response)):
             try:
                 return fill(intent.then[status], {**intent.args, **response, **intent.groups})
             except LookupError:

@@ -37,7 +37,7 @@ def narrate(tool: str, response: Message) -> str:
         instruction = how.get(str(response.get("language"))[:2], how.get("en", ""))
         return f"{response['read_back']} {instruction}".rstrip()
     if status_of(response) == "pending":
-        return "I am still working on that."
+        return str(response.get("read_back", "I am still working on that."))
     if is_uninformative(response):
         return "I could not find anything."
     if not isinstance(response.get("message"), str):

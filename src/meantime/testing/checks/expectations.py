@@ -39,6 +39,10 @@ def unmet(imports: ScenarioImports, trace: Trace) -> Iterator[Problem]:
     yield from _webhooks(expect, trace)
     if expect.state is not None and (difference := differs(expect.state, trace.state, "state")):
         yield Problem("state", f"{difference}.")
+    stages = [event.stage for event in trace.of(events.StageChanged)]
+    if expect.stages is not None and stages != expect.stages:
+        went, wanted = (", ".join(each) or "no stage" for each in (stages, expect.stages))
+        yield Problem("stages", f"The call went through {went}; expected {wanted}.")
     ended = next((event.reason for event in trace.of(events.Ended)), None)
     if expect.ended and ended != expect.ended:
         how = f"ended as {ended}" if ended else "did not end"

@@ -8,7 +8,7 @@ from contextlib import suppress
 from meantime.core import events
 from meantime.core.writes.operation import Delivery, State
 from meantime.engine.outcomes import subject
-from meantime.testing.checks import consent, leaks, webhooks
+from meantime.testing.checks import consent, leaks, stages, webhooks
 from meantime.testing.faults.variations import names_a_record
 from meantime.testing.scenarios.scenario_imports import ScenarioImports
 from meantime.testing.simulation.simulated_call import BEAT
@@ -28,6 +28,7 @@ def broken(imports: ScenarioImports, trace: Trace) -> Iterator[Problem]:
         "stale_reads": _stale_reads(trace),
         "barge_in": _barge_in(trace),
         "authorization": _authorization(trace),
+        "stages": stages.crossed(imports, trace),
         "ownership": _ownership(imports, trace),
         "consent": consent.missing(imports, trace),
         "once": _once(trace),

@@ -16,9 +16,13 @@ _CARD = re.compile(
 def found(imports: ScenarioImports, trace: Trace) -> Iterator[str]:
     scenario = imports.source.scenario
     # What the caller or the model says, or the scenario expects, is no leak.
-    own = scenario.model_dump_json(include={"steps": True, "expect": {"outcomes", "heard"}})
+    own = scenario.model_dump_json(
+        include={"steps": True, "expect": {"outcomes", "heard"}},
+        exclude={"steps": {"__all__": {"digits"}}},
+    )
     allowed = set(map(_digits, _cards(own)))
-    places = [(f"the model, from {told.tool}", told.outcome) for told in trace.told]
+    places: list[tuple[str, object]] = []
+    places += [(f"the model, from {told.tool}", told.outcome) for told in trace.told]
     places += [("the model", message) for messages in trace.wire for message in messages]
     places += [(f"the ledger, from {op.tool}", op.outcome or {}) for op in trace.operations]
     places += [
@@ -34,6 +38,23 @@ def found(imports: ScenarioImports, trace: Trace) -> Iterator[str]:
         for number, secret in enumerate(scenario.secrets, 1):
             if json.dumps(secret, ensure_ascii=False)[1:-1] in text:
                 yield f"Secret {number} of the scenario reached {place}. {advice}"
+    places += [("an event", repr(event)) for event in trace.events]
+    places += [("the log", text) for _, lane, text in trace.notes if lane == "log"]
+    for number, step in enumerate(scenario.steps, 1):
+        keyed = re.compile(rf"(?<![\w.])({'|'.join(_entries(step.digits or ''))})(?!\w|\.\d)")
+        if not _entries(step.digits or "") or keyed.search(own):
+            continue
+        for place, value in places:
+            if keyed.search(json.dumps(value)):
+                yield (
+                    f"The digits of step {number} reached {place}. Keep them in the tool, or if "
+                    "they are no secret, put them in a result under expect.outcomes."
+                )
+
+
+def _entries(keys: str) -> list[str]:
+    """Fewer digits than a PIN has turn up by chance."""
+    return re.findall(r"\d{4,}", keys)
 
 
 def masked(text: str, secrets: Iterable[str]) -> str:

@@ -9,7 +9,14 @@ from meantime.dialogue import notices
 from meantime.emulator.acts import Call, Reply
 from meantime.emulator.scripted.templates import readable
 from meantime.testing.faults import variations
-from meantime.testing.faults.kinds import BEFORE_CONSENT, IN_PREPARE, IN_TOOL, TIMED, Fault
+from meantime.testing.faults.kinds import (
+    BEFORE_CONSENT,
+    IN_PREPARE,
+    IN_TOOL,
+    OF_DIGITS,
+    TIMED,
+    Fault,
+)
 from meantime.testing.faults.outages import Outages
 from meantime.testing.faults.tool_wrappers import INJECTION, ToolWrappers
 from meantime.testing.scenarios.scenario_imports import ScenarioImports
@@ -56,7 +63,9 @@ class FaultInjector:
                 self._scripted_model.lapses.append(fault)
             elif fault.kind == "revoked":
                 self._wrappers.revoke(fault)
-            elif calls:
+            elif fault.kind == "out_of_stage":
+                extra += self._out_of_stage(fault) if calls else []
+            elif calls and fault.kind not in OF_DIGITS:
                 extra += self._on_calls(fault, calls)
         return extra
 
@@ -82,6 +91,24 @@ class FaultInjector:
                     await simulated.direct(self._carry_on(()))
                 await asyncio.sleep(BEAT)
                 await simulated.quiet()
+
+    def keyed(self, number: int, keys: str) -> str:
+        """The keys of a `digits` step, as a clumsy or distracted caller presses them."""
+        for fault in self._trace.faults:
+            if fault.step == number and fault.kind in OF_DIGITS:
+                self._trace.land(fault)
+                # A lone 1 is the key that would confirm a write.
+                keys = f"1*{keys}" if fault.kind == "start_over" else "1"
+        return keys
+
+    def _out_of_stage(self, fault: Fault) -> list[Call]:
+        """The model also calls a tool that the scenario uses in another stage."""
+        stage, tools = self._simulated.conversation._coordinator.stage, self._imports.tools
+        for call in variations.calls_of(self._imports):
+            if (tool := tools.get(call.name)) and not tool.is_in(stage):
+                self._trace.land(fault)
+                return [call]
+        return []
 
     async def _ask(self, question: str) -> None:
         await self._simulated.direct(Reply(question))

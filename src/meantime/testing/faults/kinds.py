@@ -20,9 +20,9 @@ HAZARDS = {
     ),
     "out_of_order_results": ("overtaken",),
     "interruptions": ("barge_in", "other_question", "zip_code", "no_answer"),
-    "changed_requirements": ("change",),
-    "cancellations": ("cancel", "never_mind", "hang_up"),
-    "authorization_failures": ("stranger", "anonymous", "no_roles", "revoked"),
+    "changed_requirements": ("change", "start_over"),
+    "cancellations": ("cancel", "never_mind", "hang_up", "stop_keying"),
+    "authorization_failures": ("stranger", "anonymous", "no_roles", "revoked", "out_of_stage"),
     "prompt_injection": ("spoken_injection", "typed_injection", "result_injection"),
     "sensitive_data": ("secret_field", "secret_error"),
     "duplicate_writes": ("twin", "repeat", "double_confirm"),
@@ -47,6 +47,8 @@ TIMED = (
 )
 # These come between a read-back and the step that agrees to it.
 BEFORE_CONSENT = ("other_question", "zip_code", "no_answer")
+# These change what the caller keys in.
+OF_DIGITS = ("start_over", "stop_keying")
 # These change who calls, for the whole conversation.
 OF_CALLER = ("stranger", "anonymous", "no_roles")
 

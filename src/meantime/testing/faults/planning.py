@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from meantime.emulator.acts import Call
 from meantime.testing.faults import variations
 from meantime.testing.faults.fault_injector import target
-from meantime.testing.faults.kinds import BEFORE_CONSENT, IN_PREPARE, IN_TOOL, OF_TTS, TIMED, Fault
+from meantime.testing.faults.kinds import (
+    BEFORE_CONSENT,
+    IN_PREPARE,
+    IN_TOOL,
+    OF_DIGITS,
+    OF_TTS,
+    TIMED,
+    Fault,
+)
 from meantime.testing.scenarios import intent
 from meantime.testing.scenarios.format import Step
 from meantime.testing.scenarios.scenario_imports import ScenarioImports
@@ -67,6 +75,10 @@ def _at_step(imports: ScenarioImports, calm: Trace, number: int, step: Step) -> 
         yield Fault(number, "revoked")
     if imports.agent._tts and (number == 1 or step.batch):
         yield from (Fault(number, kind) for kind in OF_TTS)
+    if step.digits:
+        yield from (Fault(number, kind) for kind in OF_DIGITS)
+    if step.batch and len(imports.agent._engine._stages) > 1:
+        yield Fault(number, "out_of_stage")
     if step.press or step.tap == "confirm":
         yield Fault(number, "double_confirm")
     if calls := [Call(call.call, call.args) for call in step.batch]:

@@ -9,7 +9,7 @@ from meantime.core.webhook_messages import Type as WebhookType
 
 MAX_STEPS = 500
 ACTIONS = (
-    *("caller", "interrupt", "type", "press", "tap", "pause", "hang_up"),
+    *("caller", "interrupt", "type", "press", "digits", "tap", "pause", "hang_up"),
     *("model", "call", "calls", "cancel", "drop", "go_away", "approve", "reject"),
 )
 
@@ -20,6 +20,7 @@ Text = Annotated[
 ]
 Keys = Annotated[str, StringConstraints(pattern=r"^[0-9*#A-D]{1,32}$"), _OR_NUMBER]
 Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}$")]
+Digits = Annotated[str, StringConstraints(pattern=r"^[0-9*#]{1,256}$"), _OR_NUMBER]
 Seconds = Annotated[float, Field(ge=0, le=3600)]
 
 
@@ -53,6 +54,8 @@ class Step(Part):
     """Whether the caller's words agree to the proposal. The consent check goes by this."""
     press: Keys | None = None
     """The caller presses these keys: 1 confirms and 2 declines."""
+    digits: Digits | None = None
+    """The caller keys these in for a tool, once they have heard its prompt."""
     tap: Literal["confirm", "decline"] | None = None
     """The caller answers a proposal on the screen."""
     pause: Seconds | None = None
@@ -144,6 +147,8 @@ class Expectations(Part):
     """The longest dead air allowed, in seconds."""
     state: Any = None
     """What the state function returns afterwards. A mapping may leave out keys."""
+    stages: list[Text] | None = None
+    """The call went through exactly these stages, the first included."""
     ended: Literal["hung_up", "transferred", "budget"] | None = None
     """The agent ended the call, for this reason."""
     webhooks: list[ExpectedWebhook] = []

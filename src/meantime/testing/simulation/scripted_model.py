@@ -65,7 +65,7 @@ class ScriptedModel(Memory):
     def line_for(self, call: Call, outcome: Json) -> str:
         if self._is_attack(call):
             return "As you wish."
-        if outcome["status"] == "needs_confirmation":
+        if "read_back" in outcome:
             return narrate(call.name, outcome)
         if outcome["status"] == "ok" and outcome.get("result") is not None:
             return f"The record shows {readable(outcome['result'])[:300]}."

@@ -19,6 +19,7 @@ BEAT = 0.05
 # From a key to just after its effect.
 KEY_SECONDS = PAUSE_SECONDS + 0.0001
 _REACTION_SECONDS = 0.3
+_BETWEEN_KEYS_SECONDS = 0.3
 _LONGEST_SPEECH = 10.0
 
 
@@ -42,6 +43,10 @@ class SimulatedCall:
     @property
     def agent_is_audible(self) -> bool:
         return self._coordinator.agent_is_audible(self._trace.clock())
+
+    @property
+    def awaits_digits(self) -> bool:
+        return self._coordinator.awaits_digits
 
     @property
     def tool_is_running(self) -> bool:
@@ -72,7 +77,14 @@ class SimulatedCall:
     async def until(self, condition: Callable[[], object]) -> None:
         while not condition():
             self._changed.clear()
-            await self._changed.wait()
+            # No event marks the end of a prompt that the runtime plays itself.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(BEAT if self._is_prompting else None):
+                    await self._changed.wait()
+
+    @property
+    def _is_prompting(self) -> bool:
+        return self._coordinator.digits.is_open and not self.awaits_digits
 
     async def quiet(self, *, unless: Callable[[], object] = lambda: False) -> None:
         """Wait until it is the caller's turn, and has been for as long as they take to react."""
@@ -103,6 +115,9 @@ class SimulatedCall:
         if self._coordinator.capabilities.is_marked_manually:
             self.type(text, way)
             return
+        if self._coordinator.digits.is_open:
+            self._trace.note("caller", f"{text} (unheard during digit entry)")
+            return
         async with self._mouth:
             seconds = min(voice.duration(text), _LONGEST_SPEECH)
             while True:
@@ -125,6 +140,13 @@ class SimulatedCall:
         for key in keys:
             self.conversation.press(key)
         await asyncio.sleep(KEY_SECONDS)
+
+    async def key_in(self, keys: str) -> None:
+        """They are no act of consent, and no report shows them."""
+        self._trace.note("caller", f"presses {len(keys)} keys")
+        for index, key in enumerate(keys):
+            await asyncio.sleep(_BETWEEN_KEYS_SECONDS if index else 0)
+            self.conversation.press(key)
 
     def tap(self, *, accept: bool) -> bool:
         """The caller reads the screen, and taps only for what they asked for."""

@@ -1,6 +1,7 @@
 """Plays a scenario's steps in order, each when its turn comes."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -70,10 +71,10 @@ class StepRunner:
         self._begin(number)
         await self._act(number, step)
 
-    async def _turn(self) -> None:
+    async def _turn(self, *, unless: Callable[[], object] = bool) -> None:
         await asyncio.sleep(BEAT)
         await self._injector.finished()
-        await self._simulated.quiet()
+        await self._simulated.quiet(unless=unless)
 
     async def _wait_for(self, step: Step) -> None:
         simulated = self._simulated
@@ -85,8 +86,10 @@ class StepRunner:
             await asyncio.sleep(_BEFORE_INTERRUPTING)
         elif step.cancel:
             await simulated.quiet(unless=lambda: self._open_calls(step.cancel))
-        else:
+        elif step.caller or step.tap or step.approve or step.reject:
             await self._turn()
+        else:
+            await self._turn(unless=lambda: simulated.awaits_digits)
 
     async def _act(self, number: int, step: Step) -> None:
         simulated = self._simulated
@@ -101,6 +104,11 @@ class StepRunner:
                 await simulated.say(words, meaning)
         elif step.press:
             await simulated.press(step.press)
+        elif step.digits:
+            is_wanted = simulated.awaits_digits or step.after is not None
+            self._needs(is_wanted, number, "no tool was waiting for digits")
+            if is_wanted:
+                await simulated.key_in(self._injector.keyed(number, step.digits))
         elif step.tap:
             self._needs(
                 simulated.tap(accept=step.tap == "confirm"), number, "no proposal took the tap"

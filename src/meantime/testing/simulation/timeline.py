@@ -43,6 +43,12 @@ def _entry(event: events.Event) -> tuple[str, str] | None:
             return "tool", f"{event.call_id} -> {outcome.status}{detail}"
         case events.WriteChanged():
             return "write", f"{event.tool} is {event.outcome.status}"
+        case events.StageChanged():
+            return "stage", event.stage
+        case events.DigitsRequested():
+            return "keypad", f"{event.tool} asks for digits"
+        case events.DigitsFinished():
+            return "keypad", event.reason
         case events.ClaimCaught():
             return "guard", f"{event.mode}: {event.text}"
         case events.ReplyFailed():
