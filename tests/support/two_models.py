@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from meantime import Agent, Gemini, events
+from meantime import Agent, Gemini, OpenAIRealtime, events
 from tests.harness import CUSTOMER, Line
 from tests.support.played_model import PlayedEmulator
 
@@ -12,6 +12,11 @@ QUOTA = (1011, "You exceeded your current quota, please check your plan and bill
 
 def gemini(name="gemini-3.8-live", **options):
     return lambda url: Gemini(name, api_key="dummy-key", base_url=url, **options)
+
+
+def realtime(**options):
+    """It needs a script, or `silent`."""
+    return lambda url: OpenAIRealtime(api_key="dummy-key", base_url=f"{url}/v1", **options)
 
 
 def take_down(emulator):

@@ -86,7 +86,8 @@ class Dispatcher:
         return self.scope.stages.with_notice(self._take_outcome_notice())
 
     def _take_outcome_notice(self) -> Notice | None:
-        if answer := self.task_table.take_late_answer():
+        if late := self.task_table.take_late_answer():
+            (answer,) = self._language.added_to([late])
             if self.writes:
                 self.writes.outbox.sent([answer])
             return replace(self.notice_for(answer), call_id=None)

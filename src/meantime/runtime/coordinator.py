@@ -290,6 +290,7 @@ class Coordinator:
 
     def press(self, key: str) -> bool:
         checks.key(key)
+        self._emit(events.Noted(at=self.clock(), kind="keyed", details={}))
         if self.digits.is_open:
             self._notices.digit_prompts.key_pressed(self.clock())
         taken = self._tools.press(key)

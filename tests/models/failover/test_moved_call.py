@@ -13,7 +13,7 @@ from tests.support.continuity import lookup, notices
 from tests.support.two_models import QUOTA, gemini, listed, longest_silence, take_down
 from tests.support.writes import TWENTY, agreed, confirmed, notice, say, stored
 
-pytestmark = pytest.mark.looptime
+pytestmark = [pytest.mark.slow, pytest.mark.looptime]
 HERE = Script(otherwise="I am here.")
 
 

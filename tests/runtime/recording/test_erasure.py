@@ -12,7 +12,7 @@ from meantime.cli import app
 from tests.harness import call
 from tests.support.writes import TWENTY
 
-pytestmark = pytest.mark.looptime
+pytestmark = [pytest.mark.slow, pytest.mark.looptime]
 ADA = Caller("ada", tenant="shop")
 
 

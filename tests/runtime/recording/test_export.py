@@ -1,8 +1,10 @@
 """`meantime recording export`: what each side heard."""
 
 import asyncio
+import base64
 import gzip
 import json
+import re
 import stat
 import wave
 from array import array
@@ -11,14 +13,15 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from meantime import ConfigError, Confirm, Risk, events, tool
+from meantime import ConfigError, Confirm, Context, Risk, events, tool
 from meantime.audio import clips
 from meantime.cli import app
+from meantime.emulator import Script
 from meantime.runtime.recording.export import export
 from tests.harness import call, content, speech
 from tests.runtime.recording.support import exported, level, recording, sounds
 from tests.support.continuity import lookup
-from tests.support.two_models import listed
+from tests.support.two_models import gemini, listed, realtime
 
 pytestmark = pytest.mark.looptime
 AUDIO = {"record": "calls", "record_audio": True}
@@ -127,6 +130,71 @@ async def test_a_call_that_changes_model_is_one_recording_with_its_gap():
     assert '"kind":"failed_over"' in recording().read_text()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("pair", [(gemini(), realtime()), (realtime(), gemini())])
+@pytest.mark.parametrize("audio", [False, True])
+async def test_either_providers_call_plays_and_keeps_no_media_unless_asked(pair, audio):
+    options = {"script": Script(otherwise="I am here."), "record": "calls", "record_audio": audio}
+    async with listed(models=pair, **options) as models, models.call() as line:
+        for value in (100, 200):
+            line.conversation.send_audio(level(value, 8000))
+            line.conversation.send_image(b"\xff\xd8\xff" + bytes(900))
+            await line.turn("Hello?")
+            await (models.lose(line) if value == 100 else asyncio.sleep(0))
+    lines = recording().read_text().splitlines()
+    blobs = [json.loads(each) for each in lines if re.search(r"[A-Za-z0-9+/]{200}", each)]
+    assert not [each for each in blobs if not audio or "type" in each.get("message", ())]
+    if audio:
+        left, right = exported()
+        assert [value for value, *_ in sounds(left)] == [100, 200]
+        played = as_a_player_plays(line)
+        assert len(sounds(right)) > 2 and right[: len(played)] == played
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", [gemini(), realtime()], ids=["Gemini", "OpenAI"])
+@pytest.mark.parametrize("ahead", [0, 2], ids=["when asked", "two keys ahead"])
+async def test_keyed_digits_and_their_tones_are_absent(model, ahead):
+    pins = []
+
+    @tool(Risk.READ_SLOW)
+    async def check(ctx: Context) -> str:
+        """Checks the PIN."""
+        pins.append(await ctx.collect_digits("Key in your PIN.", length=6))
+        return "right"
+
+    async def sound(value, seconds):
+        for _ in range(round(seconds / 0.02)):
+            await asyncio.sleep(0.02)
+            line.conversation.send_audio(level(value, 320))
+
+    async def press(keys):
+        for key in keys:
+            # A carrier reports a key once its tone has begun, or has ended.
+            await sound(200, 0.2)
+            line.conversation.press(key)
+            await sound(200, 0.06)
+            await sound(0, 0.1)
+
+    pin = "739184"
+    async with (
+        listed(check, models=[model], script=Script(), **AUDIO) as models,
+        models.call() as line,
+    ):
+        await sound(100, 0.5)
+        await sound(0, 1.2)
+        await press(pin[:ahead])
+        line.conversation.send_text("/call check")
+        await sound(0, 0.6 if ahead else 4)
+        await press(pin[ahead:])
+        await sound(0, 2)
+        await sound(100, 0.5)
+    assert pins == [pin] and f'"{pin}' not in recording().read_text()
+    left, _ = exported()
+    assert [value for value, *_ in sounds(left)] == [100, 100] and max(left) < 150
+    assert base64.b64encode(level(200, 30)).decode() not in recording().read_text()
+
+
 async def two_payments(answer):
     """Returns the ids of the writes. The first is read back twice, since the caller digresses."""
     async with call(pay, silent=True, **AUDIO) as line:
@@ -165,6 +233,7 @@ def command(*arguments):
     return CliRunner().invoke(app, ["recording", "export", *map(str, arguments)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "spoken", "summary"),
     [
@@ -185,6 +254,7 @@ async def test_one_write_is_the_read_back_that_counted_and_its_answer(answer, sp
     assert f"Write {first} (pay) was {summary}." in done.stdout and not done.stderr
 
 
+@pytest.mark.slow
 async def test_a_write_that_got_no_answer_is_not_shown_as_agreed():
     _, second = await two_payments(key)
     done = command(recording(), "--wav", "consent.wav", "--write", second)

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from meantime.core.text import Json, lookup
+from meantime.runtime.recording.key_tones import KeyTones
 
 log = logging.getLogger("meantime")
 
@@ -25,6 +26,7 @@ MAX_FILE_BYTES = 2**30
 MIN_FREE_BYTES = 256 * 2**20
 _CHECK_DISK_EVERY = 2**20
 _ENTRY_BYTES = 256
+_MOST_SECRETS = 16
 _CALLER_AUDIO = b'{"realtimeInput":{"audio"'
 _REALTIME_CALLER_AUDIO = b'{"type":"input_audio_buffer.append"'
 _REALTIME_AUDIO = ("response.output_audio.delta", "response.audio.delta")
@@ -109,6 +111,11 @@ class RecordingFile:
             sound = {"starts": round(starts, 5), "speech": is_speech, "pcm": pcm}
             self._add(self._entry("played") | sound, size=len(pcm))
 
+    def key_pressed(self) -> None:
+        # If the queue is full, the next line ends the recording.
+        if self._audio and self._open:
+            self._writer.add(partial(self._file.tones.pressed, self._clock()), _ENTRY_BYTES)
+
     def cleared(self) -> None:
         if self._audio:
             self.note("cleared")
@@ -140,6 +147,7 @@ class _File:
 
     def __init__(self, path: Path, *, audio: bool) -> None:
         self.path = path
+        self.tones = KeyTones()
         self._audio = audio
         self._stream: BinaryIO | None = None
         self._closed = False
@@ -148,13 +156,16 @@ class _File:
         self._handles: deque[str] = deque(maxlen=4)
 
     def hide(self, secrets: list[str]) -> None:
-        self._credentials = secrets
+        # Those of the connections before it can still be in a line that is held back.
+        self._credentials = list(dict.fromkeys([*secrets, *self._credentials]))[:_MOST_SECRETS]
 
     def write(self, entry: Json, frame: bytes | None, *, last: bool = False) -> None:
         if self._closed:
             return
         try:
-            self._append(self._line(entry if frame is None else entry | self._read(frame)))
+            entry = entry if frame is None else entry | self._read(frame)
+            for ready in self.tones.pass_on(entry, is_last=last):
+                self._append(self._line(ready))
         except Exception as error:
             cause = error.strerror if isinstance(error, OSError) else None
             log.warning("Stopped recording %s: %s.", self.path, cause or type(error).__name__)

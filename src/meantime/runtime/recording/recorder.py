@@ -88,6 +88,8 @@ class _Notes:
                 note("failed_over", model=event.model, number=event.number, reason=event.reason)
             case events.Noted(kind="typing"):
                 self._typing = event.details["text"]
+            case events.Noted(kind="keyed"):
+                self._file.key_pressed()
             case events.Noted():
                 note(event.kind, **event.details)
             case events.SpeechStarted():
