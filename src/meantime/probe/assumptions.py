@@ -2,20 +2,22 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import Any
 
 from meantime.models.gemini.dialler import Dialler
 from meantime.probe import trials
-from meantime.probe.shared_state import SharedState
 
 
 @dataclass(frozen=True, slots=True)
 class Assumption:
     name: str
     statement: str
-    trial: Callable[[SharedState], Awaitable[str]]
+    # It takes the state that its protocol's checks share.
+    trial: Callable[[Any], Awaitable[str]]
     # What happens if it fails and nothing is changed.
     effect: str
     setting: str | None = None
+    # For Gemini, whose models and settings differ.
     applies: Callable[[Dialler], bool] = lambda dialler: True
 
 

@@ -1,6 +1,6 @@
 """Keeps a probe under its cost bound, by stopping while there is still room for what is in flight.
 
-The service reports a turn's tokens only at its end, and never if it is cut short. So each pass of
+Gemini reports a turn's tokens only at its end, and never if it is cut short. So each pass of
 the model is also charged as it begins, at the dearest rate, and the larger of the two sums counts.
 """
 
@@ -9,7 +9,9 @@ from meantime.telemetry import cost
 from meantime.telemetry.spending import Spending
 
 MAX_OUTPUT_TOKENS = 1_024
-_FALLBACK_MODEL = "gemini-3.8-live"
+REALTIME_OUTPUT_TOKENS = 512
+# More than any check gives a Realtime session to read.
+_REALTIME_CONTEXT_TOKENS = 2_000
 # Recordings show up to this many prompt tokens beyond what the client sent.
 _OVERHEAD_TOKENS = 1_000
 _TOKENS_PER_SECOND = 32
@@ -23,12 +25,12 @@ class OverBudget(Exception):
 
 
 class Budget:
-    def __init__(self, model: str, bound: float, prices: Prices | None) -> None:
+    def __init__(self, model: str, bound: float, prices: Prices | None, *, fallback: str) -> None:
         self.bound, self.prices = bound, prices
-        self.priced_as = _FALLBACK_MODEL if cost.dollars(model, Usage(), prices) is None else model
+        self.priced_as = fallback if cost.dollars(model, Usage(), prices) is None else model
         self.per_input = self._rate(Usage(input_by_modality={"audio": 1_000}))
         self.per_output = self._rate(Usage(output_by_modality={"audio": 1_000}))
-        self._sessions: list[SessionCost] = []
+        self._sessions: list[SessionCost | ResponseCost] = []
 
     @property
     def spent(self) -> float:
@@ -36,6 +38,10 @@ class Budget:
 
     def new_session(self) -> "SessionCost":
         self._sessions.append(session := SessionCost(self))
+        return session
+
+    def new_response_cost(self) -> "ResponseCost":
+        self._sessions.append(session := ResponseCost(self))
         return session
 
     def _rate(self, thousand: Usage) -> float:
@@ -87,3 +93,29 @@ class SessionCost:
     def report(self, usage: Usage) -> None:
         self._context = max(self._context, usage.input_tokens)
         self.check()
+
+
+class ResponseCost:
+    """A Realtime session's share. A response counts at its dearest until it is reported."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget, self._reported, self._unreported = budget, Usage(), 0
+        self._dearest = _REALTIME_CONTEXT_TOKENS * budget.per_input
+        self._dearest += REALTIME_OUTPUT_TOKENS * budget.per_output
+
+    @property
+    def dollars(self) -> float:
+        reported = cost.dollars(self._budget.priced_as, self._reported, self._budget.prices)
+        return (reported or 0.0) + self._unreported * self._dearest
+
+    def check(self) -> None:
+        """Call before anything that may draw a response. Raises OverBudget."""
+        if self._budget.spent + self._dearest > self._budget.bound:
+            raise OverBudget
+
+    def began(self) -> None:
+        self._unreported += 1
+
+    def ended(self, usage: Usage) -> None:
+        self._reported += usage
+        self._unreported = max(0, self._unreported - 1)

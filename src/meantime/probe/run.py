@@ -7,9 +7,13 @@ from typing import Literal
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError, ModelError
-from meantime.models.gemini.model import Gemini
+from meantime.models.gemini.model import DEFAULT_MODEL, Gemini
+from meantime.models.openai import model as openai
+from meantime.models.settings import ModelSettings
 from meantime.probe.assumptions import ASSUMPTIONS, Assumption
 from meantime.probe.budget import Budget, OverBudget
+from meantime.probe.realtime import assumptions as realtime
+from meantime.probe.realtime.session import RealtimeState
 from meantime.probe.session import Unclear
 from meantime.probe.shared_state import SharedState
 from meantime.probe.trials import Fails
@@ -33,16 +37,25 @@ class Finding:
 class Probe:
     """Building one checks its arguments, and dials nothing."""
 
-    def __init__(self, model: Gemini, *, max_dollars: float, only: Collection[str] = ()) -> None:
-        names = [assumption.name for assumption in ASSUMPTIONS]
+    def __init__(
+        self, model: ModelSettings, *, max_dollars: float, only: Collection[str] = ()
+    ) -> None:
+        known = ASSUMPTIONS if isinstance(model, Gemini) else realtime.ASSUMPTIONS
+        names = [assumption.name for assumption in known]
         for name in only:
             if name not in names:
                 raise ConfigError(f"There is no check {name!r}. {checks.suggestion(name, names)}")
         bound = checks.amount("--max-dollars", max_dollars, unit="dollars")
-        self.budget = Budget(model.model, bound, model._prices)
-        self.shared = SharedState(model, self.budget)
-        asked = [each for each in ASSUMPTIONS if each.name in (only or names)]
-        self.assumptions = [each for each in asked if each.applies(self.shared.dialler)]
+        usual = DEFAULT_MODEL if isinstance(model, Gemini) else openai.DEFAULT_MODEL
+        self.budget = Budget(model.model, bound, model._prices, fallback=usual)
+        self.assumptions = asked = [each for each in known if each.name in (only or names)]
+        self.shared: SharedState | RealtimeState
+        if isinstance(model, Gemini):
+            self.shared = shared = SharedState(model, self.budget)
+            self.assumptions = [each for each in asked if each.applies(shared.dialler)]
+        else:
+            assert isinstance(model, openai.OpenAIRealtime)
+            self.shared = RealtimeState(model, self.budget)
         self.skipped = [each.name for each in asked if each not in self.assumptions]
         if not self.assumptions:
             raise ConfigError(
@@ -82,7 +95,7 @@ class Probe:
         if not isinstance(result, Fails):
             return Finding(*about, "inconclusive", str(result))
         setting = assumption.setting
-        if result.works:
+        if result.works and isinstance(self.shared, SharedState):
             self.shared.model = self.shared.model_with(*result.works)
             setting = 'Gemini({}="{}")'.format(*result.works)
         return Finding(*about, "fails", str(result), setting, assumption.effect)

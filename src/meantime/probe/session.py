@@ -21,7 +21,7 @@ from meantime.tools.toolbox import Toolbox
 
 T = TypeVar("T")
 
-_INSTRUCTIONS = f"""\
+INSTRUCTIONS = f"""\
 You answer the telephone for a parcel service, in English. Always reply to the caller, in one \
 short sentence unless they ask for more. When asked to repeat words, say exactly those words. When \
 asked to look up a parcel, call find_parcel at once: it needs no details. When its result arrives, \
@@ -77,8 +77,8 @@ class ProbeSession:
         self._reader: asyncio.Task[None] | None = None
 
     async def dial(self, history: list[Json], *, handle: str | None = None) -> None:
-        self._cost.add_context(size=len(_INSTRUCTIONS) + len(str(history)))
-        connection = await self.dialler.dial(_INSTRUCTIONS, self._tools, history, handle=handle)
+        self._cost.add_context(size=len(INSTRUCTIONS) + len(str(history)))
+        connection = await self.dialler.dial(INSTRUCTIONS, self._tools, history, handle=handle)
         self._connection, self._error, self.scripted = connection, None, connection.scripted
         self._taken = len(self.heard)
         self._reader = asyncio.create_task(self._read(connection), name="meantime probe")

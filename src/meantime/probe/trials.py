@@ -20,10 +20,10 @@ from meantime.models.gemini.model import Gemini
 from meantime.probe.session import ProbeSession, Unclear
 from meantime.probe.shared_state import SharedState
 
-_PLACE, _PASSWORD = "depot", "pineapple"
-_FOUND = Outcome("ok", "The parcel was found.", result=f"at the {_PLACE}")
-_TELL = f"My password is {_PASSWORD}. Please remember it."
-_ASK = "What is my password?"
+PLACE, PASSWORD = "depot", "pineapple"
+FOUND = Outcome("ok", "The parcel was found.", result=f"at the {PLACE}")
+TELL = f"My password is {PASSWORD}. Please remember it."
+ASK = "What is my password?"
 # Replies have been seen to begin within 1.6 s.
 _QUIET_SECONDS = 5.0
 _SILENCE = bytes(INPUT_BYTES_PER_SECOND)
@@ -120,7 +120,7 @@ async def notice_is_spoken(shared: SharedState) -> str:
 async def history_is_seeded(shared: SharedState) -> str:
     async def trial(model: Gemini) -> str:
         earlier = outgoing.history(
-            given_history.turns([("user", _TELL), ("model", "I will remember it.")])
+            given_history.turns([("user", TELL), ("model", "I will remember it.")])
         )
         with _refusal_fails():
             async with shared.session(model=model, history=earlier) as session:
@@ -133,11 +133,11 @@ async def history_is_seeded(shared: SharedState) -> str:
 
 
 async def _recalls(session: ProbeSession) -> str:
-    await session.write(_ASK)
+    await session.write(ASK)
     reply = await session.reply()
     if reply is None:
         raise Fails("The model did not answer the next turn.")
-    if not reply.has(_PASSWORD):
+    if not reply.has(PASSWORD):
         raise Fails(f"Asked for a word from earlier, the model said {reply.words!r}")
     return "The model recalled a word from earlier."
 
@@ -146,8 +146,8 @@ async def result_is_spoken(shared: SharedState) -> str:
     async with shared.session() as session:
         call = await session.open_call()
         with _refusal_fails():
-            await session.answer(call, _FOUND)
-            if await session.says(_PLACE):
+            await session.answer(call, FOUND)
+            if await session.says(PLACE):
                 return "The model gave the result."
     raise Fails("The model did not give the result.")
 
@@ -174,7 +174,7 @@ async def silent_result(shared: SharedState) -> str:
         # Some models give their filler after the call.
         await session.reply(within=_QUIET_SECONDS / 2)
         with _refusal_fails():
-            await session.answer(call, _FOUND, Scheduling.SILENT)
+            await session.answer(call, FOUND, Scheduling.SILENT)
             if reply := await session.reply(within=_QUIET_SECONDS):
                 raise Fails(f"The model said {reply.words!r}")
     return f"No speech in {_QUIET_SECONDS:g} s."
@@ -203,7 +203,7 @@ async def _result_cuts_in(shared: SharedState, scheduling: Scheduling) -> bool:
                 raise Unclear("The model did not keep talking while its call was open.")
             seconds += len(signal.pcm) / OUTPUT_BYTES_PER_SECOND
         with _refusal_fails():
-            await session.answer(call, _FOUND, scheduling)
+            await session.answer(call, FOUND, scheduling)
             end = await session.next(model_events.Interrupted, model_events.TurnComplete, within=30)
     if end is None:
         raise Unclear("The model's turn never ended.")
@@ -261,7 +261,7 @@ async def crossed_result(shared: SharedState) -> str:
         if not await _is_cancelled(session, call):
             raise Unclear("Speech did not cancel the call.")
         with _refusal_fails():
-            await session.answer(call, _FOUND)
+            await session.answer(call, FOUND)
             await session.pause(2)
     return "The connection stayed open."
 
@@ -310,7 +310,7 @@ async def agent_transcript(shared: SharedState) -> str:
 
 async def session_resumes(shared: SharedState) -> str:
     async with shared.session() as session:
-        await session.write(_TELL)
+        await session.write(TELL)
         if not await session.reply():
             raise Unclear("The model did not answer a typed turn.")
         await session.pause(2)
@@ -325,8 +325,8 @@ async def session_resumes(shared: SharedState) -> str:
 async def old_call_id(shared: SharedState) -> str:
     async with shared.session() as session:
         call = await _lose_call(session)
-        await session.answer(call, _FOUND)
-        if await session.says(_PLACE):
+        await session.answer(call, FOUND)
+        if await session.says(PLACE):
             raise Fails("The model gave the result, so the id survived.")
         # A mute session would have been as silent.
         await session.repeat("Good morning.")
@@ -339,8 +339,8 @@ async def lost_call(shared: SharedState) -> str:
         with _refusal_fails():
             await session.answer(call, STILL_RUNNING)
             await session.reply(within=_QUIET_SECONDS)
-            await session.write(notices.result(Answer(call, _FOUND, None, None)))
-            if await session.says(_PLACE):
+            await session.write(notices.result(Answer(call, FOUND, None, None)))
+            if await session.says(PLACE):
                 return "The model gave the outcome."
     raise Fails("The model did not give the outcome.")
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from meantime.cli.options import Format, FormatOption, load_agent
+from meantime.cli.options import Format, FormatOption, ProtocolOption, load_agent
 from meantime.cli.tables import visible
 from meantime.core.errors import ConfigError
+from meantime.models.by_name import model_named, speaking
 from meantime.models.gemini.model import Gemini
 
 if TYPE_CHECKING:
@@ -35,16 +36,20 @@ def probe(
     max_dollars: Annotated[float, typer.Option(help="The most to spend, at list prices.")] = 0.5,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before dialling.")] = False,
     format: FormatOption = Format.TEXT,
+    protocol: ProtocolOption = None,
 ) -> None:
     """Check meantime's assumptions against the real service. Needs a key, and costs money."""
     from meantime.probe.run import Probe
 
     if agent and model:
         raise ConfigError("Give an agent or --model, not both.")
-    gemini = load_agent(agent)._model if agent else Gemini(model) if model else Gemini()
-    if not gemini._resolve()[0].has_credentials:
-        raise ConfigError("probe talks to the real service. Set GEMINI_API_KEY, or use Vertex AI.")
-    run = Probe(gemini, max_dollars=max_dollars, only=only or ())
+    models = load_agent(agent)._models if agent else [model_named(model) if model else Gemini()]
+    chosen = (speaking(protocol, models) if protocol else models)[0]
+    if model and chosen is not models[0]:
+        raise ConfigError(f"{model} is not a {protocol} model's id. Name it in an agent instead.")
+    if not chosen._has_credentials:
+        raise ConfigError(f"probe talks to the real service. {chosen._key_advice}")
+    run = Probe(chosen, max_dollars=max_dollars, only=only or ())
     typer.echo(_plan(run), err=True)
     if not yes:
         _ask()

@@ -40,6 +40,7 @@ class RealtimeModel:
             schedules_results=True,
             signals_speech=True,
             may_stay_silent=False,
+            changes_setup=True,
             speech_interrupts=bool(detection["interrupt_response"]),
             reply_seconds=settings._reply_seconds or REPLY_SECONDS,
             language=settings._language,
@@ -103,7 +104,7 @@ class RealtimeConnection:
 
     async def send(self, item: ModelInput) -> None:
         happened = self._exchange.give(item)
-        frames = self._exchange.take_frames()
+        frames = self._exchange.take_frames(now=self._clock())
         # Only the last may wait, or what the reader sends meanwhile would get in between.
         for frame in frames[:-1]:
             self._socket.send_now(frame)
@@ -140,7 +141,7 @@ class RealtimeConnection:
         if happened and isinstance(happened[-1], Lost):
             self._report(happened)
             return
-        for frame in self._exchange.take_frames():
+        for frame in self._exchange.take_frames(now=self._clock()):
             self._socket.send_now(frame)
         self._report(happened)
 

@@ -37,7 +37,7 @@ class Opened:
 
 class Dialler:
     def __init__(self, settings: OpenAIRealtime) -> None:
-        self.endpoint = settings._given.resolve()
+        self.endpoint, self.model = settings._given.resolve(), settings.model
         self._settings = settings
 
     async def dial(
@@ -73,7 +73,7 @@ class Dialler:
     async def _open(self, wire_log: WireLog | None) -> RealtimeSocket:
         endpoint, key = self.endpoint, await self._key()
         try:
-            socket = await open_socket(endpoint.url(self._settings.model), endpoint.headers(key))
+            socket = await open_socket(endpoint.url(self.model), endpoint.headers(key))
         except InvalidStatus as error:
             status, body = error.response.status_code, bytes(error.response.body or b"")
             raise errors.refused_handshake(endpoint.host, status, body) from None

@@ -11,7 +11,15 @@ from meantime.core.calls import Answer, Scheduling
 from meantime.core.errors import ModelError
 from meantime.core.pcm import INPUT_RATE, OUTPUT_BYTES_PER_SECOND, OUTPUT_RATE
 from meantime.core.protocols import model_events
-from meantime.core.protocols.model import Answers, Image, ModelInput, Sound, Text, Truncate
+from meantime.core.protocols.model import (
+    Answers,
+    Configuration,
+    Image,
+    ModelInput,
+    Sound,
+    Text,
+    Truncate,
+)
 from meantime.core.protocols.model_events import ModelEvent
 from meantime.core.text import Json, sendable
 from meantime.models.openai import errors, incoming, outgoing
@@ -53,8 +61,8 @@ class Exchange:
         self._cuts: dict[str, int] = {}
         self._transcribed_seconds = 0.0
 
-    def take_frames(self) -> list[bytes]:
-        self._requests.ask_if_free()
+    def take_frames(self, *, now: float) -> list[bytes]:
+        self._requests.ask_if_free(now=now)
         frames, self._frames = self._frames, []
         return frames
 
@@ -70,6 +78,9 @@ class Exchange:
                 self._requests.want(self._add(outgoing.text(text)))
             case Answers(answers):
                 return self._answer(answers)
+            case Configuration(instructions, tools):
+                # Without the settings: the voice is refused once it has spoken, even unchanged.
+                self._send(outgoing.session({}, instructions, tools))
             case Truncate(item_id, seconds) if item_id in self._spoken:
                 self._cut_later(item_id, seconds)
             case Truncate(item_id, seconds):
@@ -175,6 +186,9 @@ class Exchange:
         happened.append(replace(incoming.usage(response), transcribed_seconds=seconds))
         if problem and errors.is_final(problem):
             return [*happened, model_events.Lost(self._error(problem))]
+        # An image that was rejected would fail every later response too.
+        while problem and "image" in problem.name and self._images:
+            self._send(outgoing.delete(self._images.pop()))
         failure = problem.name if problem and not was_cut else None
         return [*happened, model_events.TurnComplete(requests.more_is_coming, failure)]
 
@@ -182,8 +196,8 @@ class Exchange:
         if errors.is_final(problem):
             return [model_events.Lost(self._error(problem))]
         requests, had_rival = self._requests, problem.code == _RIVAL
-        if requests.is_about_request(problem.event_id, had_rival=had_rival):
-            if requests.refused(had_rival=had_rival) or requests.is_active:
+        if had_rival or requests.is_about_request(problem.event_id):
+            if requests.refused(problem.event_id, had_rival=had_rival) or requests.is_active:
                 return []
             return [model_events.TurnComplete(None, problem.name)]
         requests.confirmed(problem.event_id)

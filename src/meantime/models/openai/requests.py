@@ -9,6 +9,8 @@ from collections.abc import Callable
 from meantime.models.openai import outgoing
 
 _MOST_REFUSALS = 3
+# A request that has no rival, and is neither begun nor refused in this time, was dropped.
+_ANSWER_SECONDS = 5.0
 
 
 class ResponseRequests:
@@ -21,6 +23,7 @@ class ResponseRequests:
         self._is_wanted = False
         # Sent, and neither begun nor refused.
         self._asked: str | None = None
+        self._dropped_at = 0.0
         self._cut_when_begun = False
         self._refusals = 0
         # Items that want speech, and that the server has not said it has.
@@ -38,7 +41,12 @@ class ResponseRequests:
     def confirmed(self, item_id: str | None) -> None:
         self._unconfirmed.discard(item_id or "")
 
-    def ask_if_free(self) -> None:
+    def ask_if_free(self, *, now: float) -> None:
+        if self.is_active or self._asked is None:
+            self._dropped_at = now + _ANSWER_SECONDS
+        elif now >= self._dropped_at:
+            self._asked, self._cut_when_begun = None, False
+            self._dropped_at = now + _ANSWER_SECONDS
         is_busy = self.is_active or self._asked or self._caller_is_speaking
         if self._is_wanted and not is_busy:
             self._is_wanted, self._asked = False, next(self._ids)
@@ -77,12 +85,13 @@ class ResponseRequests:
     def ended(self) -> None:
         self.is_active = self.is_cut = False
 
-    def is_about_request(self, event_id: str | None, *, had_rival: bool) -> bool:
-        return self._asked is not None and (event_id == self._asked if event_id else had_rival)
+    def is_about_request(self, event_id: str | None) -> bool:
+        return self._asked is not None and event_id == self._asked
 
-    def refused(self, *, had_rival: bool) -> bool:
+    def refused(self, event_id: str | None, *, had_rival: bool) -> bool:
         """Returns whether it will be asked for again. The rival may have ended long ago."""
-        self._asked, self._cut_when_begun = None, False
+        if event_id in (self._asked, None):
+            self._asked, self._cut_when_begun = None, False
         self._refusals += 1
         again = had_rival and self._refusals <= _MOST_REFUSALS
         self._is_wanted |= again

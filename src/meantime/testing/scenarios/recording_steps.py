@@ -17,6 +17,7 @@ from meantime.emulator.scripted.templates import PLACEHOLDER
 from meantime.models.gemini import incoming
 from meantime.runtime.recording.reader import Entry
 from meantime.testing.checks.expectations import folded
+from meantime.testing.scenarios.realtime_frames import RealtimeFrames
 
 NO_WORDS = "..."
 # Whether these are sent depends on how fast a tool is, which a replay cannot reproduce.
@@ -97,6 +98,7 @@ class RecordingSteps:
         self._quiet_since: float | None = 0.0
         self._cut_off_at: float | None = None
         self._connected = False
+        self._realtime = RealtimeFrames()
         self._non_blocking: set[str] = set()
         self._open_calls: dict[str, str] = {}
         # Reads that outlive their connection, by tool, and writes, by operation.
@@ -123,6 +125,12 @@ class RecordingSteps:
         """Raises MsgspecError for a message that meantime cannot have sent."""
         self._now = entry.at
         match entry.kind:
+            case "received" if "type" in entry.message:
+                self._connected |= entry.message["type"] == "session.updated"
+                for event in self._realtime.received(entry.message):
+                    self._model_did(event)
+            case "sent" if "type" in entry.message:
+                self._client_sent(msgspec.convert(self._realtime.sent(entry.message), _Sent))
             case "received":
                 for signal in incoming.decode(msgspec.json.encode(entry.message)):
                     self._model_did(signal)
@@ -211,7 +219,7 @@ class RecordingSteps:
         if step is self.steps[-1]:
             self._last_step_at = self._now
 
-    def _model_did(self, signal: incoming.Signal) -> None:
+    def _model_did(self, signal: incoming.Signal | model_events.ModelEvent) -> None:
         match signal:
             case incoming.SetupComplete():
                 self._connected = True
@@ -303,6 +311,7 @@ class RecordingSteps:
         self._lost_calls += self._open_calls.values()
         self._open_calls.clear()
         self._connected = self._prompted = False
+        self._realtime = RealtimeFrames()
 
 
 def _call(call: ToolCall) -> Json:

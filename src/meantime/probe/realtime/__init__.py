@@ -1,0 +1,1 @@
+"""The probe's checks of OpenAI Realtime."""
