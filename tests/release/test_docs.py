@@ -7,6 +7,7 @@ from tests.release import manual
 
 # What the pages tell their reader to set.
 SETTINGS = {"VOICE_SECRET": "s" * 32, "TWILIO_AUTH_TOKEN": "t" * 32, "GEMINI_API_KEY": "dummy"}
+SETTINGS["WEBHOOK_SECRET"] = f"whsec_{'w' * 32}"
 
 
 def each(pages):

@@ -6,8 +6,8 @@ import pytest
 from pipecat.audio.dtmf.types import KeypadEntry
 from pipecat.frames import frames
 
-from meantime import Risk
-from tests.adapters.inside.pipecat_support import call, local_speech
+from meantime import Engine, Risk
+from tests.adapters.inside.pipecat_support import call, join, local_speech
 from tests.harness import content, speech
 from tests.support.writes import TWENTY, Bank, confirmed, notice, propose, say
 
@@ -155,3 +155,19 @@ async def test_a_key_answers_and_the_model_gets_a_notice(key, outcome, refunds):
         assert roles == ["developer"]
         assert line.said("caller") == []
     assert len(bank.refunds) == refunds
+
+
+async def test_a_prepared_write_and_the_engines_hooks():
+    ended = []
+
+    async def quote(ctx, args):
+        return {"fee": 2}
+
+    async def on_ended(ctx, call):
+        ended.append(call)
+
+    refund = Bank().tool(prepare=quote, confirm="Refund it less {fee:USD}?")
+    async with Engine([refund], on_ended=on_ended) as engine, join(engine) as line:
+        assert (await confirmed(line))["status"] == "ok"
+    assert "Refund it less 2 dollars?" in [each.text for each in ended[0].transcript]
+    assert [(write.status, write.prepared) for write in ended[0].writes] == [("ok", {"fee": 2})]
