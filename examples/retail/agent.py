@@ -30,14 +30,13 @@ KEY_PIN = {
 
 
 @tool(Risk.READ_FAST, anonymous=True, retries=0)
-async def sign_in(ctx: Context, customer_number: str) -> str:
+async def sign_in(ctx: Context, customer_number: str) -> None:
     """Check who is calling. This asks for their PIN itself, so never ask for it."""
     pin = await ctx.collect_digits(KEY_PIN, length=4)
     if not ctx.deps.accepts(customer_number, pin):
         raise ToolError("That customer number and PIN were not accepted.")
     ctx.identify(Caller(customer_number, roles={"customer"}))
     ctx.enter_stage("orders")
-    return "signed in"
 
 
 def owns_order(ctx, args):
@@ -78,6 +77,7 @@ def quote_return(ctx, args):
         "en": "Return {items}, for a refund of {total:USD}?",
         "es": "¿Devolver {items}, con un reembolso de {total:USD}?",
     },
+    claims={"es": ["he hecho la devolución", "he devuelto", "he reembolsado"]},
     approval=Approval(
         1,
         role="supervisor",
@@ -116,6 +116,7 @@ def quote_exchange(ctx, args):
         "en": "Exchange {old} for {new} at {price:USD}, with the difference on your card?",
         "es": "¿Cambiar {old} por {new} a {price:USD}, con la diferencia en su tarjeta?",
     },
+    claims={"es": ["he cambiado", "he hecho el cambio"]},
     resource="order_id",
     idempotent=True,
 )
@@ -127,10 +128,9 @@ async def exchange_item(ctx: Context, order_id: str, item_id: str, new_item_id: 
 
 
 @tool(Risk.READ_FAST, anonymous=True)
-async def choose_language(ctx: Context, language: Literal["en", "es"]) -> str:
+async def choose_language(ctx: Context, language: Literal["en", "es"]) -> None:
     """Go on in English or Spanish, when the caller speaks it or asks for it."""
     ctx.set_language(language)
-    return language
 
 
 SAMPLE_SECRET = "whsec_" + base64.b64encode(b"a sample, and not for production").decode()

@@ -64,7 +64,7 @@ class Shop:
         return is_right
 
     def change(self, order_id, *, remove, add, refund, key):
-        """Changes an order and settles the money. Returns False if the items are no longer in it."""
+        """Changes an order and settles the money. False means that an item is no longer in it."""
         items = self.orders[order_id].items
         if key not in self.payments:
             if not set(remove) <= set(items):
