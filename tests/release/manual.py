@@ -70,6 +70,8 @@ def _stay_on_loopback(event, arguments):
 
 def _run(page):
     sys.addaudithook(_stay_on_loopback)
+    # A page may import the files that it tells its reader to copy.
+    sys.path += [str(file.parent) for file, _ in relative_links(page) if file.suffix == ".py"]
     # Type hints are resolved through the module that a function names.
     module = sys.modules["example"] = ModuleType("example")
     with asyncio.Runner() as runner:

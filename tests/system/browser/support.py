@@ -113,12 +113,12 @@ class Demo:
 
 
 @asynccontextmanager
-async def demo_process(folder, *options, port=0):
+async def demo_process(folder, *options, port=0, command="demo"):
     with socket.create_server(("127.0.0.1", port)) as spare:
         port = spare.getsockname()[1]
     with (folder / "demo.log").open("w") as log:
-        command = (sys.executable, "-m", "meantime", "demo", "--port", str(port), *options)
-        process = await asyncio.create_subprocess_exec(*command, cwd=folder, stdout=log, stderr=log)
+        program = (sys.executable, "-m", "meantime", command, "--port", str(port), *options)
+        process = await asyncio.create_subprocess_exec(*program, cwd=folder, stdout=log, stderr=log)
     demo = Demo(process, port, folder)
     try:
         # The test's own timeout bounds this, as a first run fetches the speech models.
