@@ -5,7 +5,17 @@ import json
 
 import pytest
 
-from meantime import InvalidArgument, Limits, NoResults, Risk, ToolError, events, tool
+from meantime import (
+    Caller,
+    Context,
+    InvalidArgument,
+    Limits,
+    NoResults,
+    Risk,
+    ToolError,
+    events,
+    tool,
+)
 from meantime.emulator import Script
 from tests.harness import call
 
@@ -221,3 +231,21 @@ async def test_a_list_of_options_that_was_cut_says_so():
 async def test_a_lone_answer_from_a_task_group_is_the_tools_answer():
     outcome = await outcome_of(ExceptionGroup("", [NoResults("None.")]))
     assert outcome["status"] == "no_results"
+
+
+@pytest.mark.looptime
+@pytest.mark.parametrize(
+    ("act", "status"),
+    [
+        (lambda ctx: None, "no_results"),
+        (lambda ctx: ctx.identify(Caller("customer-8")), "ok"),
+        (lambda ctx: ctx.set_language("es"), "ok"),
+    ],
+)
+async def test_a_read_that_changes_the_call_has_not_found_nothing(act, status):
+    @tool(Risk.READ_FAST)
+    async def steer(ctx: Context) -> None:
+        act(ctx)
+
+    async with call(steer) as line:
+        assert (await line.ask("steer"))["status"] == status

@@ -35,6 +35,14 @@ def report(agent: Agent) -> LanguageReport:
         for what, text in _texts(agent)
         if (warning := _missing(what, text, languages, first))
     ]
+    # The interpreter finds English claims by itself, so they need no phrases.
+    foreign = [language for language in languages if base_of(language) != "en"]
+    warnings += [
+        warning
+        for tool in agent._engine._toolbox
+        if _has_text(claims := tool.policy.claims)
+        and (warning := _missing(f"{tool.name}'s claims", claims, foreign, first or languages[0]))
+    ]
     for language in languages:
         warnings += _uncovered(agent, language)
     if model_language and (others := [x for x in languages if not closest(x, [model_language])]):
@@ -53,9 +61,12 @@ def _texts(agent: Agent) -> Iterator[tuple[str, Translations[Any] | None]]:
         policy = tool.policy
         if policy.confirm_by:
             yield f"{tool.name}'s confirm", policy.read_back
-        for option, lines in (("waiting", policy.waiting), ("claims", policy.claims)):
-            if lines and any(lines.by_language.values()):
-                yield f"{tool.name}'s {option}", lines
+        if _has_text(policy.waiting):
+            yield f"{tool.name}'s waiting", policy.waiting
+
+
+def _has_text(lines: Translations[Any] | None) -> bool:
+    return bool(lines and any(lines.by_language.values()))
 
 
 def _missing(
@@ -104,7 +115,7 @@ def _uncovered(agent: Agent, language: str) -> Iterator[str]:
     if unguarded and base_of(language) != "en":
         yield (
             f"In {name}, nothing stops the agent from saying too soon that {joined(unguarded)} "
-            "has been done. Give claims= or interpreter=."
+            f"{'has' if len(unguarded) == 1 else 'have'} been done. Give claims= or interpreter=."
         )
 
 

@@ -75,7 +75,7 @@ class Context:
         self.prepared = {} if prepared is None else prepared
         self.cancelled = False
         self._language = language
-        self._leaving = False
+        self._leaving = self._has_steered = False
         self._next_stage: str | None = None
         # Set while a read runs.
         self._countdown: Countdown | None = None
@@ -96,6 +96,7 @@ class Context:
     def set_language(self, code: str) -> None:
         """Go on in another language. A write that awaits the caller's answer is dropped."""
         self._language = checks.language("The argument of set_language()", code)
+        self._has_steered = True
         if host := self._live_host():
             host.set_language(self._language)
 
@@ -110,7 +111,7 @@ class Context:
             raise TypeError(f"enter_stage() takes a stage's name, not {type(name).__name__}.")
         if host := self._live_host():
             host.enter_stage(self, name)
-        self._next_stage = name
+        self._next_stage, self._has_steered = name, True
 
     async def collect_digits(
         self,
@@ -139,7 +140,7 @@ class Context:
         """Say who the caller is, once the tool has verified it. Later calls run as them."""
         if not isinstance(caller, Caller):
             raise TypeError(f"identify() takes a Caller, not {type(caller).__name__}.")
-        self.caller = caller
+        self.caller, self._has_steered = caller, True
         if host := self._live_host():
             host.identify(caller)
 

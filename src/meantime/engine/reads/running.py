@@ -175,6 +175,8 @@ class Reads:
                 slots.leave()
         if read.ctx._leaving and value is None:
             return outcomes.LEAVING
+        if read.ctx._has_steered and value is None:
+            return Outcome("ok", "That is done.")
         return outcomes.from_read(tool, arguments, value, scope.limits.max_result_bytes)
 
     def _mark_running(self, read: _Read) -> Countdown:
