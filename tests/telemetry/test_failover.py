@@ -6,13 +6,15 @@ from meantime import events
 from meantime.emulator import Script
 from meantime.telemetry import cost
 from tests.support.two_models import gemini, listed, realtime
-from tests.telemetry.test_metrics import rise  # noqa: F401
+from tests.telemetry.test_metrics import rise, samples  # noqa: F401
 
 
 @pytest.mark.looptime
 async def test_metrics_and_spans_follow_the_call_to_its_new_model(rise, traces):  # noqa: F811
     options = {"models": (gemini(), realtime()), "script": Script(otherwise="I am here.")}
     async with listed(**options) as models, models.call() as line:
+        series = [s.labels for s in samples() if s.name == "meantime_failovers_total"]
+        assert "gpt-realtime-2.1" in [labels["meantime_previous_model"] for labels in series]
         await line.turn("One")
         await models.lose(line)
         await line.turn("Two")

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from meantime.core.calls import Blocking, Declaration
+from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError, ModelError
 from meantime.core.protocols.model import Capabilities, Connection, Model, Move, Setup
 from meantime.core.protocols.model_events import Lost, ModelEvent, Speech
@@ -71,20 +71,15 @@ class _Choice:
 
 
 class Failover:
-    """One conversation's way to a list of models. `declare` words the tools for each."""
+    """One conversation's way to a list of models."""
 
-    def __init__(
-        self,
-        models: Sequence[tuple[Model, Health]],
-        declare: Callable[[Blocking], Sequence[Declaration]],
-    ) -> None:
+    def __init__(self, models: Sequence[tuple[Model, Health]]) -> None:
         if len({model.capabilities.is_marked_manually for model, _ in models}) > 1:
             raise ConfigError(
                 "Either every model in the list has activity_detection='manual', or none has: "
                 "the application cannot begin to mark speech in the middle of a call."
             )
         self._choices = [_Choice(place, *each) for place, each in enumerate(models, 1)]
-        self._declare = declare
         self._clock = asyncio.get_running_loop().time
         self._current = self._in_order(self._choices)[0]
         self._drops: deque[float] = deque(maxlen=MOST_DROPS)
@@ -102,8 +97,8 @@ class Failover:
         return self._current.model.capabilities
 
     def check(self, tools: Sequence[Declaration]) -> None:
-        for choice in self._choices:
-            choice.model.check(self._declare(choice.model.capabilities.blocking))
+        """For the model that has the call. Each of the others is given tools in its own way."""
+        self._current.model.check(tools)
 
     def leave(self, reason: str, *, is_outage: bool) -> bool:
         if not self._others():

@@ -45,7 +45,7 @@ from meantime.runtime.recording.recorder import (
     Recorder,
 )
 from meantime.runtime.voice_driver import VoiceDriver
-from meantime.telemetry import cost
+from meantime.telemetry import cost, measures
 from meantime.tools.stages import Prompt, Stage
 
 ModelChoice = ModelSettings | str
@@ -156,6 +156,8 @@ class Agent:
         async with AsyncExitStack() as stack:
             await self._engine._load_tools()
             self._way_to(self._models)
+            if monitor is None:
+                measures.expect_moves([self._checked(model).name for model in self._models])
             await asyncio.to_thread(self._load_files)
             if isinstance(self._tts, NeedsOpening):
                 await asyncio.to_thread(self._tts._open, self._languages)
@@ -256,7 +258,7 @@ class Agent:
         if len(models) == 1:
             return models[0]
         health = [self._health.setdefault(each, Health()) for each in chosen]
-        return Failover(list(zip(models, health, strict=True)), self._declarations)
+        return Failover(list(zip(models, health, strict=True)))
 
     def _declarations(self, blocking: Blocking) -> list[Declaration]:
         return list(self._engine._toolbox.declarations(blocking).values())

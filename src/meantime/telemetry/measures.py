@@ -1,6 +1,7 @@
 """Turns one conversation's events into metrics."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import permutations
 
 from meantime.core import events
 from meantime.core.calls import TaskState
@@ -27,6 +28,20 @@ def tool_ran(labels: dict[str, str], seconds: float, error: str | None, retries:
     if retries > 0:
         instruments.TOOL_RETRIES.record(retries, labels)
     instruments.TOOL_DURATION.record(seconds, labels | {names.ERROR: error} if error else labels)
+
+
+def expect_moves(models: Sequence[str]) -> None:
+    """A counter that is born at 1 shows no increase, and an alert would miss the first move."""
+    for (_, previous), (number, model) in permutations(enumerate(models, 1), 2):
+        instruments.FAILOVERS.record(0, _move(previous, model, number))
+
+
+def _move(previous: str, model: str, number: int) -> dict[str, str]:
+    return {
+        names.MODEL: bounded("models", model),
+        names.PREVIOUS_MODEL: bounded("models", previous),
+        names.MODEL_NUMBER: str(number),
+    }
 
 
 class Measures:
@@ -70,11 +85,7 @@ class Measures:
                 instruments.CLAIMS_CAUGHT.record(1, labels)
             case events.FailedOver():
                 self._model = {names.MODEL: bounded("models", event.model)}
-                labels = {
-                    names.PREVIOUS_MODEL: bounded("models", event.previous),
-                    names.MODEL_NUMBER: str(event.number),
-                }
-                instruments.FAILOVERS.record(1, self._model | labels)
+                instruments.FAILOVERS.record(1, _move(event.previous, event.model, event.number))
             case events.Reconnected():
                 instruments.RECONNECTS.record(1, {names.RESUMED: _flag(event.resumed)})
             case events.UsageReported():

@@ -21,7 +21,7 @@ from meantime.runtime.recording.export import export
 from tests.harness import call, content, speech
 from tests.runtime.recording.support import exported, level, recording, sounds
 from tests.support.continuity import lookup
-from tests.support.two_models import gemini, listed, realtime
+from tests.support.two_models import gemini, listed, realtime, take_down
 
 pytestmark = pytest.mark.looptime
 AUDIO = {"record": "calls", "record_audio": True}
@@ -193,6 +193,32 @@ async def test_keyed_digits_and_their_tones_are_absent(model, ahead):
     left, _ = exported()
     assert [value for value, *_ in sounds(left)] == [100, 100] and max(left) < 150
     assert base64.b64encode(level(200, 30)).decode() not in recording().read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", [gemini(), realtime()], ids=["Gemini", "OpenAI"])
+async def test_what_the_runtime_says_itself_is_in_the_call_and_in_the_evidence(model):
+    @tool(Risk.FINANCIAL, confirm=Confirm("Pay {amount}?", verbatim=True))
+    async def pay(amount: int) -> None:
+        """Pays."""
+
+    async def tts(text, language):
+        return level(7000 if text.startswith("Pay 5?") else 8000, 24_000)
+
+    options = {"models": [model], "script": Script(), "tts": tts, **AUDIO}
+    async with listed(pay, **options) as models, models.call() as line:
+        await line.turn("Hello?")
+        await line.turn('/call pay {"amount": 5}')
+        line.conversation.press("1")
+        await asyncio.sleep(6)
+        take_down(line.emulator)
+        line.model.drop()
+        await line.until(events.Ended)
+    _, right = exported()
+    played = as_a_player_plays(line)
+    assert right[: len(played)] == played and sounds(right)[-1][0] == 8000
+    write = line.of(events.ConfirmationRequested)[0].operation_id
+    assert sounds(exported(write=write)[1])[0] == (7000, 0.0, 1.0)
 
 
 async def two_payments(answer):
