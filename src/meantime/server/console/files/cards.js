@@ -60,7 +60,8 @@ export class Cards {
       element("div", "chips", element("h3", "", write.tool), standing(write), untold, again),
       ...request(write),
       ...explanation(write),
-      turns(write.turns),
+      // On its own call's page, they are in the log.
+      turns(write.conversation_id === this.call ? [] : write.turns),
       element("p", "muted", asked),
       element("p", "key muted", `Key ${write.id}`),
       this.#linkToCall(write),

@@ -48,10 +48,13 @@ export function conversation({ id, operator, signal }) {
     update(figures, summary(call));
     note.textContent = call.has_transcript ? "" : "No transcript is stored for this call.";
     page.writes.forEach((write) => cards.show(write));
-    update(sequel, ...afterTheCall(page));
+    following(log, () => update(sequel, ...afterTheCall(page)));
     if (isNew) draw();
   });
-  return [element("p", "back", link(lastList.get() ?? route("conversations"), "← Conversations")), body];
+  return [
+    element("p", "back", link(lastList.get() ?? route("conversations"), "← Conversations")),
+    body,
+  ];
 }
 
 function title(call) {

@@ -19,8 +19,7 @@ export const clock = (value) =>
   `${Math.floor(value / 60)}:${String(Math.floor(value % 60)).padStart(2, "0")}`;
 const MOMENT = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
 export const moment = (iso) => new Date(iso).toLocaleString([], MOMENT);
-export const instant = (iso) =>
-  new Date(iso).toLocaleString([], { ...MOMENT, second: "2-digit" });
+export const instant = (iso) => new Date(iso).toLocaleString([], { ...MOMENT, second: "2-digit" });
 export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 /** Spells out characters that could hide or reorder what an operator reads. */

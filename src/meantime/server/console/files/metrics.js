@@ -49,7 +49,9 @@ export function metrics({ query: { days = "1", tool = "" }, signal }) {
     const report = await get("report", { days, tool }, signal);
     if (asked !== tool) return;
     const known = [...choice.options].map(({ value }) => value);
-    const added = [...new Set([...Object.keys(report.tools), tool])].filter((n) => !known.includes(n));
+    const added = [...new Set([...Object.keys(report.tools), tool])].filter(
+      (n) => !known.includes(n),
+    );
     choice.append(...added.map((name) => new Option(name)));
     choice.value = tool;
     update(body, ...panels(report, tool, here));
