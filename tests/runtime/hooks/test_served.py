@@ -134,3 +134,13 @@ async def test_a_receivers_certificate_must_be_trusted(monkeypatch):
         assert await send(receiver) is None
     await asyncio.sleep(0)
     assert (await send(receiver)).error == "Could not connect"
+
+
+async def test_check_shows_what_is_prepared_and_each_webhooks_address(run):
+    Path("app.py").write_text(APP)  # noqa: ASYNC240
+    url = "https://shop.example/path-token"
+    checked = await run("check", "app.py", URL=url, SECRET=SECRET, COLUMNS="200")
+    assert "prepared by quote" in checked.out and "token" not in checked.out
+    assert "Webhook at https://shop.example: call.ended, approval.requested" in checked.out
+    refused = await run("check", "app.py", URL=url, SECRET="")
+    assert refused.code == 1 and "secret is missing" in refused.err

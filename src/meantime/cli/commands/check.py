@@ -54,14 +54,19 @@ def check(
         warnings += _stranded(loaded._engine._toolbox, ledger)
     rows = [_row(tool, declared[tool.name]) for tool in tools]
     listed = [{"model": model.model, "back_end": model._back_end} for model in models]
+    webhooks = [{"address": w._address, "events": w._types} for w in loaded._engine._hooks.webhooks]
     if output is Format.JSON:
         report = {**listed[0], "models": listed, "tools": rows, "warnings": warnings}
-        typer.echo(json.dumps(report | {"languages": languages.rows}, indent=2))
+        typer.echo(
+            json.dumps(report | {"languages": languages.rows, "webhooks": webhooks}, indent=2)
+        )
         return
     typer.echo(", then ".join(f"{model.model} on {model._back_end}" for model in models))
     print_table(_HEADINGS, map(_cells, rows))
     for line in languages.lines:
         typer.echo(line)
+    for webhook in webhooks:
+        typer.echo(f"Webhook at {webhook['address']}: {', '.join(webhook['events'])}")
     for warning in warnings:
         typer.echo(f"Warning: {warning}")
     counts = f"{_count(len(rows), 'tool')} checked, {_count(len(warnings), 'warning')}"
@@ -109,6 +114,7 @@ def _row(tool: Tool, declaration: Declaration) -> dict[str, Any]:
         "anonymous": policy.anonymous,
         "roles": sorted(policy.roles),
         "allow": policy.allow and getattr(policy.allow, "__name__", "a rule"),
+        "prepare": policy.prepare and getattr(policy.prepare, "__name__", "a function"),
         "confirm": sorted(policy.confirm_by),
         "approvals": policy.approval.count if policy.approval else 0,
         "idempotent": policy.idempotent,
@@ -121,6 +127,7 @@ def _row(tool: Tool, declaration: Declaration) -> dict[str, Any]:
 def _cells(row: dict[str, Any]) -> tuple[str, ...]:
     who = "anyone" if row["anonymous"] else " or ".join(row["roles"]) or "identified"
     consent = [
+        row["prepare"] and f"prepared by {row['prepare']}",
         " or ".join(row["confirm"]),
         row["approvals"] and f"{row['approvals']} approving",
     ]

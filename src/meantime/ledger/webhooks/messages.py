@@ -183,7 +183,8 @@ def _record(db: sa.Connection, endpoint: Endpoint, result: Result, now: float) -
 
 def _read_audit(database: Database, db: sa.Connection, endpoint: Endpoint, now: float) -> bool:
     """A chain is locked until its entry commits, so nothing can turn up behind a cursor."""
-    room, rows = _ENTRIES_AT_ONCE, []
+    room = _ENTRIES_AT_ONCE
+    rows: list[sa.Row[Any]] = []
     for chain, position, length in db.execute(_BEHIND, {"key": endpoint.key}).all():
         if not room:
             break

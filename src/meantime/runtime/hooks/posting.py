@@ -87,6 +87,6 @@ def _described(error: httpx.HTTPError) -> str:
     cause: BaseException | None = error
     while cause and not isinstance(cause, ssl.SSLCertVerificationError):
         cause = cause.__cause__ or cause.__context__
-    if cause:
+    if isinstance(cause, ssl.SSLCertVerificationError):
         return f"Its certificate was refused: {cause.verify_message}"
     return "Could not connect" if isinstance(error, httpx.ConnectError) else "The connection broke"

@@ -60,6 +60,8 @@ _scratch = functools.cache(_Scratch)
 class ScratchLedger(AsyncStore):
     """The real store, emptied for one run. It needs no thread, whose timing would vary."""
 
+    database: _Scratch
+
     def __init__(self) -> None:
         database, clock = _scratch(), asyncio.get_running_loop().time
         began = clock()
