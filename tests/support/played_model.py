@@ -89,7 +89,8 @@ class _DefaultReplies:
             return
         words = " ".join(dict.fromkeys(self._outcomes)) or self._reply
         self._outcomes, self._reply = [], None
-        self.session._on_job(lambda: self._direct(Reply(words, seconds=1), lambda: None))
+        if words:
+            self.session._on_job(lambda: self._direct(Reply(words, seconds=1), lambda: None))
 
 
 def _listen_in(owner, name, listener):

@@ -21,8 +21,8 @@ class LanguageReport:
     @property
     def lines(self) -> list[str]:
         return [
-            f"{name_of(row['language'])}: consent is read by {row['consent']}. "
-            f"The claim guard uses {row['claims']}."
+            f"In {name_of(row['language'])}, spoken consent is read by {row['consent']}, and "
+            f"the claim guard uses {row['claims']}."
             for row in self.rows
         ]
 
@@ -50,6 +50,12 @@ def report(agent: Agent) -> LanguageReport:
             f"The model's language={model_language!r} holds its speech and its transcriber to "
             f"that language, even in a call in {_names(others)}. Leave it to Agent(language=)."
         )
+    unspoken = [language for language in languages if not is_built_in(language)]
+    if unspoken and (verbatim := agent._engine._toolbox.verbatim):
+        warnings.append(
+            f"In {_names(unspoken)}, the runtime cannot say which key confirms "
+            f"{joined(verbatim)}. Put that in the read-back."
+        )
     return LanguageReport([_row(agent, language) for language in languages], warnings)
 
 
@@ -75,7 +81,7 @@ def _missing(
     if text is None:
         written_in, instead = ["en"], "The tool's name and its parameters' names are read out"
     elif text.languages:
-        written_in, instead = text.languages, f"The {name_of(text.languages[0])} one is used"
+        written_in, instead = text.languages, f"The one in {name_of(text.languages[0])} is used"
     else:
         written_in, instead = [first or languages[0]], "Its one wording is used"
     missing = [language for language in languages if not closest(language, written_in)]
@@ -114,7 +120,7 @@ def _uncovered(agent: Agent, language: str) -> Iterator[str]:
     ]
     if unguarded and base_of(language) != "en":
         yield (
-            f"In {name}, nothing stops the agent from saying too soon that {joined(unguarded)} "
+            f"In {name}, nothing stops the agent from claiming {joined(unguarded)} "
             f"{'has' if len(unguarded) == 1 else 'have'} been done. Give claims= or interpreter=."
         )
 

@@ -158,4 +158,6 @@ def is_built_in(language: str) -> bool:
 
 
 def name_of(language: str) -> str:
-    return f"{phrases_in(language).name} ({language})" if is_built_in(language) else language
+    if is_built_in(language):
+        return f"{phrases_in(language).name} ({language})"
+    return f'the language "{language}"'

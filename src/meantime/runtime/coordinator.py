@@ -392,7 +392,7 @@ class Coordinator:
             self._down_since = now
             self._cut_off = turns.model.generating and turns.agent_is_speaking(now)
         self._report(self._spending.end_turn())
-        in_doubt = will_be_told and turns.replies.has_untold
+        in_doubt = will_be_told and (turns.replies.has_untold or turns.hush.is_on)
         self._tools.task_table.lose_connection(last_answers_in_doubt=in_doubt)
         turns.connection_ended(now)
         if not will_be_told:

@@ -11,7 +11,7 @@ from meantime.core.protocols.model import Text
 from meantime.dialogue import notices
 from meantime.dialogue.notices import Notice
 from meantime.dialogue.output.known_facts import KnownFacts
-from meantime.dialogue.output.waiting import Wait, WaitingLines
+from meantime.dialogue.output.waiting import Wait
 from meantime.dialogue.turns.closing import Closing
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.dispatcher import Dispatcher
@@ -36,7 +36,7 @@ class NoticeSender:
         filler: GapFiller,
     ) -> None:
         self.digit_prompts = DigitPrompts(driver, turns, tools, facts, filler, self._send)
-        self._lines = WaitingLines(has_tts=filler.voice.has_tts)
+        self._lines = filler.lines
         self._driver, self._turns, self._replies = driver, turns, turns.replies
         self._tools, self._facts, self._voice = tools, facts, filler.voice
         # What a lost connection or a silent model left unsaid.
@@ -55,7 +55,9 @@ class NoticeSender:
     def is_quiet(self, now: float) -> bool:
         """Text would cancel a blocking call, and cut off a reply."""
         turns = self._turns
-        return self._may_break_in() and turns.model.is_done and not turns.agent_is_speaking(now)
+        # A reply that nobody will hear may be cut off.
+        is_done = turns.model.is_done or (turns.hush.is_on and not turns.agent_is_mid_sentence(now))
+        return self._may_break_in() and is_done and not turns.agent_is_speaking(now)
 
     def add(self, notice: Notice) -> None:
         self._repeats.append(notice)

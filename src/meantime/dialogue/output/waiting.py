@@ -31,10 +31,12 @@ class Wait:
 class WaitingLines:
     def __init__(self, *, has_tts: bool) -> None:
         self._between = _BETWEEN_LINES_WITH_TTS if has_tts else _BETWEEN_LINES_SECONDS
-        self._said: set[str] = set()
+        # The most recent last.
+        self._said: dict[str, None] = {}
         self._said_at = -math.inf
         self._progress: dict[str, str] = {}
         self._waits_so_far = 0
+        self._is_waiting = False
 
     def progress(self, call_id: str, text: str) -> None:
         self._progress[call_id] = text
@@ -44,7 +46,8 @@ class WaitingLines:
         if self._progress:
             open_ = {wait.call_id for wait in waits}
             self._progress = {key: text for key, text in self._progress.items() if key in open_}
-        if self._said and not waits:
+        was_waiting, self._is_waiting = self._is_waiting, bool(waits)
+        if self._said and was_waiting and not waits:
             self._said.clear()
             self._waits_so_far += 1
 
@@ -64,8 +67,16 @@ class WaitingLines:
         return min(options, key=lambda option: option[0], default=None)
 
     def said(self, line: str, *, now: float) -> None:
-        self._said.add(line)
+        self._said.pop(line, None)
+        self._said[line] = None
         self._said_at = now
+
+    def spare(self, phrases: Phrases) -> str:
+        """For when a line must be said: a new one, or else the one that was said longest ago."""
+        unused = (line for line in phrases.later_lines if line not in self._said)
+        return next(unused, None) or next(
+            line for line in self._said if line in phrases.later_lines
+        )
 
     def _unused_line(self, wait: Wait, phrases: Phrases, *, opened: bool) -> str | None:
         if wait.lines == ():

@@ -250,6 +250,9 @@ class Confirmations:
         for proposal in (self.current, self._last):
             if proposal and proposal.consent:
                 proposal.consent.void(because, now=self._scope.clock())
+                if proposal.verbatim_in:
+                    # Nothing shows that the model got a result which asked it to keep quiet.
+                    proposal.ask_again = because
 
     def on_change(self, write: Write) -> None:
         last = self._last

@@ -4,7 +4,7 @@ import math
 
 from meantime.audio import tone
 from meantime.audio.clips import Clips
-from meantime.dialogue.output.waiting import Wait
+from meantime.dialogue.output.waiting import Wait, WaitingLines
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.dispatcher import Dispatcher
 from meantime.runtime.driver import Driver
@@ -31,7 +31,7 @@ class GapFiller:
         self._playback, self._clips = turns.playback, clips or Clips()
         self.voice = OwnVoice(self._clips, driver.synthesis, turns, tools.scope)
         self._tools = tools
-        self._lines_said = 0
+        self.lines = WaitingLines(has_tts=self.voice.has_tts)
         self._needed_since: float | None = None
         self._awaits_model = False
         self._notes = 0
@@ -73,8 +73,9 @@ class GapFiller:
         due = quiet_since + (_LAST_MOMENT_SECONDS if is_coming else _WITHOUT_SPEECH_SECONDS)
         if now < due:
             return due
-        lines = voice.phrases.later_lines
-        self._lines_said += voice.fill_with(voice.phrase(lines[self._lines_said % len(lines)]))
+        line = self.lines.spare(voice.phrases)
+        if voice.fill_with(voice.phrase(line)):
+            self.lines.said(line, now=now)
         return math.inf
 
     def _follow_connection(self, now: float, *, caller_waits: bool) -> None:

@@ -33,6 +33,8 @@ class VerbatimReadBacks:
             self._leave(now, for_another=proposal is not None)
             self._proposal = proposal
         if not (proposal and proposal.is_to_be_spoken):
+            if proposal and self._turns.model.is_done and not self._turns.speaks_itself(now):
+                self._turns.hush.lift()
             return math.inf
         if self._has_spoken and self._turns.speaks_itself(now):
             # The model has called again, and the caller is hearing it as it is.
@@ -64,7 +66,9 @@ class VerbatimReadBacks:
         turns, table = self._turns, self._tools.task_table
         is_answering = table.has_unsent or table.model_is_blocked or turns.replies.has_untold
         is_occupied = turns.agent_is_mid_sentence(now) or turns.caller_is_speaking
-        if is_answering or is_occupied or not self._driver.is_connected:
+        is_occupied |= self._tools.scope.digits.is_open
+        # The notice that asks again would have it said a second time.
+        if proposal.ask_again or is_answering or is_occupied or not self._driver.is_connected:
             return math.inf
         if turns.replies.owed and now < (reply_due := turns.caller_spoke_until + _REPLY_SECONDS):
             return reply_due
