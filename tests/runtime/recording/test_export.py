@@ -4,13 +4,16 @@ import asyncio
 import base64
 import gzip
 import json
+import math
 import re
 import stat
 import wave
 from array import array
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
+import yaml
 from typer.testing import CliRunner
 
 from meantime import ConfigError, Confirm, Context, Risk, events, tool
@@ -18,6 +21,7 @@ from meantime.audio import clips
 from meantime.cli import app
 from meantime.emulator import Script
 from meantime.runtime.recording.export import export
+from meantime.testing.scenarios.from_recording import convert
 from tests.harness import call, content, speech
 from tests.runtime.recording.support import exported, level, recording, sounds
 from tests.support.continuity import lookup
@@ -103,6 +107,19 @@ async def test_a_claim_that_was_held_back_is_absent():
     assert 6000 in right and 5000 not in right
 
 
+async def test_the_callers_voice_keeps_its_pitch_and_has_no_clicks():
+    """It is resampled in blocks of ten seconds."""
+    hum = array("h", (round(250 * math.sin(math.tau * n / 40)) for n in range(1600))).tobytes()
+    async with call(silent=True, **AUDIO) as line:
+        await asyncio.sleep(9)
+        for _ in range(20):
+            await asyncio.sleep(0.1)
+            line.conversation.send_audio(hum)
+    heard = exported()[0][228_000:252_000]
+    assert max(heard) > 230 and max(abs(b - a) for a, b in pairwise(heard)) < 30
+    assert sum(a < 0 <= b for a, b in pairwise(heard)) == pytest.approx(400, abs=1)
+
+
 async def test_a_player_that_falls_behind_moves_what_follows():
     async with call(silent=True, **AUDIO) as line:
         await line.model.send(speech(3, "A story.", sample=5000))
@@ -144,6 +161,8 @@ async def test_either_providers_call_plays_and_keeps_no_media_unless_asked(pair,
     lines = recording().read_text().splitlines()
     blobs = [json.loads(each) for each in lines if re.search(r"[A-Za-z0-9+/]{200}", each)]
     assert not [each for each in blobs if not audio or "type" in each.get("message", ())]
+    steps = yaml.safe_load(convert(recording()).yaml)["steps"]
+    assert [step["model"] for step in steps if "model" in step] == ["I am here."] * 2
     if audio:
         left, right = exported()
         assert [value for value, *_ in sounds(left)] == [100, 200]
@@ -203,7 +222,7 @@ async def test_what_the_runtime_says_itself_is_in_the_call_and_in_the_evidence(m
         """Pays."""
 
     async def tts(text, language):
-        return level(7000 if text.startswith("Pay 5?") else 8000, 24_000)
+        return level(7000 if text.startswith("Pay 5?") else 8000, 72_000)
 
     options = {"models": [model], "script": Script(), "tts": tts, **AUDIO}
     async with listed(pay, **options) as models, models.call() as line:
@@ -218,7 +237,9 @@ async def test_what_the_runtime_says_itself_is_in_the_call_and_in_the_evidence(m
     played = as_a_player_plays(line)
     assert right[: len(played)] == played and sounds(right)[-1][0] == 8000
     write = line.of(events.ConfirmationRequested)[0].operation_id
-    assert sounds(exported(write=write)[1])[0] == (7000, 0.0, 1.0)
+    _, asked = exported(write=write)
+    # The read-back, and then how to answer it.
+    assert [asked.count(7000), asked.count(8000)] == pytest.approx([72_000, 72_000], abs=3)
 
 
 async def two_payments(answer):
