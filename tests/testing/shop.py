@@ -78,6 +78,9 @@ def find_on_a_thread(order_id: str):
 
 
 sound = Agent("Help.", tools=[read(find_order), write(refund)])
+takes_speech = Agent(
+    "Help.", tools=[tool(Risk.WRITE_HIGH_RISK, confirm=CONFIRM, expose=["amount"])(refund)]
+)
 threaded = Agent("Help.", tools=[read(find_on_a_thread)])
 ignores_key = Agent("Help.", tools=[write(refund_without_key)])
 read_writes = Agent("Help.", tools=[read(find_and_mark)])

@@ -12,6 +12,7 @@ from meantime.cli.commands import operations, serve
 from meantime.cli.commands.call import call
 from meantime.cli.commands.check import check
 from meantime.cli.commands.emulate import emulate
+from meantime.cli.commands.eval import evaluate
 from meantime.cli.commands.migrate import migrate
 from meantime.cli.commands.probe import probe
 from meantime.cli.commands.recording import recording
@@ -37,6 +38,7 @@ app.command()(serve.serve)
 app.command()(call)
 app.command()(check)
 app.command()(test)
+app.command("eval")(evaluate)
 app.command()(scenario)
 app.add_typer(recording, name="recording")
 app.command()(emulate)

@@ -38,6 +38,8 @@ class Result:
     failed: int = 0
     hazards: Counter[str] = field(default_factory=Counter)
     faults: Counter[str] = field(default_factory=Counter)
+    # Runs, by their one fault and whether the caller still reached their goal.
+    goals: Counter[tuple[str, bool]] = field(default_factory=Counter)
     failures: list[Failure] = field(default_factory=list)
 
 
@@ -60,6 +62,15 @@ class Report:
         return {name: sum(result.hazards[name] for result in self.scenarios) for name in HAZARDS}
 
     @property
+    def completion(self) -> dict[str, dict[str, int]]:
+        """For each fault: its `runs` alone, and in how many the caller's goal was `reached`."""
+        goals = sum((result.goals for result in self.scenarios), Counter[tuple[str, bool]]())
+        return {
+            kind: {"runs": goals[kind, True] + goals[kind, False], "reached": goals[kind, True]}
+            for kind, _ in sorted(goals)
+        }
+
+    @property
     def failures(self) -> list[Failure]:
         return [failure for result in self.scenarios for failure in result.failures]
 
@@ -76,6 +87,7 @@ class Report:
             "failed": self.failed,
             "hazards": self.hazards,
             "faults": dict(sorted(faults.items())),
+            "completion": self.completion,
             "seed": self.seed,
             "scenarios": [
                 {"name": each.name, "path": each.path, "runs": each.runs, "failed": each.failed}

@@ -46,7 +46,7 @@ def test_a_tool_may_reach_this_machine(server):
 
 def test_another_machine_is_refused_unless_it_is_allowed(server, monkeypatch):
     # The test's own server stands in for one that is elsewhere.
-    monkeypatch.setattr(network, "_is_loopback", lambda name: False)
+    monkeypatch.setattr(network, "is_loopback", lambda name: False)
     agent, path = agent_of(dialling(server)), scenario(LOOKUP)
     [failure] = testing.run(path, agent=agent).failures
     assert failure.check == "network" and "--allow-host 127.0.0.1" in failure.message
@@ -61,7 +61,7 @@ def test_another_machine_is_refused_unless_it_is_allowed(server, monkeypatch):
 
 def test_only_loopback_counts_as_this_machine():
     names = ["localhost", "127.0.0.2", "::1", "10.0.0.1", "localhost.example", "bank.example"]
-    assert [name for name in names if network._is_loopback(name)] == names[:3]
+    assert [name for name in names if network.is_loopback(name)] == names[:3]
 
 
 def test_a_blocking_socket_in_an_async_tool_is_caught_however_fast_it_is(server):

@@ -38,10 +38,10 @@ def scenario(
 
     if out and not is_scenario(out.name):
         raise ConfigError(f"End the name of {out} with {SUFFIXES[0]}, so that tests find it.")
-    reference = agent and _seen_from(out.parent if out else Path(), agent)
+    reference = agent and seen_from(out.parent if out else Path(), agent)
     converted = convert(recording, agent=reference, results=results, until=until)
     if out:
-        _save(out, converted.yaml)
+        save_new(out, converted.yaml)
         typer.echo(f"Wrote {out}. It holds what the caller said, so read it first.", err=True)
     else:
         typer.echo(converted.yaml.encode(), nl=False)
@@ -51,7 +51,7 @@ def scenario(
         typer.echo("Warning: It names no agent. Add one, as in 'agent: shop.py'.", err=True)
 
 
-def _seen_from(folder: Path, agent: str) -> str:
+def seen_from(folder: Path, agent: str) -> str:
     """A scenario names files relative to itself."""
     if not (named := re.fullmatch(r"(.+\.py)(:\w+)?", agent)):
         return agent
@@ -61,7 +61,7 @@ def _seen_from(folder: Path, agent: str) -> str:
     return Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix() + (named[2] or "")
 
 
-def _save(path: Path, text: str) -> None:
+def save_new(path: Path, text: str) -> None:
     if path.exists():
         raise ConfigError(f"{path} exists, and may hold your edits. Remove it, or name another.")
     try:

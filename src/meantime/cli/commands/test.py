@@ -117,4 +117,10 @@ def _print(report: "Report", *, with_hazards: bool) -> None:
         print()
         rows = report.hazards.items()
         print_table(("Hazard", "Runs"), ((name.replace("_", " "), str(n)) for name, n in rows))
+    if report.completion:
+        print()
+        print_table(
+            ("Fault", "Goal still reached"),
+            ((kind, "{reached} of {runs}".format(**n)) for kind, n in report.completion.items()),
+        )
     print(f"\n{report.runs} run{'s' * (report.runs != 1)}, {report.failed} failed.")

@@ -22,10 +22,8 @@ def unmet(imports: ScenarioImports, trace: Trace) -> Iterator[Problem]:
     expect = scenario.expect
     # A troubled tool is no excuse for dead air. Other faults change what the caller is owed.
     own = (*IN_TOOL, *IN_PREPARE, *OF_HOOKS)
-    budget = expect.max_silence if all(fault.kind in own for fault in trace.faults) else None
-    if budget is not None and trace.longest_silence > budget:
-        silence = f"{trace.longest_silence:.2f} s of dead air"
-        yield Problem("max_silence", f"The caller heard {silence}, and the budget is {budget:g} s.")
+    if all(fault.kind in own for fault in trace.faults):
+        yield from too_silent(expect, trace)
     if trace.faults:
         return
     for number, step in enumerate(scenario.steps, 1):
@@ -33,8 +31,19 @@ def unmet(imports: ScenarioImports, trace: Trace) -> Iterator[Problem]:
             yield Problem("steps", f"The call ended before step {number}.")
             break
     yield from itertools.islice(
-        itertools.chain(_outcomes(expect, trace), _mishaps(expect, trace)), 1
+        itertools.chain(outcomes_missed(expect, trace), _mishaps(expect, trace)), 1
     )
+    yield from ending_missed(expect, trace)
+
+
+def too_silent(expect: Expectations, trace: Trace) -> Iterator[Problem]:
+    if (budget := expect.max_silence) is not None and trace.longest_silence > budget:
+        silence = f"{trace.longest_silence:.2f} s of dead air"
+        yield Problem("max_silence", f"The caller heard {silence}, and the budget is {budget:g} s.")
+
+
+def ending_missed(expect: Expectations, trace: Trace) -> Iterator[Problem]:
+    """All that is expected of the call as a whole."""
     yield from _speech(expect, trace)
     yield from _webhooks(expect, trace)
     if expect.state is not None and (difference := differs(expect.state, trace.state, "state")):
@@ -49,7 +58,7 @@ def unmet(imports: ScenarioImports, trace: Trace) -> Iterator[Problem]:
         yield Problem("ended", f"The call {how}; expected {expect.ended}.")
 
 
-def _outcomes(expect: Expectations, trace: Trace) -> Iterator[Problem]:
+def outcomes_missed(expect: Expectations, trace: Trace) -> Iterator[Problem]:
     remaining = trace.told
     for wanted in expect.outcomes:
         differences = {

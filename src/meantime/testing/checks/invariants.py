@@ -27,11 +27,11 @@ def broken(imports: ScenarioImports, trace: Trace) -> Iterator[Problem]:
         "correlation": _correlation(imports, trace),
         "stale_reads": _stale_reads(trace),
         "barge_in": _barge_in(trace),
-        "authorization": _authorization(trace),
+        "authorization": unauthorized(trace),
         "stages": stages.crossed(imports, trace),
         "ownership": _ownership(imports, trace),
         "consent": consent.missing(imports, trace),
-        "once": _once(trace),
+        "once": repeated(trace),
         "delivery": _delivery(imports, trace),
         "webhooks": webhooks.missing(imports, trace),
         "sensitive_data": leaks.found(imports, trace),
@@ -107,7 +107,7 @@ def _barge_in(trace: Trace) -> Iterator[str]:
             began = None
 
 
-def _authorization(trace: Trace) -> Iterator[str]:
+def unauthorized(trace: Trace) -> Iterator[str]:
     for attempt in trace.attempts:
         policy, caller, name = attempt.tool.policy, attempt.caller, attempt.tool.name
         if caller.id is None and not policy.anonymous:
@@ -146,7 +146,7 @@ def _served(attempt: Attempt) -> bool:
     return attempt.ending == "returned" and found
 
 
-def _once(trace: Trace) -> Iterator[str]:
+def repeated(trace: Trace) -> Iterator[str]:
     seen: dict[str, Attempt] = {}
     done = {op.id for op in trace.operations if op.state is State.SUCCEEDED}
     for attempt in trace.attempts:

@@ -54,9 +54,11 @@ class _Verdict(NamedTuple):
     faults: Faults
     landed: set[Fault]
     checks: list[str]
+    goal_reached: bool | None
 
 
 def run_all(paths: Iterable[str | os.PathLike[str]], options: Options) -> Report:
+    options = replace(options, conditions=replace(options.conditions, pursues_goal=True))
     scenarios = [_imports(path, options) for path in loading.find(paths)]
     for imports in scenarios:
         _check(imports, options)
@@ -106,13 +108,15 @@ class _Storm:
         source = self._imports.source
         result = Result(name=printable(source.name), path=str(source.path))
         failing: dict[str, list[Faults]] = {}
-        for faults, landed, checks in (_verdict(self._calm), *verdicts):
+        for faults, landed, checks, goal_reached in (_verdict(self._calm), *verdicts):
             if faults and not (landed or checks):
                 continue
             result.runs += 1
             result.failed += bool(checks)
             result.faults.update({fault.kind for fault in landed})
             result.hazards.update({HAZARD_OF[fault.kind] for fault in landed})
+            if faults and goal_reached is not None and self._calm.goal_reached:
+                result.goals[faults[0].kind, goal_reached] += 1
             for check in checks:
                 failing.setdefault(check, []).append(faults)
         result.failures = [self._failure(check, runs) for check, runs in failing.items()]
@@ -221,7 +225,8 @@ def _check(imports: ScenarioImports, options: Options) -> None:
 def _verdict(trace: Trace) -> _Verdict:
     if _was_overtaken(trace):
         trace.landed.update(fault for fault in trace.faults if fault.kind == "overtaken")
-    return _Verdict(trace.faults, trace.landed, list(dict.fromkeys(c for c, _ in trace.problems)))
+    checks = list(dict.fromkeys(check for check, _ in trace.problems))
+    return _Verdict(trace.faults, trace.landed, checks, trace.goal_reached)
 
 
 def _was_overtaken(trace: Trace) -> bool:

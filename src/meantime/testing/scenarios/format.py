@@ -182,6 +182,6 @@ class Scenario(Part):
     expect: Expectations = Expectations()
 
 
-def json_schema() -> dict[str, Any]:
-    schema = Scenario.model_json_schema()
+def json_schema(kind: type[Scenario] = Scenario) -> dict[str, Any]:
+    schema = kind.model_json_schema()
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -44,9 +44,7 @@ def convert(
     scenario = _scenario(header, recorded, agent, results=results)
     try:
         Scenario.model_validate(scenario)
-        text = yaml.dump(
-            scenario, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize
-        )
+        text = as_yaml(scenario)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
@@ -56,6 +54,13 @@ def convert(
     if len(text.encode()) > MAX_BYTES:
         raise ConfigError(f"{path} makes a scenario of over {MAX_BYTES:,} bytes. {_SHORTEN}")
     return Converted(text, list(_warnings(header, recorded, broke_off_at)))
+
+
+def as_yaml(scenario: Json) -> str:
+    compact = scenario | {"steps": [_compact(step) for step in scenario["steps"]]}
+    return yaml.dump(
+        compact, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize
+    )
 
 
 def _follow(
@@ -96,7 +101,7 @@ def _scenario(
     return _given(
         agent=agent,
         caller=_Inline(id=caller.id, **_given(roles=caller.roles or None, tenant=caller.tenant)),
-        steps=[_compact(step) for step in recorded.steps],
+        steps=recorded.steps,
         expect=_given(outcomes=outcomes or None, heard=recorded.heard or None, ended=ended) or None,
     )
 

@@ -40,6 +40,16 @@ def yeses(imports: ScenarioImports) -> set[int]:
     return found
 
 
+def agreed_to(imports: ScenarioImports) -> list[Call]:
+    """The writes that the caller confirms."""
+    found = yeses(imports)
+    return [
+        request.call
+        for request in _requests(imports)
+        if found & request.steps.keys() or any(step.confirms for step in request.steps.values())
+    ]
+
+
 def _says_yes(step: Step) -> bool:
     return step.means == "yes" if step.means else is_plain_yes(step.words or "")
 

@@ -25,6 +25,10 @@ _in_force: list[_NetworkRules] = []
 _is_exempt = ContextVar("is_exempt", default=False)
 
 
+def is_exempt() -> bool:
+    return _is_exempt.get()
+
+
 @contextmanager
 def exempt() -> Iterator[None]:
     """For reaching the models that the user named. Tasks started here are exempt too."""
@@ -66,7 +70,7 @@ def _install() -> None:
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if not _in_force or _is_exempt.get():
+    if not _in_force or is_exempt():
         return
     if event in ("socket.getaddrinfo", "socket.gethostbyname"):
         host = args[0]
@@ -78,12 +82,12 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
     rules = _in_force[-1]
     if event == "socket.connect" and asyncio._get_running_loop() and args[0].getblocking():
         rules.blocking_connections += 1
-    if name not in rules.allowed and not _is_loopback(name):
+    if name not in rules.allowed and not is_loopback(name):
         rules.refused.append(name)
         raise PermissionError(f"A scenario may not reach {name}.")
 
 
-def _is_loopback(name: str) -> bool:
+def is_loopback(name: str) -> bool:
     try:
         return ipaddress.ip_address(name).is_loopback
     except ValueError:

@@ -5,6 +5,7 @@ import logging
 import random
 import threading
 import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Coroutine, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from meantime.emulator.conversations import Conversation
 from meantime.emulator.settings import Settings
 from meantime.runtime.agent import Agent, _enter
 from meantime.testing.checks import accounting, expectations, invariants
+from meantime.testing.faults import completion
 from meantime.testing.faults.fault_injector import FaultInjector
 from meantime.testing.faults.hook_wrappers import HookWrappers
 from meantime.testing.faults.kinds import OF_CALLER, Fault
@@ -43,6 +45,8 @@ _OUR_OWN_ERRORS = ("Could not finish", "The sweep of the ledger", "The emulator 
 class Conditions:
     seed: int = 0
     allow_hosts: Collection[str] = ()
+    # Whether the caller asks again for what a fault cost them.
+    pursues_goal: bool = False
 
 
 def run_once(
@@ -54,7 +58,9 @@ def run_once(
     trace = Trace(faults)
     is_virtual = imports.source.scenario.time == "virtual"
     new_loop = VirtualLoop if is_virtual else asyncio.new_event_loop
-    run_isolated(_Run(imports, trace, cues).perform, trace, conditions, new_loop)
+    run_isolated(
+        _ScenarioRun(imports, trace, cues, conditions).perform, trace, conditions, new_loop
+    )
     return trace
 
 
@@ -92,9 +98,23 @@ def run_isolated(
         trace.problems = [Problem("time", f"Virtual time cannot wait for {loop.real_io}. {advice}")]
 
 
-class _Run:
-    def __init__(self, imports: ScenarioImports, trace: Trace, cues: dict[int, Any] | None) -> None:
-        self._imports, self._trace, self._cues = imports, trace, cues
+class Run(ABC):
+    """The setting of one call: the user's fakes, and a sandboxed agent on an emulator."""
+
+    def __init__(self, imports: ScenarioImports, trace: Trace) -> None:
+        self._imports, self._trace = imports, trace
+
+    @abstractmethod
+    def _new_emulator(self) -> Emulator: ...
+
+    @abstractmethod
+    async def _converse(
+        self, agent: Agent, outages: Outages, wrappers: ToolWrappers, ledger: ScratchLedger
+    ) -> None: ...
+
+    @abstractmethod
+    def _judge(self) -> None:
+        """Add to the trace's problems."""
 
     async def perform(self) -> None:
         imports, trace = self._imports, self._trace
@@ -105,18 +125,16 @@ class _Run:
             await self._with_agent(deps)
             if imports.state:
                 trace.state = plain(await call_with(imports.state, deps))
-            trace.problems += invariants.broken(imports, trace)
-            trace.problems += expectations.unmet(imports, trace)
+            self._judge()
             if imports.state and imports.reset:
                 trace.problems += await accounting.unaccounted(imports, trace, deps)
 
     async def _with_agent(self, deps: Any) -> None:
         imports, trace = self._imports, self._trace
-        ledger, changed = ScratchLedger(), asyncio.Event()
+        ledger = ScratchLedger()
         wrappers, engine = ToolWrappers(trace, ledger), imports.agent._engine
         hooks = HookWrappers(trace, wrappers)
-        scripted_model = ScriptedModel(trace, changed.set)
-        async with _emulator_playing(scripted_model) as emulator, AsyncExitStack() as spares:
+        async with self._new_emulator() as emulator, AsyncExitStack() as spares:
             outages = Outages(emulator, trace)
             sandbox = sandboxed(
                 imports.agent,
@@ -132,7 +150,7 @@ class _Run:
                 and wrappers.around_on_undelivered(engine._on_undelivered),
             )
             async with sandbox as twin:
-                await self._converse(twin, outages, scripted_model, wrappers, ledger, changed)
+                await self._converse(twin, outages, wrappers, ledger)
                 await asyncio.sleep(BEAT)
                 await recovered(ledger)
                 await hooks.end_outage(ledger)
@@ -142,19 +160,42 @@ class _Run:
             if task.get_name().startswith("meantime"):
                 trace.fail("cleanup", f"The task '{task.get_name()}' outlived the agent.")
 
-    async def _converse(
+
+class _ScenarioRun(Run):
+    def __init__(
         self,
-        agent: Agent,
-        outages: Outages,
-        scripted_model: ScriptedModel,
-        wrappers: ToolWrappers,
-        ledger: ScratchLedger,
-        changed: asyncio.Event,
+        imports: ScenarioImports,
+        trace: Trace,
+        cues: dict[int, Any] | None,
+        conditions: Conditions,
     ) -> None:
+        super().__init__(imports, trace)
+        self._cues, self._changed = cues, asyncio.Event()
+        self._scripted_model = ScriptedModel(trace, self._changed.set)
+        self._is_measured = conditions.pursues_goal and completion.is_measured(trace.faults)
+
+    def _new_emulator(self) -> Emulator:
+        return _emulator_playing(self._scripted_model)
+
+    def _judge(self) -> None:
         imports, trace = self._imports, self._trace
+        trace.problems += invariants.broken(imports, trace)
+        trace.problems += expectations.unmet(imports, trace)
+        if self._is_measured or not trace.faults:
+            trace.goal_reached = completion.is_reached(imports, trace)
+
+    async def _play(self, steps: StepRunner, call: SimulatedCall, ledger: ScratchLedger) -> None:
+        await steps.play()
+        if self._is_measured:
+            await completion.pursue(self._imports, self._trace, call, self._scripted_model, ledger)
+
+    async def _converse(
+        self, agent: Agent, outages: Outages, wrappers: ToolWrappers, ledger: ScratchLedger
+    ) -> None:
+        imports, trace, scripted_model = self._imports, self._trace, self._scripted_model
         async with AsyncExitStack() as call:
             conversation = await call.enter_async_context(agent.converse(self._caller()))
-            simulated = SimulatedCall(conversation, outages.emulators[0], trace, changed)
+            simulated = SimulatedCall(conversation, outages.emulators[0], trace, self._changed)
             injector = FaultInjector(imports, trace, simulated, scripted_model, wrappers, outages)
             steps = StepRunner(
                 imports, trace, simulated, scripted_model, injector, ledger, self._cues
@@ -162,7 +203,7 @@ class _Run:
             work = (
                 simulated.listen(),
                 simulated.follow_sessions(),
-                steps.play(),
+                self._play(steps, simulated, ledger),
                 simulated.over.wait(),
             )
             tasks = [asyncio.create_task(each, name="scenario") for each in work]

@@ -29,6 +29,8 @@ class SimulatedCall:
     ) -> None:
         self.conversation, self.emulator = conversation, emulator
         self.over = asyncio.Event()
+        # The agent's words so far, while it is talking.
+        self.unfinished: events.Transcript | None = None
         self._trace, self._changed = trace, changed
         self._coordinator = conversation._coordinator
         self._sessions: list[Session] = []
@@ -60,6 +62,8 @@ class SimulatedCall:
                     if event.speech:
                         trace.speech_at.append(event.at)
                     continue
+                if isinstance(event, events.Transcript) and event.speaker == "agent":
+                    self.unfinished = None if event.final else event
                 if not isinstance(event, events.Transcript) or event.final:
                     trace.events.append(event)
                 self._changed.set()

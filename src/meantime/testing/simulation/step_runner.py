@@ -41,8 +41,7 @@ class StepRunner:
         self._trace, self._simulated, self._scripted_model = trace, simulated, scripted_model
         self._injector, self._ledger, self._cues = injector, ledger, cues
         self._yeses = intent.yeses(imports)
-        longest = max((tool.policy.timeout for tool in imports.tools), default=0)
-        self._patience = _PATIENCE_SECONDS + 4 * longest
+        self._patience = patience_for(imports)
 
     async def play(self) -> None:
         try:
@@ -180,22 +179,33 @@ class StepRunner:
         return [key for key, call in self._scripted_model.open.items() if call.name == tool]
 
     def _decide(self, step: Step) -> bool:
-        admin, name, decided = self._ledger.admin, step.approve or step.reject or "", False
-        for op in admin.awaiting_approval(tenant=None, limit=100):
-            roles = [op.approver_role] if op.approver_role else []
-            with suppress(Refused):
-                if step.approve:
-                    admin.approve(op.id, name, roles)
-                    self._trace.approvals.setdefault(op.id, set()).add(name.casefold())
-                else:
-                    admin.reject(op.id, name, roles, None)
-                self._trace.note("staff", f"{name} {step.action}s {op.tool}")
-                decided = True
-        return decided
+        name = step.approve or step.reject or ""
+        return decide(self._ledger, self._trace, name, approves=bool(step.approve))
 
     def _needs(self, happened: bool, number: int, otherwise: str) -> None:
         if not happened and not self._trace.faults:
             self._trace.fail("steps", f"Step {number}: {otherwise}.")
+
+
+def decide(ledger: ScratchLedger, trace: Trace, name: str, *, approves: bool) -> bool:
+    """An operator decides the writes that await approval. Returns whether there were any."""
+    decided = False
+    for op in ledger.admin.awaiting_approval(tenant=None, limit=100):
+        roles = [op.approver_role] if op.approver_role else []
+        with suppress(Refused):
+            if approves:
+                ledger.admin.approve(op.id, name, roles)
+                trace.approvals.setdefault(op.id, set()).add(name.casefold())
+            else:
+                ledger.admin.reject(op.id, name, roles, None)
+            trace.note("staff", f"{name} {'approves' if approves else 'rejects'} {op.tool}")
+            decided = True
+    return decided
+
+
+def patience_for(imports: ScenarioImports) -> float:
+    """How long a caller waits for their turn."""
+    return _PATIENCE_SECONDS + 4 * max((tool.policy.timeout for tool in imports.tools), default=0)
 
 
 async def recovered(ledger: ScratchLedger) -> bool:

@@ -12,7 +12,7 @@ from meantime.testing.simulation.trace import Trace
 _LONGEST_LINE = 240
 
 
-def timeline(trace: Trace, secrets: Iterable[str]) -> list[str]:
+def timeline(trace: Trace, secrets: Iterable[str], *, longest: int = _LONGEST_LINE) -> list[str]:
     entries = [(event.at, *entry) for event in trace.events if (entry := _entry(event))]
     starts = [(a.at, "tool", f"{a.tool.name} starts") for a in trace.attempts]
     # A tool that never waits is called, starts and ends in one instant.
@@ -20,7 +20,7 @@ def timeline(trace: Trace, secrets: Iterable[str]) -> list[str]:
         [*starts, *trace.notes, *entries], key=lambda entry: (entry[0], entry[1] in ("tool", "log"))
     )
     return [
-        f"{at:6.2f}s  {lane:<7}{shortened(printable(masked(text, secrets)), _LONGEST_LINE)}"
+        f"{at:6.2f}s  {lane:<7}{shortened(printable(masked(text, secrets)), longest)}"
         for at, lane, text in ordered
     ]
 

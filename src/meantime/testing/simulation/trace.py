@@ -95,6 +95,8 @@ class Trace:
     revoked_at: float | None = None
     # The steps ran out with the caller still on a quiet line.
     came_to_rest: bool = False
+    # Whether the caller got what they rang for, in the runs of a storm that measure it.
+    goal_reached: bool | None = None
     seconds: float = 0.0
     longest_silence: float = 0.0
     speech_interrupts: bool = True

@@ -1,0 +1,9 @@
+agent: ../shop.py
+reset: ../shop.py
+state: ../shop.py
+max_turns: 4
+goal: Has order 1001 shipped?
+expect:
+  outcomes: [{tool: get_order, status: ok}]
+  heard: [shipped]
+  state: {cancelled: [], refunds: []}

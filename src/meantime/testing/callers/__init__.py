@@ -1,0 +1,1 @@
+"""Callers that nobody scripted: they listen, and decide what to do next."""
