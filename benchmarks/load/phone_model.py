@@ -11,7 +11,7 @@ import time
 
 import uvloop
 
-from benchmarks.peers import audio, model
+from benchmarks.peers import audio, live_model, model
 
 _SILENCE = bytes(audio.UP_BYTES)
 _CUES = {0: audio.BEGINS, audio.CALLER_CHUNKS: audio.ENDS}
@@ -30,7 +30,7 @@ class _Socket:
         return setup
 
 
-class PhoneCall(model.Call):
+class PhoneCall(live_model.Call):
     def __init__(self, socket) -> None:
         super().__init__(_Socket(socket))
         self._bytes = self._chunks = 0
@@ -42,16 +42,16 @@ class PhoneCall(model.Call):
         # The server fills a gap with silence, which no caller here sends.
         self._bytes += len(base64.b64decode(sound["data"]).replace(_SILENCE, b""))
         while self._chunks * audio.UP_BYTES < self._bytes:
-            model.seen[f"up {self._socket.name}"].append(time.monotonic())
+            live_model.seen[f"up {self._socket.name}"].append(time.monotonic())
             if cue := _CUES.get(self._chunks % audio.TURN_CHUNKS):
                 self._cues.put_nowait(cue)
             self._chunks += 1
 
-    async def _speak(self) -> None:
-        model.seen[f"down {self._socket.name}"].append(time.monotonic())
-        await super()._speak()
+    async def _speak(self, *reply) -> None:
+        live_model.seen[f"down {self._socket.name}"].append(time.monotonic())
+        await super()._speak(*reply)
 
 
 if __name__ == "__main__":
-    model.Call = PhoneCall
+    live_model.Call = PhoneCall
     uvloop.run(model.main(sys.argv[1]))

@@ -5,6 +5,7 @@
 A call repeats a 5 s turn. The caller speaks for 1.2 s, the model calls a no-op tool, and 0.2 s
 after the answer it speaks for 3 s, with the transcripts and turn ends that Live sends. Audio
 goes up all the time in 20 ms chunks, and down in 40 ms chunks, in real time, over TLS.
+meantime-openai holds the same call on the Realtime protocol, and every other contestant on Live.
 
 Each contestant runs alone, in a new process on uvloop. It holds one call to warm up, and then
 starts the rest evenly through a turn. Measuring begins when all are up.

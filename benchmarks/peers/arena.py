@@ -15,7 +15,7 @@ import trustme
 from benchmarks.peers import shop
 
 ROOT = Path(__file__).parents[2]
-OURS = ("relay", "meantime", "genai")
+OURS = ("relay", "meantime", "meantime-openai", "genai")
 FRAMEWORKS = ("livekit", "pydantic-ai", "adk", "pipecat")
 _START_AND_STOP_SECONDS = 180
 _OFFLINE = {

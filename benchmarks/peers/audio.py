@@ -24,8 +24,9 @@ def noise(size: int, peak: int) -> bytes:
     return array("h", (numbers.randint(-peak, peak) for _ in range(size // 2))).tobytes()
 
 
-def stamped(pcm: bytes, kind: str, at: float) -> bytes:
-    stamp = f"<<{kind}{at:016.6f}".encode("utf-16-le")
+def stamped(pcm: bytes, kind: str, at: float, *, spaced: bool = False) -> bytes:
+    """A spaced stamp is in every other sample, and those survive resampling to 24 kHz."""
+    stamp = f"<<{kind}{at:016.6f}".encode("utf-32-le" if spaced else "utf-16-le")
     return stamp + pcm[len(stamp) :]
 
 

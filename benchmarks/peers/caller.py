@@ -13,7 +13,8 @@ _GRACE = 2.0
 
 
 class Caller:
-    def __init__(self) -> None:
+    def __init__(self, *, is_resampled: bool = False) -> None:
+        self._is_resampled = is_resampled
         self.speaking = asyncio.Event()
         # The call ends with the first turn that ends after this.
         self.leaves_at = float("inf")
@@ -35,7 +36,8 @@ class Caller:
                 if (wait := due - time.monotonic()) > 0:
                     await asyncio.sleep(wait)
                 pcm = _VOICE if index < audio.CALLER_CHUNKS else _ROOM
-                yield audio.stamped(pcm, _MARKS.get(index, audio.PLAIN), min(due, time.monotonic()))
+                kind, at = _MARKS.get(index, audio.PLAIN), min(due, time.monotonic())
+                yield audio.stamped(pcm, kind, at, spaced=self._is_resampled)
         # Unstamped, so not counted. It pushes out what a contestant is holding back.
         for index in range(round(_GRACE / audio.UP_SECONDS)):
             if index > 10 and self.bytes_heard >= self.turns * audio.REPLY_BYTES:

@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
@@ -28,12 +29,13 @@ def resident_bytes() -> int:
 
 
 async def measure(contestant: ModuleType, calls: int, seconds: float, profile: str) -> dict:
+    new_caller = partial(Caller, is_resampled=getattr(contestant, "RESAMPLES", False))
     async with contestant.ready() as hold:
-        warm_up = Caller()
+        warm_up = new_caller()
         warm_up.leaves_at = 0.0
         await hold(warm_up)
         base = resident_bytes()
-        callers = [Caller() for _ in range(calls)]
+        callers = [new_caller() for _ in range(calls)]
         opened = time.monotonic()
         async with asyncio.TaskGroup() as tasks:
             for index, caller in enumerate(callers):

@@ -18,8 +18,8 @@ MEASURES = (
 )
 _WITHOUT_RATIOS = ("stall_ms_per_call_minute", "delivered_percent")
 _LATE_MS = 20
-_COLUMNS, _PANEL, _LABEL, _BAR, _ROW, _MARGIN = 3, 310, 80, 165, 20, 20
-_COLOURS = {"meantime": "#0b6bcb", "relay": "#c9ced6"}
+_COLUMNS, _PANEL, _LABEL, _BAR, _ROW, _MARGIN = 3, 335, 105, 165, 20, 20
+_COLOURS = {"meantime": "#0b6bcb", "meantime-openai": "#6aa9e9", "relay": "#c9ced6"}
 _PEER = "#7b8492"
 
 
@@ -49,7 +49,7 @@ def table(run: dict) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     lines = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
-    versions = ", ".join(own["version"] for own in contestants.values())
+    versions = ", ".join(dict.fromkeys(own["version"] for own in contestants.values()))
     return "\n".join([_caption(run), "", *lines, "", f"{versions}.", *_doubts(contestants)])
 
 

@@ -11,7 +11,7 @@ PACKAGE = "meantime"
 
 
 @asynccontextmanager
-async def ready():
+async def ready(model=None):
     agent = Agent(
         shop.INSTRUCTIONS,
         tools=[
@@ -19,7 +19,7 @@ async def ready():
             tool(Risk.FINANCIAL, expose=["refunded"])(shop.refund_order),
             *map(_another_tool, range(2, int(os.environ.get(shop.TOOLS, 2)))),
         ],
-        model=Gemini(shop.MODEL, api_key=shop.KEY, base_url=shop.base_url()),
+        model=model or Gemini(shop.MODEL, api_key=shop.KEY, base_url=shop.base_url()),
     )
 
     async def hold(caller):
