@@ -89,6 +89,16 @@ async def test_results_during_a_response_wait_for_its_end_and_share_one():
         assert len(requests(line)) == 1 and not line.of(events.ClearPlayback)
 
 
+async def test_a_tool_that_insists_on_blocking_draws_no_line_and_survives_the_callers_speech():
+    async with call(lookup(6, blocking=True), script=Script(otherwise="Yes?")) as line:
+        line.conversation.send_text("/call lookup")
+        await asyncio.sleep(3)
+        await line.model.caller_says("Hello?")
+        await line.until(events.Idle)
+        assert line.said("agent")[0] == "Yes?" and len(answers(line)) == 1
+        assert len(line.of(events.ToolCalled)) == 1 and not notices(line.model, "waiting")
+
+
 async def test_a_silent_result_asks_for_no_response():
     async with call(lookup(1, scheduling="silent")) as line:
         await line.ask("lookup")

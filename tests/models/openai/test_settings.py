@@ -90,11 +90,11 @@ def test_each_transcriber_gets_hints_in_the_form_that_it_takes(name, hints):
     assert model._session["audio"]["input"]["transcription"] == {"model": name, **hints}
 
 
-async def test_a_tool_that_insists_on_blocking_is_refused():
-    @tool(Risk.READ_FAST, blocking=True)
+async def test_a_tool_name_that_only_gemini_takes_is_refused():
+    @tool(Risk.READ_FAST, name="orders.wait")
     async def wait() -> None: ...
 
-    with pytest.raises(ConfigError, match="Remove blocking=True from wait"):
+    with pytest.raises(ConfigError, match="Rename orders"):
         await Agent("", tools=[wait], model=OpenAIRealtime()).__aenter__()
 
 

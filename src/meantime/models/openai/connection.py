@@ -48,11 +48,8 @@ class RealtimeModel:
         )
 
     def check(self, tools: Sequence[Declaration]) -> None:
+        """A tool may insist on blocking, for another model in the list. It just runs in silence."""
         for tool in tools:
-            if tool.blocking:
-                raise ConfigError(
-                    f"On {self.name} no tool can block. Remove blocking=True from {tool.name}."
-                )
             if not _TOOL_NAME.fullmatch(tool.name):
                 raise ConfigError(
                     f"On {self.name} a tool's name is up to 64 ASCII letters, digits, _ and -. "
@@ -99,7 +96,8 @@ class RealtimeConnection:
         loop = asyncio.get_running_loop()
         self._clock, self._began = loop.time, loop.time()
         warning = min(_MOVE_SECONDS, opened.seconds / 4)
-        self._expiry = loop.call_later(opened.seconds - warning, self._report, [Expiring(warning)])
+        news: list[ModelEvent] = [Expiring(warning)]
+        self._expiry = loop.call_later(opened.seconds - warning, self._report, news)
         self._reader = asyncio.create_task(self._read(), name="meantime reader")
 
     async def send(self, item: ModelInput) -> None:

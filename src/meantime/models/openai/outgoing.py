@@ -41,7 +41,7 @@ def json_schema(compiled: Json) -> Json:
         schema["anyOf"] = [json_schema(member) for member in schema["anyOf"]]
     if not compiled.get("nullable"):
         return schema
-    about = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+    about: Json = {key: schema.pop(key) for key in ("description", "default") if key in schema}
     members = schema["anyOf"] if schema.keys() == {"anyOf"} else [schema]
     return {"anyOf": [*members, {"type": "null"}], **about}
 
