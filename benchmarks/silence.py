@@ -1,6 +1,7 @@
 """Silence between a tool call and its spoken result, in the audio that the caller receives.
 
-The model is the emulator, whose replies begin after 0.5 s. See docs/benchmarks.md.
+The model is the emulator, whose replies begin after 0.5 s, and `tts` is Piper. It needs the speech
+extra. See docs/benchmarks.md.
 """
 
 import asyncio
@@ -10,10 +11,11 @@ import time
 from array import array
 from contextlib import AsyncExitStack
 
-from meantime import Agent, Caller, Gemini, Risk, events, tool
+from meantime import Agent, Caller, Gemini, PiperTTS, Risk, events, tool
 from meantime.emulator import Emulator, Script
+from meantime.language.phrases import ENGLISH
 
-TOOL_SECONDS = (0.3, 2, 4, 8, math.inf)
+TOOL_SECONDS = (0.3, 2, 3.5, 4, 8, 25, math.inf)
 WINDOW_SAMPLES, WINDOW_SECONDS = 480, 0.02
 # About -50 dBFS. Quieter samples count as silence, whatever event carried them.
 AUDIBLE = 100
@@ -68,31 +70,45 @@ async def one_call(emulator, agent):
     return [speaker.longest_gap(called, end, speech_only=only) for only in (False, True)]
 
 
-def new_agent(seconds, *, blocking, waiting):
-    @tool(Risk.READ_SLOW, blocking=blocking)
+def new_agent(seconds, *, blocking, **options):
+    @tool(Risk.READ_SLOW, blocking=blocking, timeout=10 if seconds == math.inf else 30)
     async def look_up():
         await (asyncio.Event().wait() if seconds == math.inf else asyncio.sleep(seconds))
         return {"status": "shipped"}
 
-    return Agent("Help.", tools=[look_up], waiting=waiting)
+    return Agent("Help.", tools=[look_up], **options)
+
+
+async def remembering(tts):
+    """Each case has an agent of its own, which would make the same lines as the others."""
+    lines = {line: await tts(line, "en") for line in (*ENGLISH.waiting_lines, ENGLISH.model_lost)}
+    lines[ENGLISH.cannot_confirm] = await tts(ENGLISH.cannot_confirm, "en")
+
+    async def remembered(text, language):
+        return lines[text]
+
+    return remembered
 
 
 async def main():
     cases = list(itertools.product((False, True), TOOL_SECONDS))
+    settings = ({}, {"waiting": False}, {"tts": await remembering(PiperTTS())})
     async with AsyncExitStack() as stack:
         emulator = await stack.enter_async_context(Emulator(Script()))
         agents = [
-            await stack.enter_async_context(new_agent(seconds, blocking=blocking, waiting=waiting))
+            await stack.enter_async_context(new_agent(seconds, blocking=blocking, **options))
             for blocking, seconds in cases
-            for waiting in (True, False)
+            for options in settings
         ]
         gaps = await asyncio.gather(*(one_call(emulator, agent) for agent in agents))
-    gaps_named = (f"{kind} | {kind}, waiting off" for kind in ("Dead air", "Without speech"))
+    kinds = ("Dead air", "Without speech")
+    gaps_named = (f"{kind} | {kind}, waiting off | {kind}, with `tts`" for kind in kinds)
     print(f"| Tool | Takes | {' | '.join(gaps_named)} |")
-    print("|---|---|--:|--:|--:|--:|")
-    for (blocking, seconds), on, off in zip(cases, gaps[::2], gaps[1::2], strict=True):
+    print(f"|---|---|{'--:|' * 6}")
+    for number, (blocking, seconds) in enumerate(cases):
+        row = gaps[3 * number : 3 * number + 3]
         takes = "for ever" if seconds == math.inf else f"{seconds:g} s"
-        figures = " | ".join(f"{gap:.2f}" for pair in zip(on, off, strict=True) for gap in pair)
+        figures = " | ".join(f"{gap:.2f}" for kind in zip(*row, strict=True) for gap in kind)
         print(f"| {'blocking' if blocking else 'non-blocking'} | {takes} | {figures} |")
 
 

@@ -31,10 +31,19 @@ class Budget:
         self.per_input = self._rate(Usage(input_by_modality={"audio": 1_000}))
         self.per_output = self._rate(Usage(output_by_modality={"audio": 1_000}))
         self._sessions: list[SessionCost | ResponseCost] = []
+        self._on_speech = 0.0
 
     @property
     def spent(self) -> float:
-        return sum(session.dollars for session in self._sessions)
+        return self._on_speech + sum(session.dollars for session in self._sessions)
+
+    def check_room_for_speech(self, seconds: float) -> None:
+        if self.spent + seconds * _TOKENS_PER_SECOND * self.per_output > self.bound:
+            raise OverBudget
+
+    def charge_speech(self, seconds: float) -> None:
+        """Synthesis is charged as the conversing model's own audio, which is dearer."""
+        self._on_speech += seconds * _TOKENS_PER_SECOND * self.per_output
 
     def new_session(self) -> "SessionCost":
         self._sessions.append(session := SessionCost(self))

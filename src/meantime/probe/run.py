@@ -8,8 +8,10 @@ from typing import Literal
 from meantime.core import checks
 from meantime.core.errors import ConfigError, ModelError
 from meantime.models.gemini.model import DEFAULT_MODEL, Gemini
+from meantime.models.gemini.tts import GeminiTTS
 from meantime.models.openai import model as openai
 from meantime.models.settings import ModelSettings
+from meantime.probe import synthesis
 from meantime.probe.assumptions import ASSUMPTIONS, Assumption
 from meantime.probe.budget import Budget, OverBudget
 from meantime.probe.realtime import assumptions as realtime
@@ -38,16 +40,26 @@ class Probe:
     """Building one checks its arguments, and dials nothing."""
 
     def __init__(
-        self, model: ModelSettings, *, max_dollars: float, only: Collection[str] = ()
+        self,
+        model: ModelSettings,
+        *,
+        max_dollars: float,
+        only: Collection[str] = (),
+        tts: object = None,
     ) -> None:
-        known = ASSUMPTIONS if isinstance(model, Gemini) else realtime.ASSUMPTIONS
+        bound = checks.amount("--max-dollars", max_dollars, unit="dollars")
+        usual = DEFAULT_MODEL if isinstance(model, Gemini) else openai.DEFAULT_MODEL
+        self.budget = Budget(model.model, bound, model._prices, fallback=usual)
+        known = list(ASSUMPTIONS if isinstance(model, Gemini) else realtime.ASSUMPTIONS)
+        if not isinstance(tts, GeminiTTS):
+            tts = GeminiTTS() if any(name in synthesis.NAMES for name in only) else None
+        if tts:
+            tts._open(["en"])
+            known += synthesis.assumptions(tts, self.budget, can_listen=isinstance(model, Gemini))
         names = [assumption.name for assumption in known]
         for name in only:
             if name not in names:
                 raise ConfigError(f"There is no check {name!r}. {checks.suggestion(name, names)}")
-        bound = checks.amount("--max-dollars", max_dollars, unit="dollars")
-        usual = DEFAULT_MODEL if isinstance(model, Gemini) else openai.DEFAULT_MODEL
-        self.budget = Budget(model.model, bound, model._prices, fallback=usual)
         self.assumptions = asked = [each for each in known if each.name in (only or names)]
         self.shared: SharedState | RealtimeState
         if isinstance(model, Gemini):

@@ -65,11 +65,13 @@ class SharedState:
             least, most = _VOICE_SECONDS
             if not least <= len(pcm) / OUTPUT_BYTES_PER_SECOND <= most:
                 raise Unclear("The model did not record a usable question for the caller to ask.")
-            kind = miniaudio.SampleFormat.SIGNED16
-            self._voice = bytes(
-                miniaudio.convert_frames(kind, 1, OUTPUT_RATE, pcm, kind, 1, INPUT_RATE)
-            )
+            self._voice = as_input(pcm)
         return self._voice
+
+
+def as_input(speech: bytes) -> bytes:
+    kind = miniaudio.SampleFormat.SIGNED16
+    return bytes(miniaudio.convert_frames(kind, 1, OUTPUT_RATE, speech, kind, 1, INPUT_RATE))
 
 
 def _bounded(model: Gemini) -> Gemini:

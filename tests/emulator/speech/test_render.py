@@ -11,7 +11,7 @@ from meantime.language.phrases import ENGLISH
 from meantime.models.gemini.model import Gemini
 
 LINE = "I am counting the parts."
-LINES = {LINE, *ENGLISH.waiting_lines, ENGLISH.cannot_confirm}
+LINES = {LINE, *ENGLISH.waiting_lines, ENGLISH.cannot_confirm, ENGLISH.model_lost}
 SHOP = f'''
 from meantime import Agent, Risk, tool
 

@@ -11,17 +11,20 @@ from meantime.cli import language_report
 from meantime.cli.options import AgentArgument, Format, FormatOption, ProtocolOption, load_agent
 from meantime.cli.tables import print_table
 from meantime.core.calls import Declaration
+from meantime.core.text import lookup
 from meantime.engine.background import stranded
 from meantime.migrate.thinking_hacks import describe_hack, find_hack
 from meantime.models.gemini.dialler import Dialler
 from meantime.models.gemini.model import Gemini
 from meantime.models.gemini.profiles import is_known
+from meantime.models.gemini.tts import GeminiTTS
 from meantime.models.settings import ModelSettings
 from meantime.tools.decorator import Tool
 from meantime.tools.toolbox import Toolbox
 
 # Google's advice: with more, the model chooses badly and its audio can fade.
 _MANY_TOOLS = 20
+_VOICE = "generationConfig.speechConfig.voiceConfig.prebuiltVoiceConfig.voiceName"
 _HEADINGS = ("Tool", "Risk", "Mode", "Timeout", "Retries", "Who", "Consent", "Exposes")
 
 Ledger = Annotated[
@@ -48,6 +51,9 @@ def check(
         warnings.append(f"There are {len(tools)} tools. Live models work best with fewer than 20.")
     about_models = (_model_warnings(model, loaded._instructions) for model in models)
     warnings += dict.fromkeys(warning for each in about_models for warning in each)
+    voices = {lookup(getattr(model, "_settings", {}), _VOICE) for model in loaded._models}
+    if isinstance(tts := loaded._tts, GeminiTTS) and (others := voices - {None, tts.voice}):
+        warnings.append(f"GeminiTTS speaks as {tts.voice}, and the model as {min(others)}.")
     languages = language_report.report(loaded)
     warnings += languages.warnings
     if ledger:

@@ -43,13 +43,14 @@ def probe(
 
     if agent and model:
         raise ConfigError("Give an agent or --model, not both.")
-    models = load_agent(agent)._models if agent else [model_named(model) if model else Gemini()]
+    loaded = load_agent(agent) if agent else None
+    models = loaded._models if loaded else [model_named(model) if model else Gemini()]
     chosen = (speaking(protocol, models) if protocol else models)[0]
     if model and chosen is not models[0]:
         raise ConfigError(f"{model} is not a {protocol} model's id. Name it in an agent instead.")
     if not chosen._has_credentials:
         raise ConfigError(f"probe talks to the real service. {chosen._key_advice}")
-    run = Probe(chosen, max_dollars=max_dollars, only=only or ())
+    run = Probe(chosen, max_dollars=max_dollars, only=only or (), tts=loaded and loaded._tts)
     typer.echo(_plan(run), err=True)
     if not yes:
         _ask()

@@ -137,7 +137,7 @@ class Synthesis:
 
     async def _make(self, utterance: Utterance, text: str, language: str, timeout: float) -> None:
         async def ask() -> bytes:
-            return _checked(await self._tts(text, language), text)
+            return checked_speech(await self._tts(text, language), text)
 
         try:
             utterance.pcm = await result_within(self._runner.spawn(ask(), "tts"), timeout)
@@ -169,7 +169,7 @@ def checked_tts(tts: object) -> TTS | None:
     return cast(TTS, tts)
 
 
-def _checked(pcm: object, text: str) -> bytes:
+def checked_speech(pcm: object, text: str) -> bytes:
     if not isinstance(pcm, bytes | bytearray | memoryview):
         raise SynthesisError(f"it returned a {type(pcm).__name__}, not bytes")
     sound = bytes(pcm)
