@@ -81,6 +81,10 @@ sound = Agent("Help.", tools=[read(find_order), write(refund)])
 takes_speech = Agent(
     "Help.", tools=[tool(Risk.WRITE_HIGH_RISK, confirm=CONFIRM, expose=["amount"])(refund)]
 )
+never_retries = Agent("Help.", tools=[read(find_order, retries=0)])
+cannot_recover = Agent(
+    "Help.", tools=[tool(Risk.FINANCIAL, allow=owns, confirm=CONFIRM, expose=["amount"])(refund)]
+)
 threaded = Agent("Help.", tools=[read(find_on_a_thread)])
 ignores_key = Agent("Help.", tools=[write(refund_without_key)])
 read_writes = Agent("Help.", tools=[read(find_and_mark)])
