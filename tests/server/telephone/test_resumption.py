@@ -111,6 +111,9 @@ async def test_a_strangers_write_is_not_repeated_and_is_erased_with_whoever_they
         await notice(phone, "resume")
         assert (await ask(phone, "book_visit", day="Friday"))["status"] == "already_done"
         await says(phone, "That is booked already.")
+        await ask(phone, "book_visit", day="Monday")
+        await says(phone, "Your visit on Monday is booked.")
+        assert len({op.subject for op in stored(admin)}) == 1
         await sign_in(phone)
         await ask(phone, "look")
         assert twilio.shop.seen[-1].state == {"tries": 2}
@@ -124,7 +127,7 @@ async def test_a_strangers_write_is_not_repeated_and_is_erased_with_whoever_they
         twilio.parties[DESK] = Party(while_ringing=erase, keys=["1"])
         await transfers(phone, "About Friday.", brief=True)
         await call.ended()
-    assert twilio.shop.visits == ["Friday"]
+    assert twilio.shop.visits == ["Friday", "Monday"]
     assert "Friday" not in twilio.parties[DESK].words
     assert "Friday" not in str([rows(admin, table) for table in schema.metadata.tables.values()])
     assert rows(admin, schema.conversations) == []

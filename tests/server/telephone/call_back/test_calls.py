@@ -81,8 +81,17 @@ async def test_whoever_answers_learns_nothing_until_the_right_caller_has_passed_
     admin, skip
 ):
     person = Party(keys=["5", "1"])
-    async with calling_back(person) as twilio:
+    async with calling_back(
+        person, lambda ctx: agreed(ctx) if ctx.caller.id == "customer-7" else None
+    ) as twilio:
         op = owe(admin._database, order_id="4711")
+        owe(
+            admin._database,
+            "customer-8",
+            "8008",
+            read_back="Refund it?",
+            arguments={"order_id": "8008"},
+        )
         call = await twilio.next_placed()
         phone = await call.agent()
         await notice(phone, "call_back")
@@ -92,14 +101,16 @@ async def test_whoever_answers_learns_nothing_until_the_right_caller_has_passed_
         await phone.model.caller_says("I am her husband.", seconds=0)
         await ask(phone, "look")
         assert twilio.shop.seen[-1].caller.claims["call_back"]["id"] == "customer-7"
+        assert twilio.shop.seen[-1].caller.id is None
         # This is what keeps them from being rung again while the check goes on.
         with admin._database.reading() as db:
             assert db.execute(schema.telephone_calls.select()).one().subject == op.subject
         await sign_in(phone, "1357")
-        await asyncio.sleep(2)
+        assert (await notice(phone, "outcome"))["arguments"]["order_id"] == "8008"
+        await says(phone, "Your refund on order 8008 is done.")
         await call.hang_up()
         await call.ended()
-        for secret in ("4711", "950", "customer-7", "How can I help?"):
+        for secret in ("4711", "950 dollars", "customer-7", "How can I help?"):
             assert secret not in given(phone).replace(phone.site.address, "") + person.words
         assert person.heard[0] == "Hello. This is an automated call from Spoke & Sons."
         assert admin.get(op.id).delivery == "owed"
