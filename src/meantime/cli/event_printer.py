@@ -18,6 +18,8 @@ _STYLES = {
     "tool": "yellow",
     "write": "magenta",
     "guard": "red",
+    "stage": "blue",
+    "keypad": "cyan",
     "": "dim",
 }
 _HOW_TO_CONFIRM = {"speech": "say yes", "keypad": "/press 1", "tap": "/confirm"}
@@ -86,6 +88,12 @@ def _line(event: events.Event) -> tuple[str, str] | None:
             waits = outcome.status == "pending_approval"
             hint = f" [meantime approvals approve {key[:12]} --as NAME]" if waits else ""
             return "write", f"{tool} is {_WRITE_WORDS.get(outcome.status, outcome.status)}{hint}"
+        case events.StageChanged(stage=stage):
+            return "stage", stage
+        case events.DigitsRequested(tool=tool, length=length):
+            return "keypad", f"{tool} asks for {length or 'some'} digits [type them]"
+        case events.DigitsFinished(reason=reason):
+            return "keypad", reason.replace("_", " ")
         case events.ClaimCaught(text=text, mode=mode, heard=heard):
             return "guard", f"{_GUARD_WORDS[mode]}{', perhaps too late' * heard}: {text}"
         case events.LanguageChanged(language=language):

@@ -27,25 +27,28 @@ def ask_strangers(caller: Caller) -> str | None:
     """The greeting. Without it, someone on the telephone would hear nothing at all."""
     if caller.id is not None:
         return None
-    return "Hello, this is the bicycle shop. Please give your customer number and your PIN."
+    return "Hello, this is the bicycle shop. Please give your customer number, then your PIN."
 
 
 @tool(Risk.READ_FAST, anonymous=True, expose=["name"], retries=0)
 async def sign_in(
-    ctx: Context, customer_number: int, pin: Annotated[str, Field(pattern=r"^[0-9]{4}$")]
+    ctx: Context,
+    customer_number: int,
+    pin: Annotated[str, Field(pattern=r"^[0-9]{4}$")] | None = None,
 ) -> dict[str, str]:
     """Check who the caller is, when another tool says that they are not identified.
 
     Args:
         customer_number: The caller's customer number, such as 7.
-        pin: Their four-digit PIN.
+        pin: Leave it out, and they are asked to key it in. Give it only if they have said it.
     """
-    if ctx.caller.id is not None:
-        raise ToolError("The caller is already signed in.")
+    customer = f"customer-{customer_number}"
+    if ctx.caller.id not in (None, customer):
+        raise ToolError("The caller is already signed in as someone else.")
     ctx.state["pin_tries"] = ctx.state.get("pin_tries", 0) + 1
     if ctx.state["pin_tries"] > TRIES_PER_CALL:
         raise ToolError("There have been too many tries. Offer a member of staff.")
-    customer = f"customer-{customer_number}"
+    pin = pin or await ctx.collect_digits("Please key in your four-digit PIN.", length=4)
     if not _is_right(customer, pin):
         # One answer for a wrong PIN, a locked account and no account, so that none can be told.
         raise ToolError("That customer number and PIN were not accepted.")

@@ -3,11 +3,15 @@ rules:
   - when: '\bcustomer\D{0,16}(?P<customer_number>\d+)\D+(?P<pin>\d{4})(?!\d)'
     call: sign_in
     args: {customer_number: "{customer_number}", pin: "{pin}"}
-    then:
+    then: &signed_in
       ok: "Thank you, {result.name}. How can I help?"
       failed: "I cannot sign you in with those details."
+  - when: '\bcustomer\D{0,16}(?P<customer_number>\d+)'
+    call: sign_in
+    args: {customer_number: "{customer_number}"}
+    then: *signed_in
   - when: '\b(pin|sign (me )?in)\b'
-    say: "Please give your customer number and your four-digit PIN."
+    say: "What is your customer number? Say, for example, customer 7."
 
   # A question about a refund is no request for one.
   - when: >-

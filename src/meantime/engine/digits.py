@@ -6,10 +6,12 @@ import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from meantime.core import events
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError, ToolError
+from meantime.core.pcm import INPUT_RATE
 from meantime.dialogue.consent.digit_entry import (
     RUN_SECONDS,
     DigitEntry,
@@ -17,6 +19,9 @@ from meantime.dialogue.consent.digit_entry import (
     Ending,
     KeysAhead,
 )
+
+if TYPE_CHECKING:
+    from meantime.audio.keypad_tones import ToneRemover
 
 _MOST_WAITING = 16
 # A key is reported while its tone may still be on its way.
@@ -29,6 +34,10 @@ _WHY_NOT: dict[Ending, str] = {
     "too_long": f"The caller pressed too many keys. {_TRY_AGAIN}",
     "cancelled": "The keypad entry was cancelled.",
 }
+
+
+def masked(text: str) -> str:
+    return re.sub(r"\d", "*", text)
 
 
 @dataclass(eq=False, slots=True)
@@ -48,7 +57,14 @@ class Digits:
         clock: Callable[[], float],
         emit: Callable[[events.Event], None],
         wake: Callable[[], None],
+        *,
+        expected: bool,
     ) -> None:
+        """`expected` means that some tool of the agent is known to collect digits."""
+        # False where the audio comes from no telephone.
+        self.may_hear_tones = True
+        self._is_expected = expected
+        self._tones: ToneRemover | None = None
         # Called as the keypad is taken, and as it is given back.
         self.on_owner_change: Callable[[], None] = lambda: None
         # Why digits cannot be collected in this conversation, if so.
@@ -70,9 +86,17 @@ class Digits:
     def is_open(self) -> bool:
         return bool(self._line)
 
-    @property
-    def mutes_caller(self) -> bool:
-        return self.is_open or self._clock() < self._last_key_at + _TONE_SECONDS
+    def audible(self, pcm: bytes, rate: int = INPUT_RATE) -> bytes:
+        """What the model and any recording get of the caller's audio."""
+        if self._is_expected and self.may_hear_tones:
+            if self._tones is None or self._tones.rate != rate:
+                from meantime.audio import keypad_tones
+
+                self._tones = keypad_tones.ToneRemover(rate)
+            pcm = self._tones.filter(pcm)
+        # People say their digits aloud as they key them.
+        is_muted = self.is_open or self._clock() < self._last_key_at + _TONE_SECONDS
+        return bytes(len(pcm)) if is_muted else pcm
 
     async def collect(self, ctx: Context, tool: str, request: DigitRequest) -> str:
         if self.unavailable:
@@ -113,7 +137,7 @@ class Digits:
         if (current := self.current) is None:
             return text
         if not _ONLY_KEYS.fullmatch(text):
-            return re.sub(r"\d", "*", text)
+            return masked(text)
         for key in re.findall(r"[\d*#]", text):
             self.press(key if key in "*#" else str(int(key)), is_for_proposal=False)
         if current is self.current and current.entry and current.entry.digits:
@@ -158,7 +182,7 @@ class Digits:
     def _open(self, collection: Collection) -> DigitEntry:
         now, request = self._clock(), collection.request
         entry = collection.entry = DigitEntry(request, now=now)
-        self._last_asker = collection.ctx
+        self._last_asker, self._is_expected = collection.ctx, True
         self.on_owner_change()
         self._emit(
             events.DigitsRequested(

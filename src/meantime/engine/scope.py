@@ -79,7 +79,7 @@ class Scope:
         self.clock = clock
         self.emit = emit
         self.task_table = TaskTable(conversation_id, self.turns, emit)
-        self.digits = Digits(clock, emit, wake)
+        self.digits = Digits(clock, emit, wake, expected=toolbox.may_collect_digits)
         self.stages = Stages(
             stages, instructions, toolbox, runner, lambda: self.caller, clock, emit, wake
         )

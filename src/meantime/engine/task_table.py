@@ -186,6 +186,7 @@ class TaskTable:
     def withdraw(self, task: Task, *, now: float) -> bool:
         """The call must get no answer. Returns whether it was still open."""
         self._unsent.pop(task.call_id, None)
+        self._lost = [other for other in self._lost if other is not task]
         was_open = task.is_open
         if was_open:
             self._close(task, TaskState.CANCELLED, now)

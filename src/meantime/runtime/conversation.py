@@ -125,7 +125,8 @@ class Conversation:
         """A key on the caller's keypad: 1 confirms the open proposal, and 2 declines it.
 
         Returns whether the key is taken as the answer. It takes effect a second later, unless
-        another key follows it. Keys are never sent to the model.
+        another key follows it. While a tool collects digits, every key is taken for that instead.
+        Keys are never sent to the model.
         """
         return self._coordinator.press(key)
 

@@ -1,4 +1,5 @@
 import asyncio
+import importlib
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
@@ -71,6 +72,7 @@ class Engine:
             )
         self._stages = by_name(stages)
         self._as_written = Toolbox.of(tools, self._stages.values())
+        self._as_written.check_stage_names(self._stages)
         # An `Agent` puts its own here.
         self._own_instructions: Prompt = ""
         self._language = None if language is None else checks.language("language", language)
@@ -118,6 +120,9 @@ class Engine:
         self._deps = deps
         await self._load_tools()
         await asyncio.to_thread(classifier.load_all)
+        if self._toolbox.may_collect_digits:
+            # numpy is slow to import, and would hold up the first call's audio.
+            await asyncio.to_thread(importlib.import_module, "meantime.audio.keypad_tones")
         async with AsyncExitStack() as stack:
             runner = Runner(monitor or self._open_telemetry(stack))
             has_writes = any(tool.policy.is_write for tool in self._toolbox)

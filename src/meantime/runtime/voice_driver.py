@@ -81,8 +81,7 @@ class VoiceDriver(Driver):
 
     def heard(self, pcm: bytes) -> None:
         coordinator = self.coordinator
-        if coordinator.digits.mutes_caller:
-            pcm = bytes(len(pcm))
+        pcm = coordinator.digits.audible(pcm)
         if self._recording:
             self._recording.microphone(pcm)
         if coordinator.listens_for_voice:

@@ -2,16 +2,18 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from meantime.core import checks
 from meantime.core.calls import Blocking, Declaration
 from meantime.core.errors import ConfigError
 from meantime.core.protocols.interpreter import Action
 from meantime.language.phrases import phrases_in
 from meantime.language.translations import every_line
+from meantime.tools import context_use
 from meantime.tools.decorator import CANCEL_LOOKUP, MARK, REPLACES_PREVIOUS, Deferred, Tool
 from meantime.tools.policy import make_policy
 from meantime.tools.risk import READS, Risk
@@ -101,6 +103,19 @@ class Toolbox:
         policies = (tool.policy for tool in self)
         texts = (text for p in policies for text in (p.read_back, p.waiting, p.claims) if text)
         return list(dict.fromkeys(language for text in texts for language in text.languages))
+
+    @cached_property
+    def may_collect_digits(self) -> bool:
+        return any(context_use.may_collect_digits(tool.function) for tool in self)
+
+    def check_stage_names(self, stages: Collection[str]) -> None:
+        for tool in self if stages else ():
+            for name in context_use.stages_entered(tool.function):
+                if name is not None and name not in stages:
+                    hint = checks.suggestion(str(name), stages)
+                    raise ConfigError(
+                        f"Tool {tool.name} enters {name!r}, which is no stage. {hint}"
+                    )
 
     def with_policy(self, path: str | os.PathLike[str] | None) -> "Toolbox":
         """The tools as they will run. Deferred ones are loaded now, as the file is."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from meantime import Agent, ConfigError, Context, Risk, testing, tool
-from meantime.testing.faults.kinds import BEFORE_CONSENT, HAZARD_OF, IN_PREPARE, OF_HOOKS
+from meantime.testing.faults.kinds import BEFORE_CONSENT, HAZARD_OF, IN_PREPARE, OF_DIGITS, OF_HOOKS
 from tests.testing.support import DEMO, LOOKUP, REFUND, checks, scenario, traced
 
 PROPOSE = "".join(REFUND.splitlines(keepends=True)[:3])
@@ -84,14 +84,17 @@ AT = dict.fromkeys(HAZARD_OF, "2") | {
     "cancel": "2+0.0115",
     "barge_in": "2+1",
     "never_mind": "2+1",
-    **dict.fromkeys(("double_confirm", *BEFORE_CONSENT), "3"),
+    **dict.fromkeys(("double_confirm", *BEFORE_CONSENT, *OF_DIGITS), "3"),
     "inner_timeout": "2+1",
 }
 
 
-@pytest.mark.parametrize("kind", [k for k in HAZARD_OF if k not in (*IN_PREPARE, *OF_HOOKS)])
+@pytest.mark.parametrize(
+    "kind", [k for k in HAZARD_OF if k not in ("out_of_stage", *IN_PREPARE, *OF_HOOKS)]
+)
 def test_each_fault_strikes_and_the_demo_withstands_it(kind):
-    name = "parcel-and-account" if kind == "overtaken" else "refund"
+    names = {"overtaken": "parcel-and-account", **dict.fromkeys(OF_DIGITS, "keyed-pin")}
+    name = names.get(kind, "refund")
     _, trace = traced(DEMO / f"{name}.scenario.yaml", f"{kind}@{AT[kind]}")
     assert not trace.problems
     if kind == "overtaken":

@@ -3,6 +3,7 @@ from meantime.core.caller import Caller
 from meantime.core.calls import Fact
 from meantime.core.text import sendable
 from meantime.dialogue import notices
+from meantime.engine.digits import masked
 
 
 class Bridge:
@@ -38,11 +39,13 @@ class Bridge:
         if not isinstance(text, str):
             raise TypeError(f"typed() takes a string, not {type(text).__name__}.")
         text = sendable(text).strip()
+        # A framework has to send something, even for what was taken as keys.
+        text = self._driver.coordinator.digits.typed(text) or masked(text)
         self._driver.typed(text)
         return notices.from_caller(text)
 
     def press(self, key: str) -> bool:
-        """As `Conversation.press`: 1 confirms the open proposal, and 2 declines it."""
+        """As `Conversation.press`: a key for the tool that collects digits, or for a proposal."""
         return self._driver.coordinator.press(key)
 
     def confirm(self, operation_id: str | None = None, *, accept: bool = True) -> bool:

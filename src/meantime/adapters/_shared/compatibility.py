@@ -13,6 +13,7 @@ from meantime.core.text import Json, lookup
 from meantime.models.gemini import refusals
 from meantime.models.gemini.profiles import Profile, profile_for
 from meantime.runtime.engine import Engine
+from meantime.tools.context_use import collects_digits
 
 log = logging.getLogger("meantime")
 
@@ -24,6 +25,8 @@ _WARNED: WeakKeyDictionary[Engine, set[str]] = WeakKeyDictionary()
 class Framework:
     name: str
     sees_cancellations: bool
+    # Whether the caller's audio passes through the adapter, which can then mute it.
+    passes_audio: bool = True
     # Set where the framework declares every tool alike.
     blocking: Blocking | None = None
 
@@ -83,6 +86,26 @@ def check_consent(
                 "Confirm(by='speech')" + ("." if hears else " and turn on both transcripts.")
             )
     return frozenset(ways)
+
+
+def check_digits(engine: Engine, framework: Framework, ways: frozenset[str]) -> str | None:
+    """Returns why no digits can be collected, if so. Raises it if a tool is seen to need them."""
+    if not framework.passes_audio:
+        why = (
+            f"inside {framework.name} the caller's audio does not pass through meantime, so the "
+            "model would hear the keys. Use Agent, or the Pipecat, LiveKit or ADK adapter."
+        )
+    elif "keypad" not in ways:
+        why = (
+            f"no keys reach meantime from {framework.name} here. Pass confirm_by='keypad' and "
+            "call press()."
+        )
+    else:
+        return None
+    for tool in engine._toolbox:
+        if collects_digits(tool.function):
+            raise ConfigError(f"{tool.name} collects digits, and {why}")
+    return f"ctx.collect_digits cannot work: {why}"
 
 
 def warn_of_gaps(engine: Engine, framework: Framework) -> None:

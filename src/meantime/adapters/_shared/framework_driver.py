@@ -55,6 +55,7 @@ class FrameworkDriver(Driver):
         checks.function("on_event", on_event)
         self.declarations = compatibility.declarations(engine, framework, model, profile)
         ways = compatibility.check_consent(engine, framework, confirm_by, hears=hears)
+        no_digits = compatibility.check_digits(engine, framework, ways)
         if engine._runner is None:
             raise RuntimeError("Start the engine first: async with Engine(tools) as engine.")
         compatibility.warn_of_gaps(engine, framework)
@@ -62,6 +63,7 @@ class FrameworkDriver(Driver):
         self._engine, self._framework = engine, framework
         capabilities = compatibility.capabilities(framework, profile)
         self.coordinator = Coordinator(engine, caller, self, model, capabilities, ways=ways)
+        self.coordinator.digits.unavailable = no_digits
         self._futures = CallFutures(self.coordinator)
         self._inferred = InferredCancellations(self.coordinator)
         self._warnings = SessionWarnings(self.coordinator, self.warn_once)

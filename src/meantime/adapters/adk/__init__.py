@@ -1,6 +1,7 @@
 """The engine's tools in a live agent of Google's Agent Development Kit."""
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator, Iterable, Iterator
 from contextlib import aclosing
 from contextvars import ContextVar
@@ -25,6 +26,7 @@ from meantime.adapters._shared.read_ahead import ReadAhead
 from meantime.core import checks
 from meantime.core.caller import Caller
 from meantime.core.errors import ConfigError
+from meantime.core.pcm import INPUT_RATE
 from meantime.core.protocols import model_events
 from meantime.core.text import Json
 from meantime.models.gemini import incoming
@@ -198,7 +200,17 @@ class _Run(LiveRequestQueue):
                 self._driver.on_model_events(
                     [model_events.CallerActivity(bool(request.activity_start))]
                 )
-            self.send(request)
+            self.send(self._without_keys(request))
+
+    def _without_keys(self, request: LiveRequest) -> LiveRequest:
+        blob = request.blob
+        if not (blob and blob.data and (blob.mime_type or "").startswith("audio/")):
+            return request
+        rate = re.search(r"rate=([1-9]\d{3,5})", blob.mime_type or "")
+        data = self._driver.coordinator.digits.audible(
+            blob.data, int(rate[1]) if rate else INPUT_RATE
+        )
+        return request.model_copy(update={"blob": blob.model_copy(update={"data": data})})
 
     async def _read(self, events: AsyncGenerator[Event]) -> AsyncGenerator[Event]:
         _RUN.set(self)

@@ -18,7 +18,7 @@ from meantime.runtime.hooks.event_callback import OnEvent
 
 __all__ = ["Messages", "declarations", "receive"]
 
-_GENAI = compatibility.Framework(name="google-genai", sees_cancellations=True)
+_GENAI = compatibility.Framework(name="google-genai", sees_cancellations=True, passes_audio=False)
 _NORMAL_CLOSE = 1000
 
 

@@ -2,9 +2,11 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterable, AsyncIterator, Coroutine
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine
+from functools import partial
 from typing import Any
 
+from livekit import rtc
 from livekit.agents import AgentSession, llm
 from livekit.agents.metrics import RealtimeModelMetrics
 from livekit.agents.utils import is_given
@@ -53,11 +55,18 @@ class Link:
                 busy=self._is_busy,
             )
         self._connection = connection
+        # The plugin makes its sessions itself, and has no hook for their audio.
+        connection.push_audio = partial(self._push_audio, connection.push_audio)  # type: ignore[method-assign]
         connection.on("generation_created", self._on_generation)
         connection.on("input_speech_started", self._on_speech_started)
         connection.on("input_audio_transcription_completed", self._on_transcript)
         connection.on("metrics_collected", self._on_metrics)
         connection.on("error", lambda _: self._lose_connection())
+
+    def _push_audio(self, push: Callable[[rtc.AudioFrame], None], frame: rtc.AudioFrame) -> None:
+        rate, channels = frame.sample_rate, frame.num_channels
+        pcm = self._driver.coordinator.digits.audible(frame.data.tobytes(), rate * channels)
+        push(rtc.AudioFrame(pcm, rate, channels, frame.samples_per_channel))
 
     def _is_busy(self) -> bool:
         # LiveKit may drop a call to one of the agent's own tools. It is "thinking" if it has not.

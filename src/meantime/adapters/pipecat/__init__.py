@@ -145,6 +145,9 @@ class Tools(Bridge):
 
     def _to_model(self, llm: GeminiLiveLLMService, frame: frames.Frame) -> None:
         if isinstance(frame, frames.InputAudioRawFrame):
+            # Two channels that carry the same sound are one at twice the rate.
+            rate = frame.sample_rate * frame.num_channels
+            frame.audio = self._driver.coordinator.digits.audible(frame.audio, rate)
             return
         self._passing.append(frame.id)
         if isinstance(frame, frames.StartFrame):

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -40,6 +40,8 @@ from meantime.core.errors import ConfigError
 from meantime.core.threads import DAEMON_THREADS
 from meantime.runtime.agent import Agent
 from meantime.runtime.conversation import Conversation
+
+_LOOK_SECONDS = 0.1
 
 
 @dataclass(slots=True)
@@ -143,7 +145,7 @@ async def _listen(
 async def _speak(conversation: Conversation, seen: _Seen, turns: list[WavTurn | str]) -> None:
     # A person at the keyboard may interrupt. Turns from a pipe or from options wait for theirs.
     at_keyboard = not turns and sys.stdin.isatty()
-    await seen.idle.wait()
+    await _callers_turn(conversation, seen)
     if at_keyboard:
         typer.echo("Type to the agent, or /call TOOL {json}. Ctrl-D hangs up.", err=True)
     async for turn in _turns(turns):
@@ -155,8 +157,16 @@ async def _speak(conversation: Conversation, seen: _Seen, turns: list[WavTurn | 
         else:
             typer.echo("There is nothing to confirm or decline that way.", err=True)
         if not at_keyboard:
-            await seen.idle.wait()
-    await seen.idle.wait()
+            await _callers_turn(conversation, seen)
+    await _callers_turn(conversation, seen)
+
+
+async def _callers_turn(conversation: Conversation, seen: _Seen) -> None:
+    """A call that awaits digits is not idle, and no event marks the end of its prompt."""
+    while not (seen.idle.is_set() or conversation._coordinator.awaits_digits):
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LOOK_SECONDS):
+                await seen.idle.wait()
 
 
 def _typed(conversation: Conversation, line: str, shown: str | None) -> bool:
@@ -167,12 +177,13 @@ def _typed(conversation: Conversation, line: str, shown: str | None) -> bool:
 
 
 def _act(conversation: Conversation, line: str, shown: str | None) -> bool:
+    is_keying = conversation._coordinator.digits.is_open
     match line.split():
-        case ["/press", key]:
-            return conversation.press(key)
+        case ["/press", keys]:
+            return min(map(conversation.press, keys))
         case ["/confirm" | "/decline" as tap]:
             return conversation.confirm(accept=tap == "/confirm")
-        case ["1" | "2" as key] if conversation.press(key):
+        case ["1" | "2" as key] if not is_keying and conversation.press(key):
             return True
     conversation.send_text(line, shown=shown)
     return True

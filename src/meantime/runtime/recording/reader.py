@@ -44,6 +44,7 @@ class Entry(msgspec.Struct):
     operation: str = ""
     status: str = ""
     approvals: int = 0
+    count: int = 0
     reason: str | None = None
     tool: str = ""
     by: str = ""

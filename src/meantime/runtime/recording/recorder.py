@@ -70,6 +70,7 @@ class _Notes:
     def __init__(self, file: RecordingFile, coordinator: Coordinator) -> None:
         self._file, self._coordinator = file, coordinator
         self._typing: str | None = None
+        self._digits = 0
         self._caller = coordinator.caller
 
     def observe(self, event: events.Event) -> None:
@@ -92,6 +93,14 @@ class _Notes:
                 self._file.key_pressed()
             case events.Noted():
                 note(event.kind, **event.details)
+            case events.StageChanged():
+                note("stage", text=event.stage)
+            case events.DigitsRequested():
+                self._digits = 0
+            case events.DigitsChanged():
+                self._digits = event.count
+            case events.DigitsFinished():
+                note("digits", count=self._digits, reason=event.reason)
             case events.SpeechStarted():
                 note("speech_started")
             case events.Transcript(final=True, speaker="caller", text=text):

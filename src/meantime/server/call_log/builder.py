@@ -89,6 +89,7 @@ class CallLogBuilder:
         self._words_seconds = words_seconds
         self._began = now
         self._model: str | None = None
+        self._stage: str | None = None
         self._scripted = False
         self._final: tuple[Stats, figures.Counts] | None = None
         self._sound: _Sound | None = None
@@ -119,6 +120,8 @@ class CallLogBuilder:
             case events.Transcript(speaker=speaker):
                 self._hears_caller &= speaker != "caller"
                 self._remember(event)
+            case events.StageChanged():
+                self._stage, self._turns_changed = event.stage, True
             case events.Connected():
                 self._model, self._scripted = event.model, event.scripted
             case events.ClearPlayback():
@@ -149,7 +152,7 @@ class CallLogBuilder:
         if over or not self._turns or not subject == self._first_subject == self._subject():
             return None
         unanswered = self.question.words
-        turns = self._turns.turns(without_last_words=None)
+        turns = open_question.with_stage(self._turns.turns(without_last_words=None), self._stage)
         return open_question.stored(turns, unanswered and notices.from_caller(unanswered))
 
     def update(self, now: float) -> Update | None:

@@ -10,6 +10,7 @@ from meantime.dialogue import notices
 Turns = Sequence[tuple[str, str]]
 
 _MOST_UTTERANCES = 3
+_STAGE = f"{notices.LABEL} The call was in the stage "
 
 
 class OpenQuestion:
@@ -111,6 +112,18 @@ def stored(turns: Turns, unanswered: str | None) -> list[tuple[str, str]]:
         return list(turns)
     message = "What the caller has not heard answered, if anything."
     return [*turns, ("user", notices.notice("unanswered", message, caller_said=unanswered))]
+
+
+def with_stage(turns: Turns, stage: str | None) -> list[tuple[str, str]]:
+    """The stage goes first, and as a turn too."""
+    return [("user", _STAGE + stage), *turns] if turns and stage else list(turns)
+
+
+def stage_of(turns: Turns) -> tuple[Turns, str | None]:
+    """The other turns, and the stage."""
+    if turns and turns[0][0] == "user" and turns[0][1].startswith(_STAGE):
+        return turns[1:], turns[0][1].removeprefix(_STAGE)
+    return turns, None
 
 
 def restored(turns: Turns) -> tuple[Turns, str | None]:

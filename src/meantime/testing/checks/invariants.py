@@ -47,12 +47,15 @@ def _answers(trace: Trace) -> Iterator[str]:
         if count > 1:
             yield f"{call_id} was answered {count} times."
     answered = {call_id for _, call_id in answers}
+    # A prompt for digits answers a call while its tool runs on, and may cross a cancellation.
+    interim = (told for told in trace.told if told.outcome["status"] == "pending")
+    prompts = {told.call_id for told in interim if "read_back" in told.outcome}
     finished = {event.call_id: event for event in trace.of(events.ToolFinished)}
     # A new session never made the old one's calls.
     fresh_at = max((e.at for e in trace.of(events.Reconnected) if not e.resumed), default=0.0)
     for call in trace.of(events.ToolCalled):
         end, name = finished.get(call.call_id), f"{call.call_id} to {call.tool}"
-        if end and end.outcome is None and call.call_id in answered:
+        if end and end.outcome is None and call.call_id in answered - prompts:
             yield f"{name} was answered after its cancellation."
         excused = call.call_id in trace.cancelled_ids or call.at < fresh_at
         if trace.came_to_rest and call.call_id not in answered and not excused:

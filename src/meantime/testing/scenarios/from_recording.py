@@ -102,7 +102,13 @@ def _scenario(
         agent=agent,
         caller=_Inline(id=caller.id, **_given(roles=caller.roles or None, tenant=caller.tenant)),
         steps=recorded.steps,
-        expect=_given(outcomes=outcomes or None, heard=recorded.heard or None, ended=ended) or None,
+        expect=_given(
+            outcomes=outcomes or None,
+            heard=recorded.heard or None,
+            stages=recorded.stages or None,
+            ended=ended,
+        )
+        or None,
     )
 
 
@@ -127,6 +133,8 @@ def _warnings(
         yield f"The caller's claims are not recorded. Add those needed: {', '.join(names)}."
     if any(NO_WORDS in (step.get("caller"), step.get("interrupt")) for step in recorded.steps):
         yield f"Some of the caller's speech had no transcript, and is written {NO_WORDS!r}."
+    if any("digits" in step for step in recorded.steps):
+        yield "Keyed digits are never recorded. Put your test data's in place of the zeros."
     if recorded.cancelled_by_application:
         yield "The application called conversation.cancel(), for which there is no step."
     if recorded.calls_overlapped:

@@ -11,6 +11,7 @@ import msgspec
 from meantime.core.calls import ToolCall
 from meantime.core.protocols import model_events
 from meantime.core.text import Json
+from meantime.dialogue.consent.digit_entry import MAX_DIGITS
 from meantime.dialogue.notices import LABEL
 from meantime.emulator import voice
 from meantime.emulator.scripted.templates import PLACEHOLDER
@@ -92,6 +93,7 @@ class RecordingSteps:
         self.steps: list[Json] = []
         self.outcomes: list[tuple[str, Json]] = []
         self.ended: str | None = None
+        self.stages: list[str] = []
         self.cancelled_by_application = self.calls_overlapped = False
         self._now = self._last_step_at = 0.0
         # Since when it has been the caller's turn, or None while it is not.
@@ -153,6 +155,12 @@ class RecordingSteps:
                 self._prompted = False
             case "pressed":
                 self._add({"press": entry.key})
+            case "stage":
+                self.stages.append(entry.text)
+            case "digits":
+                end = "#" if entry.reason in ("entered", "too_short") else ""
+                if keys := "0" * min(entry.count, MAX_DIGITS + 1) + end:
+                    self._add({"digits": keys})
             case "tapped":
                 self._add({"tap": "confirm" if entry.accept else "decline"})
             case "write":

@@ -149,7 +149,8 @@ class SimulatedCall:
         """They are no act of consent, and no report shows them."""
         self._trace.note("caller", f"presses {len(keys)} keys")
         for index, key in enumerate(keys):
-            await asyncio.sleep(_BETWEEN_KEYS_SECONDS if index else 0)
+            # A # after a full entry must not keep the model's next step from its cue.
+            await asyncio.sleep(_BETWEEN_KEYS_SECONDS if index and key != "#" else 0)
             self.conversation.press(key)
 
     def tap(self, *, accept: bool) -> bool:
