@@ -1,11 +1,13 @@
 """Each way in which a transfer can end. Every request goes to the other of two nodes."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from meantime import Caller, Context
 from meantime.core.writes.operation import Delivery, Reason, State
+from meantime.emulator import Emulator, Script
 from meantime.server.telephone import briefing, legs
 from meantime.server.telephone.saved_calls import SavedCall
 from tests.server.support import eventually
@@ -227,6 +229,20 @@ async def test_a_model_that_keeps_transferring_to_a_busy_desk_is_stopped(monkeyp
             await transfers(await call.agent())
         await call.ended()
     assert call.party.heard == ["Sorry."]
+
+
+@slow
+async def test_the_scripted_model_of_dev_tells_a_caller_who_returns_what_happened():
+    async with shop_line(nodes=1, emulator=Emulator(Script())) as twilio:
+        said = []
+        watcher = SimpleNamespace(observe=lambda event: said.append(getattr(event, "text", "")))
+        twilio.sites[0].agent._engine._observers.append(lambda watched: watcher)
+        twilio.parties[DESK] = Party("busy")
+        call = twilio.ring()
+        phone = await call.agent()
+        await phone.model.call("transfer", {"summary": "Wants a person.", "brief": True})
+        await eventually(lambda: any("could not reach a colleague" in words for words in said))
+        assert len(call.phones) == 2
 
 
 def test_a_long_briefing_keeps_what_must_not_be_repeated_and_counts_the_rest(admin):

@@ -5,19 +5,21 @@ from meantime.server.telephone.legs import BROKE, CALL_BACK, Leg
 from meantime.server.telephone.saved_calls import SavedCall
 
 _RUNG = (
-    "You have rung a customer because there is news about an earlier request. They have been told "
-    "who is calling, and that the call is automated. Whoever answered may be somebody else, so "
-    "say that you must first check who they are, and do that with your tools. You do not know the "
-    "news, and must not guess it: a notice will bring it once the check has passed."
+    "You have rung a customer, and whoever answered may be somebody else. Tell them this, in their "
+    "language, and then check who they are with your tools. You do not know the news, and must not "
+    "guess it: a notice will bring it once the check has passed."
 )
+_RUNG_LINE = "I am the automated assistant. Before I go on, I need to check who I am speaking to."
 _BROKE = (
-    "The line broke for a moment, and the caller is still there. Without a greeting, say so in a "
-    "few words and go on. If a change was waiting for their confirmation, call its tool again."
+    "The caller is still there. Without a greeting, tell them this, in their language, and go on. "
+    "If a change was waiting for their confirmation, call its tool again."
 )
+_BROKE_LINE = "Sorry, the line broke for a moment."
 _RETURNED = (
     "The transfer did not go through, and the caller is back with you. Without a greeting, tell "
-    "them so, and offer to help them yourself. Transfer them again only if they ask."
+    "them this, in their language. Transfer them again only if they ask."
 )
+_RETURNED_LINE = "Sorry, I could not reach a colleague. Can I help you myself?"
 _FORGOTTEN = " What was said earlier is lost, so check again who they are and what they need."
 _REASONS = {
     "busy": "The line was busy.",
@@ -30,11 +32,11 @@ def notice(leg: Leg, saved: SavedCall | None) -> str | None:
     """None where the caller has yet to be greeted."""
     awaits_check = saved and saved.rung and saved.caller_id is None
     if leg.why == CALL_BACK or (leg.why == BROKE and awaits_check):
-        return notices.notice("call_back", _RUNG)
+        return notices.notice("call_back", _RUNG, say=_RUNG_LINE)
     if not leg.number or (leg.fell_back and not saved):
         return None
     lost = "" if saved else _FORGOTTEN
     if leg.why == BROKE:
-        return notices.notice("resume", _BROKE + lost)
+        return notices.notice("resume", _BROKE + lost, say=_BROKE_LINE)
     reason = _REASONS.get(leg.why, "The call could not be put through.")
-    return notices.notice("transfer_failed", _RETURNED + lost, reason=reason)
+    return notices.notice("transfer_failed", _RETURNED + lost, reason=reason, say=_RETURNED_LINE)
