@@ -174,7 +174,7 @@ class SimulatedCall:
         for number, session in enumerate(self._sessions):
             worded = [m for m in session.received if "audio" not in m.get("realtimeInput", m)]
             trace.wire.append(worded)
-            names = {result.get("id"): result["name"] for result in session.results}
+            names = {result.get("id", ""): result["name"] for result in session.results}
             trace.told += [told for each in worded for told in _outcomes(number, each, names)]
 
 
