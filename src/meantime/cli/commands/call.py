@@ -101,7 +101,7 @@ async def _call(
     printer: TimelinePrinter | JsonPrinter,
 ) -> None:
     async with AsyncExitStack() as stack:
-        model = agent._model
+        model = None
         if running := await stack.enter_async_context(emulated):
             model = running.model
             if running.note and turns and isinstance(turns[0], WavTurn):
