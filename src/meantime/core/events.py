@@ -183,7 +183,7 @@ class BusinessResult(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LanguageChanged(Event):
-    """A tool called `ctx.set_language`."""
+    """A tool called `ctx.set_language`, in this conversation or in one that it goes on from."""
 
     language: str
 

@@ -128,6 +128,8 @@ class Coordinator:
         self._emit(events.Connected(at=now, model=self.model, scripted=scripted))
         self._report_move(move)
         self.stages.announce()
+        if self.language != self._tools.scope.first_language:
+            self._emit(events.LanguageChanged(at=now, language=self.language))
         if greeting:
             self._notices.greet(greeting, now)
         self.advance()
@@ -188,6 +190,10 @@ class Coordinator:
     @property
     def state(self) -> dict[str, Any]:
         return self._tools.scope.state
+
+    @property
+    def has_apologized(self) -> bool:
+        return self._ending.has_apologized
 
     @property
     def facts(self) -> list[Fact]:

@@ -29,7 +29,7 @@ class Ending:
         self.lost: Exception | None = None
         self._turns, self._tools, self._driver = turns, tools, driver
         self._spending, self._voice, self._end = spending, voice, end
-        self._has_apologized = False
+        self.has_apologized = False
 
     @property
     def is_saying_goodbye(self) -> bool:
@@ -58,12 +58,13 @@ class Ending:
 
     def _apologize(self, now: float) -> bool:
         """Only with speech that is ready. A caller who was leaving anyway needs none."""
-        if self._has_apologized or self.closing or not self._driver.wants_audio:
+        if self.has_apologized or self.closing or not self._driver.wants_audio:
             return False
-        self._has_apologized, words = True, self._voice.phrases.model_lost
+        words = self._voice.phrases.model_lost
         if pcm := self._voice.phrase(words).pcm:
             self._voice.speak((words, pcm), now=now)
-        return pcm is not None
+            self.has_apologized = True
+        return self.has_apologized
 
     def _mind_the_budget(self, now: float) -> float:
         limits, table = self._tools.scope.limits, self._tools.task_table

@@ -10,6 +10,7 @@ import pytest
 from meantime import Approval, Caller, Context, Risk, tool
 from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
+from tests.runtime.test_languages import speak
 from tests.server.support import eventually, served, start, talk, token
 
 # Two servers each, in real time.
@@ -39,7 +40,8 @@ async def nodes(**options):
         await asyncio.Event().wait()
 
     options |= {"agent": {"greeting": GREETING}}
-    async with served(refund, parcel, **options) as one, served(refund, parcel, **options) as other:
+    tools = refund, parcel, speak
+    async with served(*tools, **options) as one, served(*tools, **options) as other:
         yield one, other, bank
         bank.is_open.set()
 
@@ -94,6 +96,19 @@ async def test_the_history_follows_the_caller_from_node_to_node_with_no_second_g
             assert await browser.model.next_text() == "What colour is it?"
             assert told(browser).count("My bicycle is green.") == 1
             assert "Greet them" not in told(browser)
+
+
+async def test_the_language_follows_the_caller_from_node_to_node():
+    async with nodes() as (one, other, _):
+        browser = await chat(one)
+        await browser.model.call("speak", {"language": "es"})
+        await browser.model.next_result()
+        for before, site in ((one, other), (other, one)):
+            await before.app._service.records.flush()
+            browser = await talk(site, **after(browser))
+            await browser.model.call("refund", {"amount": 5})
+            assert (await browser.model.next_result())["response"]["language"] == "es"
+            assert "was in the language" not in told(browser)
 
 
 async def test_an_unanswered_question_is_answered():

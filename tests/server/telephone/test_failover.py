@@ -27,3 +27,16 @@ async def test_the_call_moves_and_with_no_model_left_gets_the_fallback_or_the_ap
         assert document.findtext("Dial/Number") == DESK
     else:
         assert [verb.tag for verb in document] == ["Say", "Hangup"]
+
+
+@pytest.mark.slow
+async def test_with_tts_the_agents_own_apology_is_played_whole_and_twilio_adds_none():
+    async def tts(text, language):
+        return b"\x07\x17" * 48_000
+
+    async with served(telephone=line(), agent={"tts": tts, "waiting": False}) as site:
+        phone = await stream(site, await twiml(site))
+        await (await site.emulator.session()).close(*QUOTA)
+        assert await phone.closed() == (1011, "model_error")
+        assert sum(map(len, phone.frames)) >= 2 * 8_000
+        assert [verb.tag for verb in await twiml(site, phone.then_url)] == ["Hangup"]

@@ -47,10 +47,12 @@ async def call(
     writes = await _writes_left(service, caller, start.resume, start.pending)
     # The ledger has just answered, and may not have the first time.
     turns = turns or await service.records.history(start.resume, caller)
-    said, stage = open_question.stage_of(turns or ())
+    said, was_in = open_question.settings_of(turns or ())
     history, unanswered = open_question.restored(said)
     await _end_if_here(service, caller, start.resume)
-    async with service.call(caller, key, history=history, stage=stage) as conversation:
+    async with service.call(
+        caller, key, history=history, stage=was_in.get("stage"), language=was_in.get("language")
+    ) as conversation:
         owed = [op for op in writes if op.is_owed or op.id in start.pending]
         if question := service.records.question(conversation.id):
             question.take_over(unanswered, (op.id for op in owed if op.status == "pending"))

@@ -89,7 +89,7 @@ class CallLogBuilder:
         self._words_seconds = words_seconds
         self._began = now
         self._model: str | None = None
-        self._stage: str | None = None
+        self._settings: dict[str, str] = {}
         self._scripted = False
         self._final: tuple[Stats, figures.Counts] | None = None
         self._sound: _Sound | None = None
@@ -121,7 +121,9 @@ class CallLogBuilder:
                 self._hears_caller &= speaker != "caller"
                 self._remember(event)
             case events.StageChanged():
-                self._stage, self._turns_changed = event.stage, True
+                self._settings["stage"], self._turns_changed = event.stage, True
+            case events.LanguageChanged():
+                self._settings["language"], self._turns_changed = event.language, True
             case events.Connected():
                 self._model, self._scripted = event.model, event.scripted
             case events.ClearPlayback():
@@ -152,7 +154,9 @@ class CallLogBuilder:
         if over or not self._turns or not subject == self._first_subject == self._subject():
             return None
         unanswered = self.question.words
-        turns = open_question.with_stage(self._turns.turns(without_last_words=None), self._stage)
+        turns = open_question.with_settings(
+            self._turns.turns(without_last_words=None), self._settings
+        )
         return open_question.stored(turns, unanswered and notices.from_caller(unanswered))
 
     def update(self, now: float) -> Update | None:

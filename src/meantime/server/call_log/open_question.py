@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from meantime.core import events
 from meantime.dialogue import notices
@@ -10,7 +10,7 @@ from meantime.dialogue import notices
 Turns = Sequence[tuple[str, str]]
 
 _MOST_UTTERANCES = 3
-_STAGE = f"{notices.LABEL} The call was in the stage "
+_WAS_IN = f"{notices.LABEL} The call was in the "
 
 
 class OpenQuestion:
@@ -114,16 +114,19 @@ def stored(turns: Turns, unanswered: str | None) -> list[tuple[str, str]]:
     return [*turns, ("user", notices.notice("unanswered", message, caller_said=unanswered))]
 
 
-def with_stage(turns: Turns, stage: str | None) -> list[tuple[str, str]]:
-    """The stage goes first, and as a turn too."""
-    return [("user", _STAGE + stage), *turns] if turns and stage else list(turns)
+def with_settings(turns: Turns, settings: Mapping[str, str]) -> list[tuple[str, str]]:
+    """The stage and the language go first, and as turns too."""
+    noted = [("user", f"{_WAS_IN}{name} {value}") for name, value in settings.items()]
+    return [*noted, *turns] if turns else []
 
 
-def stage_of(turns: Turns) -> tuple[Turns, str | None]:
-    """The other turns, and the stage."""
-    if turns and turns[0][0] == "user" and turns[0][1].startswith(_STAGE):
-        return turns[1:], turns[0][1].removeprefix(_STAGE)
-    return turns, None
+def settings_of(turns: Turns) -> tuple[Turns, dict[str, str]]:
+    """The other turns, and what `with_settings` was given."""
+    settings = {}
+    while turns and turns[0][0] == "user" and turns[0][1].startswith(_WAS_IN):
+        name, _, value = turns[0][1].removeprefix(_WAS_IN).partition(" ")
+        settings[name], turns = value, turns[1:]
+    return turns, settings
 
 
 def restored(turns: Turns) -> tuple[Turns, str | None]:

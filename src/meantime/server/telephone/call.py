@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from meantime.audio.telephone import RATE, AgentAudioEncoder, CallerAudioDecoder
 from meantime.core import events
+from meantime.core.errors import ModelError
 from meantime.runtime.conversation import Conversation
 from meantime.server.admission import RateLimit
 from meantime.server.call_log.open_question import OpenQuestion
@@ -59,6 +60,10 @@ class PhoneCall:
                     event = await anext(self._conversation, None)
             except TimeoutError:
                 pass
+            except ModelError:
+                if self._conversation._coordinator.has_apologized:
+                    await self._finish()
+                raise
             else:
                 if event is None:
                     return await self._finish()

@@ -46,6 +46,7 @@ class _Ending:
     # How long the saved call is needed after this leg, and the summary for a colleague.
     kept_seconds: float = KEPT_SECONDS
     summary: str | None = None
+    has_apologized: bool = False
     collected: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -134,7 +135,10 @@ class TelephoneRoutes:
         await self._service.check_ready()
         async with saver.conversation(_key(started.call)) as conversation:
             call = PhoneCall(client, self._carrier, started.stream, conversation, saver.question)
-            await client.carry(call.listen(), call.speak(), saver.keep_saving())
+            try:
+                await client.carry(call.listen(), call.speak(), saver.keep_saving())
+            finally:
+                ending.has_apologized = conversation._coordinator.has_apologized
         if call.caller_left:
             ending.kept_seconds = 0
         if call.caller_left or saver.is_superseded:
@@ -162,7 +166,10 @@ class TelephoneRoutes:
             ending.document = webhooks.connect(call, leg.next("failed"))
 
     def _cannot_take(self, call: Incoming, leg: Leg, ending: _Ending) -> None:
-        ending.document = self._webhooks.cannot_take(call, leg)
+        if ending.has_apologized and not self._webhooks.fallback_for(leg):
+            ending.document = self._carrier.hang_up()
+        else:
+            ending.document = self._webhooks.cannot_take(call, leg)
         ending.kept_seconds = TRANSFER_SECONDS if self._webhooks.fallback_for(leg) else 0
 
     async def _record(self, call: Incoming, leg: Leg, saver: CallSaver, ending: _Ending) -> None:
