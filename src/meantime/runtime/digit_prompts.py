@@ -17,6 +17,8 @@ from meantime.runtime.output.gap_filler import GapFiller
 
 # Only a prompt's first use in a process waits for the `tts`. After this long the model is asked.
 _SYNTHESIS_SECONDS = 2.5
+# Between two entries. The caller may key straight on, or the last tool's result may be due first.
+_BETWEEN_SECONDS = 0.5
 
 
 class DigitPrompts:
@@ -56,8 +58,9 @@ class DigitPrompts:
             return due
         if current is not self._prompted:
             # Someone who is already keying needs no prompt.
-            if now < entry.last_key_at + RUN_SECONDS:
-                due = entry.last_key_at + RUN_SECONDS
+            at = max(entry.last_key_at + RUN_SECONDS, self._digits.ended_at + _BETWEEN_SECONDS)
+            if now < at:
+                due = at
             elif (until := self._awaits_synthesis(current, now)) is not None:
                 due, self._voice.is_awaited = until, True
             elif self._say(current, now, is_quiet=is_quiet()):
@@ -105,6 +108,7 @@ class DigitPrompts:
                 return False
         elif is_quiet:
             self._send(Notice(notices.digits(collection.tool, prompt), repeatable=False), now)
+            turns.replies.result_awaited = True
         else:
             return False
         self._facts.dictate(prompt)

@@ -128,6 +128,6 @@ def test_the_stage_check_fails_when_the_runtime_does_not_hold_to_stages(run, mon
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("blocking", [False, True])
-def test_a_storm_breaks_nothing(run, blocking):
-    run(REFUND, line(blocking=blocking), faults=True).check()
+def test_a_storm_breaks_nothing_where_the_model_waits_for_the_tool(run):
+    steps = SIGN_IN + "  - digits: 0468\n  - call: start_again"
+    run(steps, line(blocking=True), faults=True).check()

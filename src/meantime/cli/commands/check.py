@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from meantime.cli import language_report
+from meantime.cli import language_report, stage_report
 from meantime.cli.options import AgentArgument, Format, FormatOption, ProtocolOption, load_agent
 from meantime.cli.tables import print_table
 from meantime.core.calls import Declaration
@@ -55,7 +55,8 @@ def check(
     if isinstance(tts := loaded._tts, GeminiTTS) and (others := voices - {None, tts.voice}):
         warnings.append(f"GeminiTTS speaks as {tts.voice}, and the model as {min(others)}.")
     languages = language_report.report(loaded)
-    warnings += languages.warnings
+    stages = stage_report.rows(loaded._engine)
+    warnings += languages.warnings + stage_report.warnings(stages)
     if ledger:
         warnings += _stranded(loaded._engine._toolbox, ledger)
     rows = [_row(tool, declared[tool.name]) for tool in tools]
@@ -64,11 +65,15 @@ def check(
     if output is Format.JSON:
         report = {**listed[0], "models": listed, "tools": rows, "warnings": warnings}
         typer.echo(
-            json.dumps(report | {"languages": languages.rows, "webhooks": webhooks}, indent=2)
+            json.dumps(
+                report | {"languages": languages.rows, "stages": stages, "webhooks": webhooks},
+                indent=2,
+            )
         )
         return
     typer.echo(", then ".join(f"{model.model} on {model._back_end}" for model in models))
     print_table(_HEADINGS, map(_cells, rows))
+    stage_report.show(stages)
     for line in languages.lines:
         typer.echo(line)
     for webhook in webhooks:

@@ -58,6 +58,7 @@ class _Call:
         self._client, self._opened, self._service = client, opened, service
         self._conversation = opened.conversation
         self._coordinator = opened.conversation._coordinator
+        self._coordinator.digits.may_hear_tones = False
         self._question = service.records.question(opened.conversation.id)
         # A network that stalls then delivers all that it held back.
         second = INPUT_BYTES_PER_SECOND
