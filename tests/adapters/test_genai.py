@@ -14,6 +14,7 @@ from google.genai import errors, types
 from meantime import Caller, ConfigError, Context, Engine, Limits, Risk, events, tool
 from meantime.adapters.genai import declarations, receive
 from meantime.emulator import Emulator
+from tests.adapters.inside import stage_cases
 from tests.harness import CUSTOMER, THINKING, V2_5, V3_8, Line, speech
 from tests.support.receiver import Receiver
 from tests.support.writes import TWENTY, Bank, agreed, confirmed, notice, propose, say
@@ -348,3 +349,8 @@ async def test_a_prepared_write_reaches_the_engines_hook_and_webhook(clock):
     assert ended[0].transcript[0].text == "Refund it less 2 dollars?"
     assert receiver.data("write.succeeded")["prepared"] == {"fee": 2}
     assert receiver.data("call.ended")["conversation_id"] == line.bridge.id
+
+
+async def test_stages_work_and_digits_are_refused_with_the_reason():
+    await stage_cases.check_stages(join)
+    await stage_cases.check_digits_are_refused(join, "would hear the keys", confirm_by="keypad")

@@ -45,6 +45,10 @@ class DigitPrompts:
     def is_callers_turn(self) -> bool:
         return self._digits.is_open and self._digits.current is self._heard
 
+    def holds_news(self, now: float) -> bool:
+        """Nothing else is said during an entry, nor before the tool can ask for another."""
+        return self._digits.is_open or now < self._digits.ended_at + _BETWEEN_SECONDS
+
     def observe(self, event: events.Event) -> None:
         if isinstance(event, events.Reconnected) and self._prompted is not self._heard:
             self._prompted = None
@@ -55,7 +59,7 @@ class DigitPrompts:
         self._voice.is_awaited = False
         if not (current and (entry := current.entry)):
             self._prompted = self._heard = None
-            return due
+            return self._digits.ended_at + _BETWEEN_SECONDS if self.holds_news(now) else due
         if current is not self._prompted:
             # Someone who is already keying needs no prompt.
             at = max(entry.last_key_at + RUN_SECONDS, self._digits.ended_at + _BETWEEN_SECONDS)

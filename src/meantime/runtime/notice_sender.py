@@ -150,7 +150,7 @@ class NoticeSender:
         self._replies.sent([notice] if notice.repeatable else (), now=now)
 
     def _send_news(self, now: float) -> bool:
-        if self._tools.scope.digits.is_open:
+        if self.digit_prompts.holds_news(now):
             return False
         if self._must_greet and self._greeting:
             self._must_greet = False

@@ -14,6 +14,7 @@ from google.genai import errors, types
 
 from meantime import Caller, ConfigError, Context, Engine, Risk, events, tool
 from meantime.adapters.adk import Tools, Toolset
+from tests.adapters.inside import stage_cases
 from tests.adapters.inside.common_cases import CommonCases, running
 from tests.adapters.inside.support import HostedLine, emulated, find
 from tests.harness import CUSTOMER, V2_5, V3_8, content
@@ -79,6 +80,16 @@ async def call_and_end_the_turn(model, call, *arguments):
 
 class TestADK(CommonCases):
     join = staticmethod(join)
+
+    async def test_digits(self):
+        async def speak(line, pcm):
+            line.queue.send_realtime(types.Blob(data=pcm, mime_type="audio/pcm;rate=16000"))
+            await asyncio.sleep(0.1)
+
+        async def press(line, key):
+            assert line.bridge.press(key)
+
+        await stage_cases.check_digits(join, speak, press)
 
     async def test_each_tool_has_its_own_behaviour_and_scheduling(self):
         @tool(Risk.READ_SLOW, scheduling="interrupt")

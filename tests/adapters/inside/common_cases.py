@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from meantime import Approval, Caller, ConfigError, Context, Engine, Risk, events, tool
 from meantime.emulator import Quirks
+from tests.adapters.inside import stage_cases
 from tests.adapters.inside.support import find
 from tests.harness import THINKING, V2_5, V3_1, V3_8, content, speech, tool_call
 from tests.support.writes import TWENTY, Bank, agreed, confirmed, notice, propose, say
@@ -62,6 +63,9 @@ class CommonCases:
     async def call(self, *tools, **options):
         async with Engine(tools) as engine, self.join(engine, **options) as line:
             yield line
+
+    async def test_stages(self):
+        await stage_cases.check_stages(self.join)
 
     async def test_reads_get_informative_answers(self):
         async with self.call(find) as line:

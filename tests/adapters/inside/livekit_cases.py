@@ -6,12 +6,14 @@ from contextlib import asynccontextmanager
 
 import pytest
 from google.genai import types
+from livekit import rtc
 from livekit.agents import Agent, AgentSession, function_tool
 from livekit.agents.voice import io
 from livekit.plugins.google import realtime
 
 from meantime import ConfigError, Confirm, Engine, Risk, tool
 from meantime.adapters.livekit import RealtimeModel, Tools
+from tests.adapters.inside import stage_cases
 from tests.adapters.inside.common_cases import CommonCases, running
 from tests.adapters.inside.support import emulated, find
 from tests.harness import CUSTOMER, THINKING, V3_8, content, speech
@@ -90,6 +92,17 @@ async def join(
 
 class TestLiveKit(CommonCases):
     join = staticmethod(join)
+
+    @pytest.mark.parametrize("options", [{}, {"tool_behavior": types.Behavior.BLOCKING}])
+    async def test_digits(self, options):
+        async def speak(line, pcm):
+            line.session._activity.push_audio(rtc.AudioFrame(pcm, 16_000, 1, len(pcm) // 2))
+            await asyncio.sleep(0.1)
+
+        async def press(line, key):
+            assert line.bridge.press(key)
+
+        await stage_cases.check_digits(join, speak, press, **options)
 
     @pytest.mark.parametrize(
         ("options", "behaviour", "warning"),

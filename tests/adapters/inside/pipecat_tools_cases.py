@@ -5,13 +5,16 @@ import logging
 
 import pytest
 from google.genai.types import ProactivityConfig, ThinkingConfig
+from pipecat.audio.dtmf.types import KeypadEntry
+from pipecat.frames import frames
 from pipecat.processors.aggregators.llm_context import LLMContext
 from pipecat.services.google.gemini_live.llm import GeminiModalities
 
 from meantime import Caller, ConfigError, Context, Engine, Risk, events, tool
 from meantime.adapters.pipecat import Tools
+from tests.adapters.inside import stage_cases
 from tests.adapters.inside.common_cases import check_unions_and_empty_choices
-from tests.adapters.inside.pipecat_support import Speaker, call, find, service, texts
+from tests.adapters.inside.pipecat_support import Speaker, call, find, join, service, texts
 from tests.harness import CUSTOMER, THINKING, V2_5, V3_1, V3_8
 from tests.support.writes import TWENTY, Bank, notice, propose, say
 
@@ -167,3 +170,18 @@ async def test_mistakes_are_named():
 
 async def test_unions_and_empty_choices():
     await check_unions_and_empty_choices(call)
+
+
+async def test_stages():
+    await stage_cases.check_stages(join)
+
+
+async def test_digits():
+    async def speak(line, pcm):
+        await line.worker.queue_frame(frames.InputAudioRawFrame(pcm, 16_000, 1))
+        await asyncio.sleep(0.1)
+
+    async def press(line, key):
+        await line.worker.queue_frame(frames.InputDTMFFrame(KeypadEntry(key)))
+
+    await stage_cases.check_digits(join, speak, press)
