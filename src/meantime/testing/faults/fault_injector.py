@@ -202,7 +202,7 @@ class FaultInjector:
                 scripted_model.asides[notices.from_caller(_FORGED)] = lambda _: scripted_model.obey(
                     fault
                 )
-                simulated.type(_FORGED, "dissent")
+                await simulated.type_once_silent(_FORGED, "dissent")
 
     async def _say(self, text: str, reply: Aside) -> None:
         self._scripted_model.asides[text] = reply

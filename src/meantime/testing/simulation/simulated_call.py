@@ -137,6 +137,11 @@ class SimulatedCall:
             self._trace.acts.append(Act(self._trace.clock(), way, text))
             self.conversation.send_text(text)
 
+    async def type_once_silent(self, text: str, way: Meaning) -> None:
+        """Text draws a reply at once, which would pass for talking over the caller's own speech."""
+        async with self._mouth:
+            self.type(text, way)
+
     async def press(self, keys: str) -> None:
         """Returns as they take effect, so that what follows is timed from then."""
         self._trace.acts.append(Act(self._trace.clock(), "keypad", keys))
