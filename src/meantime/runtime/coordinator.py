@@ -73,7 +73,7 @@ class Coordinator:
         self._turns = TurnTracker(capabilities, tools.scope.turns, tools, self._facts, self._emit)
         tools.scope.agent_is_mid_utterance = lambda: self._turns.replies.is_mid_utterance
         self.listens_for_voice = self._turns.listens_for_voice
-        self.take_truncation = self._turns.take_truncation
+        self.take_truncation = self._turns.unheard.take
         self._pacing = Pacing(self._turns, driver, self._timer)
         self._filler = GapFiller(self._turns, tools, driver, clips)
         self._notices = NoticeSender(driver, self._turns, tools, self._facts, self._filler)
@@ -461,7 +461,7 @@ class Coordinator:
         if self.ended:
             return
         self._pacing.play(now)
-        if turns.has_truncation:
+        if turns.unheard.has_news:
             self._driver.answers_are_ready()
         awaited = self._take_stock(now, waits)
         next_due = earliest(*due, turns.deadline, tools.writes.deadline if tools.writes else None)

@@ -9,7 +9,7 @@ from meantime.emulator import Script
 from meantime.emulator.acts import Call, Reply
 from tests.support.continuity import lookup
 from tests.support.realtime import call, error, items, notices, received, refusals
-from tests.support.writes import propose
+from tests.support.writes import confirmed, propose
 
 pytestmark = pytest.mark.looptime
 RIVAL = "conversation_already_has_active_response"
@@ -176,6 +176,35 @@ async def test_a_caught_claim_is_truncated_before_the_correction(bank, guard):
         assert cut == sent == 0 if guard == "hold" else sent - 260 < cut < sent
         kinds = [event["type"].rpartition(".")[2] for event in line.model.received[-3:]]
         assert kinds == ["truncate", "create", "create"] and notices(line.model, "correction")
+
+
+@pytest.mark.parametrize(
+    ("asked", "late", "caught"),
+    [("And order 2002?", 1, []), ("And the other?", 1, ["2002"]), ("Order 2002?", 60, ["2002"])],
+)
+async def test_a_figure_is_judged_with_the_callers_words_that_the_reply_overtook(
+    asked, late, caught
+):
+    async with call(lookup(9), quirks={"transcript_seconds": late}, waiting=False) as line:
+        await line.model.call("lookup")
+        await line.model.caller_says(asked)
+        await line.model.say("Order 2002 is next on my list.", seconds=2)
+        await asyncio.sleep(5)
+        assert [event.text for event in line.of(events.ClaimCaught)] == caught
+
+
+@pytest.mark.parametrize("ledger", ["sqlite"], indirect=True)
+async def test_a_claim_about_a_new_request_is_caught_when_its_transcript_comes(bank):
+    async with call(bank.tool()) as line:
+        await confirmed(line)
+        await line.model.say("I have refunded 20 dollars.", seconds=1)
+        await line.until(events.Idle)
+        await line.model.caller_says("Refund 50 dollars too.")
+        await line.model.say("I have refunded 50 dollars.", seconds=2)
+        await asyncio.sleep(2)
+        assert [event.text for event in line.of(events.ClaimCaught)] == [
+            "I have refunded 50 dollars."
+        ]
 
 
 async def test_a_preamble_beside_a_call_is_played_and_the_call_is_run():

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from meantime.core import events
@@ -63,6 +63,7 @@ class KnownFacts:
         self._records = Records()
         self._called: deque[events.ToolCalled] = deque(maxlen=_MOST_OPEN_CALLS)
         self._dictated: list[str] = []
+        self.awaits_callers_words: Callable[[], bool] = lambda: False
 
     def learn(self, text: str, *, lasting: bool = False) -> None:
         self._heard.add(text, lasting=lasting)
@@ -137,6 +138,10 @@ class KnownFacts:
             if not self._is_in_read_back(claim) and (catch := self._unproven_write(claim)):
                 return catch
         invented = self._heard.ungrounded(words, complete=complete) if reading else []
+        # A reply can overtake the transcript of what it answers. That may hold the figure, or show
+        # that the claim is about a new request.
+        if (invented or claims) and self.awaits_callers_words():
+            return Undecided()
         return Catch(invented[0], reading[0]) if invented else None
 
     def _is_in_read_back(self, claim: Claim) -> bool:

@@ -60,6 +60,8 @@ class Stretch:
 class SpeechTimes:
     def __init__(self) -> None:
         self._stretches: deque[Stretch] = deque(maxlen=_MOST_STRETCHES)
+        # Until then, the words of speech that has ended are on their way.
+        self.promised_by: float | None = None
 
     def started(self, *, now: float, speech_id: str | None = None) -> None:
         last = self._last
@@ -78,6 +80,13 @@ class SpeechTimes:
             if stretch.id == speech_id:
                 stretch.transcript = "lost" if words is None else "given"
                 self._add_words(stretch, words or "", now)
+        self._note_promises()
+
+    def tick(self, *, now: float) -> None:
+        if self.promised_by is not None and now >= self.promised_by:
+            for stretch in self._promised():
+                stretch.transcript = "lost"
+            self.promised_by = None
 
     def lose_transcripts(self) -> bool:
         """Their connection has gone. Returns whether the caller's last words went with it."""
@@ -86,12 +95,20 @@ class SpeechTimes:
         for stretch in self._stretches:
             if stretch.transcript == "promised":
                 stretch.transcript = "lost"
+        self.promised_by = None
         return is_lost
+
+    def _promised(self) -> list[Stretch]:
+        return [s for s in self._stretches if s.transcript == "promised" and s.ended < math.inf]
+
+    def _note_promises(self) -> None:
+        self.promised_by = max((s.ended + PROMISED_SECONDS for s in self._promised()), default=None)
 
     def stopped(self, *, now: float) -> None:
         for stretch in self._stretches:
             if stretch.ended == math.inf:
                 stretch.ended = now
+        self._note_promises()
 
     def voice(self, seconds: float, *, now: float) -> None:
         """A chunk of the caller's audio holds their voice."""
@@ -129,10 +146,8 @@ class SpeechTimes:
         if last is None:
             return -math.inf
         ended = max(stretch.ended for stretch in self._stretches)
-        promised = (each.ended for each in self._stretches if each.transcript == "promised")
-        patience = max(promised, default=-math.inf) + PROMISED_SECONDS
-        if last.id or (last.source == "typed" and patience > ended):
-            return max(ended + QUIET_SECONDS, patience)
+        if last.id or self.promised_by is not None:
+            return max(ended + QUIET_SECONDS, self.promised_by or ended)
         # The words of the speech before show how late transcripts are just now.
         lag = max(0.0, before.last_words_at - before.ended) if before else 0.0
         if not last.is_transcribed:

@@ -9,7 +9,7 @@ from meantime.core import events
 from meantime.core.calls import Answer, Scheduling, ToolCall
 from meantime.core.pcm import INPUT_BYTES_PER_SECOND, VoiceDetector, is_audible
 from meantime.core.protocols import model_events
-from meantime.core.protocols.model import Capabilities, Truncate
+from meantime.core.protocols.model import Capabilities
 from meantime.core.text import MarkerFilter, without_markers
 from meantime.dialogue.notices import Notice
 from meantime.dialogue.output.guard import Guard
@@ -55,8 +55,9 @@ class TurnTracker:
         emit: Callable[[events.Event], None],
     ) -> None:
         self.playback = Playback()
+        facts.awaits_callers_words = lambda: caller.times.promised_by is not None
         self.guard = Guard(self.playback, facts)
-        self._unheard = UnheardSpeech()
+        self.unheard = UnheardSpeech(self.guard)
         self.caller = caller
         self.model = ModelTurns(capabilities.reply_seconds)
         self.replies = OwedReplies()
@@ -83,7 +84,8 @@ class TurnTracker:
 
     @property
     def deadline(self) -> float:
-        times = (self.guard.deadline, self.caller.deadline, self.model.deadline)
+        words_due = self.caller.times.promised_by
+        times = (self.guard.deadline, self.caller.deadline, self.model.deadline, words_due)
         return min((at for at in times if at is not None), default=math.inf)
 
     def agent_is_speaking(self, now: float) -> bool:
@@ -103,7 +105,7 @@ class TurnTracker:
         """An utterance of the runtime's own, which needs no guard."""
         self.emit_all(self.guard.end_utterance(now=now))
         size = sum(len(pcm) for pcm, _ in pieces)
-        self._unheard.runtime_speaks(size, kept=self.guard.kept_bytes)
+        self.unheard.runtime_speaks(size)
         for pcm, words in pieces:
             self.playback.add(pcm, words)
         self.playback.end_utterance()
@@ -204,7 +206,7 @@ class TurnTracker:
     def on_model_event(self, event: model_events.ModelEvent, now: float) -> None:
         match event:
             case model_events.Speech(pcm, words):
-                self._note_arrival(event)
+                self.unheard.arriving(event)
                 mid_utterance = self.model.in_turn and self._spoke_last
                 self._model_replied(now)
                 if self.hush.drops(mid_utterance=mid_utterance):
@@ -288,24 +290,12 @@ class TurnTracker:
         mid_sentence = self._spoke_last and self.model.generating and self._turn_had_substance
         if not (mid_sentence and self.guard.is_open(now=now)):
             return False
-        kept = self.playback.kept_bytes
         audio = self.playback.send_at_once(speech.pcm, now=now)
         if audio:
-            if speech.item_id:
-                self._unheard.arriving(speech.item_id, len(speech.pcm), kept=kept)
+            self.unheard.arriving(speech, is_passed_on=True)
             self.model.excuse(now=now)
             self._emit(audio)
         return audio is not None
-
-    @property
-    def has_truncation(self) -> bool:
-        if self._unheard.is_following:
-            self._unheard.settle(kept=self.guard.kept_bytes)
-        return self._unheard.has_news
-
-    def take_truncation(self) -> Truncate | None:
-        """Speech that was cut off or never played, which the model would take for heard."""
-        return self._unheard.take() if self.has_truncation else None
 
     def connection_ended(self, now: float) -> None:
         """No more of the turn in flight will come, and no signal that the caller has stopped."""
@@ -313,7 +303,7 @@ class TurnTracker:
             self.guard.forget()
         self.emit_all(self.guard.end_utterance(now=now))
         self.model.give_up()
-        self._unheard = UnheardSpeech()
+        self.unheard.forget()
         if self.caller.times.lose_transcripts() and self._answered_turn != self.caller.turn:
             self.replies.caller_spoke(_WORDS_LOST, may_be_ignored=False, now=now)
         if not self.capabilities.is_marked_manually:
@@ -323,6 +313,7 @@ class TurnTracker:
         self.emit_all(self.guard.barge_in(now=now, mid_generation=self.model.generating))
 
     def tick(self, now: float, *, excused: bool) -> None:
+        self.caller.times.tick(now=now)
         self.emit_all(self.guard.tick(now=now))
         if excused:
             self.replies.excuse(now=now)
@@ -343,10 +334,6 @@ class TurnTracker:
     def emit_all(self, happened: list[events.Event]) -> None:
         for event in happened:
             self._emit(event)
-
-    def _note_arrival(self, speech: model_events.Speech) -> None:
-        if speech.item_id:
-            self._unheard.arriving(speech.item_id, len(speech.pcm), kept=self.guard.kept_bytes)
 
     def _interrupted(self, now: float) -> None:
         # After a catch there is nothing left of that turn to stop, and our own clip may be playing.
