@@ -10,7 +10,7 @@ import pytest
 
 from meantime import ConfigError, Context, Risk, ToolError, events, tool
 from meantime.dialogue.consent.digit_entry import MAX_KEYS
-from tests.harness import CUSTOMER, V3_1, call, now, tool_call
+from tests.harness import CUSTOMER, THINKING, V2_5, V3_1, call, now, tool_call
 from tests.support.key_tones import tone
 from tests.support.writes import TWENTY, Bank
 
@@ -281,6 +281,16 @@ async def test_a_model_that_waits_for_the_tool_is_let_say_the_prompt(options):
         notice = json.loads((await line.model.next_text()).partition("] ")[2])
         assert [result["response"]["status"] for result in line.model.results] == ["pending"]
         assert (notice["outcome"]["result"], desk.got) == ("checked", ["12"])
+
+
+@pytest.mark.parametrize(
+    "options", [{"model": V2_5}, {"model": THINKING, "gemini": {"thinking_level": "LOW"}}]
+)
+async def test_other_models_are_asked_for_the_prompt_at_once(options):
+    async with call(Desk().tool, **options) as line:
+        await line.model.call("ask", {})
+        async with asyncio.timeout(1):
+            assert PROMPT in await line.model.next_text()
 
 
 @pytest.mark.parametrize("resumes", [True, False])

@@ -6,8 +6,8 @@ import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from meantime.audio.keypad_tones import ToneRemover
 from meantime.core import events
 from meantime.core.context import Context
 from meantime.core.errors import ConfigError, ToolError
@@ -19,9 +19,6 @@ from meantime.dialogue.consent.digit_entry import (
     Ending,
     KeysAhead,
 )
-
-if TYPE_CHECKING:
-    from meantime.audio.keypad_tones import ToneRemover
 
 _MOST_WAITING = 16
 # A key is reported while its tone may still be on its way.
@@ -90,9 +87,7 @@ class Digits:
         """What the model and any recording get of the caller's audio."""
         if self._is_expected and self.may_hear_tones:
             if self._tones is None or self._tones.rate != rate:
-                from meantime.audio import keypad_tones
-
-                self._tones = keypad_tones.ToneRemover(rate)
+                self._tones = ToneRemover(rate)
             pcm = self._tones.filter(pcm)
         # People say their digits aloud as they key them.
         is_muted = self.is_open or self._clock() < self._last_key_at + _TONE_SECONDS

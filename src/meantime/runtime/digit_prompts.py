@@ -19,6 +19,8 @@ from meantime.runtime.output.gap_filler import GapFiller
 _SYNTHESIS_SECONDS = 2.5
 # Between two entries. The caller may key straight on, or the last tool's result may be due first.
 _BETWEEN_SECONDS = 0.5
+# Some models keep a turn open while its call runs, and some frameworks do not report its end.
+_TURN_SECONDS = 0.8
 
 
 class DigitPrompts:
@@ -53,7 +55,7 @@ class DigitPrompts:
         if isinstance(event, events.Reconnected) and self._prompted is not self._heard:
             self._prompted = None
 
-    def advance(self, now: float, *, is_quiet: Callable[[], bool]) -> float:
+    def advance(self, now: float, *, may_break_in: Callable[[], bool]) -> float:
         """Say the prompt if it is due, and return when to look again."""
         current, turns, due = self._digits.current, self._turns, math.inf
         self._voice.is_awaited = False
@@ -67,9 +69,11 @@ class DigitPrompts:
                 due = at
             elif (until := self._awaits_synthesis(current, now)) is not None:
                 due, self._voice.is_awaited = until, True
-            elif self._say(current, now, is_quiet=is_quiet()):
+            elif self._say(current, now, is_quiet=may_break_in() and self._is_done(entry, now)):
                 self._prompted = current
                 self._start_over(entry)
+            elif now < entry.opened_at + _TURN_SECONDS:
+                due = entry.opened_at + _TURN_SECONDS
         if current is not self._heard:
             entry.hold(now=now)
             is_coming = self._table.has_unsent or turns.replies.owed
@@ -117,6 +121,14 @@ class DigitPrompts:
             return False
         self._facts.dictate(prompt)
         return True
+
+    def _is_done(self, entry: DigitEntry, now: float) -> bool:
+        """Whether text would cut off nothing that the model is saying, or is about to."""
+        turns = self._turns
+        if turns.model.is_done:
+            return not turns.agent_is_speaking(now)
+        has_waited = now >= entry.opened_at + _TURN_SECONDS
+        return has_waited and not (turns.replies.owed or turns.agent_is_mid_sentence(now))
 
     def _start_over(self, entry: DigitEntry) -> None:
         """Whoever hears the prompt keys from the start, whatever stray key came before it."""

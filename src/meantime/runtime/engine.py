@@ -1,5 +1,4 @@
 import asyncio
-import importlib
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
@@ -120,9 +119,6 @@ class Engine:
         self._deps = deps
         await self._load_tools()
         await asyncio.to_thread(classifier.load_all)
-        if self._toolbox.may_collect_digits:
-            # numpy is slow to import, and would hold up the first call's audio.
-            await asyncio.to_thread(importlib.import_module, "meantime.audio.keypad_tones")
         async with AsyncExitStack() as stack:
             runner = Runner(monitor or self._open_telemetry(stack))
             has_writes = any(tool.policy.is_write for tool in self._toolbox)

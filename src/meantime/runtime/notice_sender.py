@@ -90,7 +90,7 @@ class NoticeSender:
 
     def advance(self, now: float, waits: list[Wait], closing: Closing | None) -> float:
         """Send whatever is due, and return when to look again. Raises ModelError."""
-        keys_due = self.digit_prompts.advance(now, is_quiet=lambda: self.is_quiet(now))
+        keys_due = self.digit_prompts.advance(now, may_break_in=self._may_break_in)
         return min(keys_due, self._advance(now, waits, closing))
 
     def _advance(self, now: float, waits: list[Wait], closing: Closing | None) -> float:

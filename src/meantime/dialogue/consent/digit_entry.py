@@ -54,7 +54,7 @@ class DigitEntry:
         self.digits = ""
         self.ending: Ending | None = None
         self.last_key_at = -math.inf
-        self._opened_at = self._waiting_since = now
+        self.opened_at = self._waiting_since = now
         self._keys = 0
 
     @property
@@ -77,7 +77,7 @@ class DigitEntry:
 
     def hold(self, *, now: float) -> None:
         """The caller has yet to hear the prompt out, so their time has not begun."""
-        self._waiting_since = min(now, self._opened_at + _LONGEST_HOLD_SECONDS)
+        self._waiting_since = min(now, self.opened_at + _LONGEST_HOLD_SECONDS)
 
     def tick(self, now: float) -> None:
         if self.ending is None and now >= self.deadline:
