@@ -175,6 +175,16 @@ async def test_a_digit_prompt_is_spoken_without_the_model(blocking):
         assert not notices(line.model)
 
 
+async def test_nothing_is_played_over_the_keys_after_a_lookup_that_led_straight_to_the_prompt():
+    tts = FakeTTS()
+    async with call(lookup(0.1), sign_in(), tts=tts, silent=True) as line:
+        await line.ask("lookup")
+        await line.model.call("sign_in", {})
+        await asyncio.sleep(10)
+        assert tts.heard(line) == [PROMPTS["en"]]
+        assert line.of(events.Audio)[-1].speech
+
+
 @pytest.mark.parametrize("tts", [None, FakeTTS(seconds=50)], ids=["no tts", "a slow one"])
 async def test_otherwise_the_model_says_the_digit_prompt_in_the_calls_language(tts):
     async with call(sign_in(), tts=tts, language="es") as line:

@@ -4,7 +4,7 @@ import pytest
 
 from meantime import Agent, ConfigError, Confirm, Risk, events
 from meantime.language.phrases import BUILT_IN, ENGLISH
-from tests.harness import V2_5, V3_1, V3_8, call
+from tests.harness import V2_5, V3_1, V3_8, call, tool_call
 from tests.support.continuity import lookup, reconnected
 from tests.support.tts import FakeTTS
 from tests.support.writes import TWENTY, Bank, notice, notices, say
@@ -131,6 +131,31 @@ async def test_another_tools_result_is_still_heard_and_the_read_back_comes_after
         await say(line, "The price is 42.")
         await asyncio.sleep(3)
         assert line.said("agent") == ["The price is 42.", READ_BACK]
+
+
+async def test_a_model_that_says_nothing_of_its_other_result_does_not_hold_it_up():
+    async with refunding(Bank(), Risk.WRITE_LOW_RISK, lookup(0.01), silent=True) as line:
+        await line.ask("refund", **TWENTY)
+        await line.ask("lookup")
+        await asyncio.sleep(4.5)
+        assert line.said("agent") == [READ_BACK]
+
+
+async def test_two_writes_of_one_batch_are_read_back_in_turn_and_never_by_the_model():
+    bank = Bank()
+    async with refunding(bank) as line:
+        both = ("1", "refund", TWENTY), ("2", "refund", TWENTY | {"amount": 35})
+        await line.model.send(tool_call(*both))
+        await line.result(), await line.result()
+        await line.model.say("Two refunds, then?", seconds=1)
+        await asyncio.sleep(3)
+        assert line.said("agent") == [READ_BACK]
+        assert line.conversation.confirm(accept=False)
+        await asyncio.sleep(15)
+        assert line.said("agent")[-1] == READ_BACK.replace("20", "35")
+        assert line.conversation.confirm()
+        await asyncio.sleep(2)
+    assert bank.refunds == [("A17", 35)]
 
 
 @pytest.mark.parametrize("fault", ["error", "slow"])

@@ -110,6 +110,8 @@ class TurnTracker:
             self.playback.add(pcm, words)
         self.playback.end_utterance()
         self._own_speech_is_last, self._spoke_last = True, False
+        # A result that led straight to another call is not going to be spoken about.
+        self.replies.result_awaited &= self.replies.owed is not None
         self._tools.someone_spoke()
 
     def stop_own_speech(self, now: float) -> None:

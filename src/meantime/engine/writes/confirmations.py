@@ -116,7 +116,11 @@ class Confirmations:
         is_behind = self.current and (was_in_line or self.current.batch == proposal.batch)
         if not task.is_open or is_behind or self._scope.digits.is_open:
             self._in_line.append(proposal)
-            self._outbox.answer(task, write, write_outcomes.IN_LINE, quietly=True)
+            # Beside a read-back that the runtime speaks, this must not draw a reply either.
+            asked = self.current
+            said = asked.write.op.read_back if asked and asked.verbatim_in else None
+            outcome = replace(write_outcomes.IN_LINE, said_to_caller=said)
+            self._outbox.answer(task, write, outcome, quietly=True)
             return
         # A key that came before this request answers the proposal that it would replace.
         self._take_keys(math.inf)

@@ -11,7 +11,7 @@ from meantime.runtime.driver import Driver
 from meantime.runtime.output.own_voice import OwnVoice
 from meantime.runtime.output.synthesis import PATIENCE_SECONDS, Utterance
 
-# The model is given this long to begin a reply to the caller, which then goes first.
+# The model is given this long to begin a reply that it owes, which then goes first.
 _REPLY_SECONDS = 2.0
 
 
@@ -22,6 +22,8 @@ class VerbatimReadBacks:
         self._driver, self._turns, self._tools, self._voice = driver, turns, tools, voice
         self._proposal: Proposal | None = None
         self._wanted_at: float | None = None
+        # When only the model's reply first stood in its way.
+        self._free_since: float | None = None
         self._has_spoken = False
 
     def advance(self, now: float) -> float:
@@ -30,10 +32,10 @@ class VerbatimReadBacks:
         if proposal and (proposal.answered or not proposal.verbatim_in):
             proposal = None
         if proposal is not self._proposal:
-            self._leave(now, for_another=proposal is not None)
+            self._leave(now)
             self._proposal = proposal
         if not (proposal and proposal.is_to_be_spoken):
-            if proposal and self._turns.model.is_done and not self._turns.speaks_itself(now):
+            if not proposal or (self._turns.model.is_done and not self._turns.speaks_itself(now)):
                 self._turns.hush.lift()
             return math.inf
         if self._has_spoken and self._turns.speaks_itself(now):
@@ -64,28 +66,28 @@ class VerbatimReadBacks:
 
     def _say(self, proposal: Proposal, passages: list[tuple[str, bytes]], now: float) -> float:
         turns, table = self._turns, self._tools.task_table
-        is_answering = table.has_unsent or table.model_is_blocked or turns.replies.has_untold
+        is_answering = table.has_unsent or table.model_is_blocked
         is_occupied = turns.agent_is_mid_sentence(now) or turns.caller_is_speaking
         is_occupied |= self._tools.scope.digits.is_open
         # The notice that asks again would have it said a second time.
         if proposal.ask_again or is_answering or is_occupied or not self._driver.is_connected:
             return math.inf
-        if turns.replies.owed and now < (reply_due := turns.caller_spoke_until + _REPLY_SECONDS):
+        self._free_since = now if self._free_since is None else self._free_since
+        reply_due = max(self._free_since, turns.caller_spoke_until) + _REPLY_SECONDS
+        if turns.replies.owed and now < reply_due:
             return reply_due
         assert proposal.consent and proposal.consent.recitals is not None
         proposal.consent.recitals.add(" ".join(text.strip() for text, _ in passages))
         self._voice.speak(*passages, now=now)
-        proposal.is_to_be_spoken = turns.replies.result_awaited = False
-        self._wanted_at, self._has_spoken = None, True
+        proposal.is_to_be_spoken, self._has_spoken = False, True
+        self._wanted_at = self._free_since = None
         return now
 
-    def _leave(self, now: float, *, for_another: bool) -> None:
+    def _leave(self, now: float) -> None:
         """A read-back that can no longer be answered must not be heard out."""
         if self._proposal is None:
             return
         if self._has_spoken:
             self._turns.stop_own_speech(now)
-        if not for_another:
-            self._turns.hush.lift()
         self._voice.forget(self._proposal.write.op.read_back)
-        self._wanted_at, self._has_spoken = None, False
+        self._wanted_at, self._free_since, self._has_spoken = None, None, False
