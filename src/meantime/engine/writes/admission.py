@@ -117,8 +117,11 @@ class Writes:
 
     def _drop_what_was_left(self) -> None:
         """A call that came before the change may bring the caller's yes, so it is judged first."""
-        left = self._left_batch
-        if not any(r.task.is_open and r.task.batch <= left and r.is_early for r in self._requests):
+        left, asked = self._left_batch, self.confirmations.current
+        early = (
+            r for r in self._requests if r.is_early and r.task.is_open and r.task.batch <= left
+        )
+        if not (asked and any(r.tool.name == asked.write.op.tool for r in early)):
             self.confirmations.drop_up_to(left)
 
     def tick(self, now: float) -> None:
