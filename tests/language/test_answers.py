@@ -13,11 +13,9 @@ from meantime.language.values import asks_question
 REFUND = "Refund 20 dollars on order 1001?"
 
 
-def judge(text, question=REFUND, own=None, interpret=answers.read):
-    rules = AnswerRules(own)
-    return rules.verdict(
-        ReadBack(text=question), text, lambda: interpret(question, rules.for_interpreter(text))
-    )
+def judge(text, question=REFUND, own=None, interpret=answers.read, lists=()):
+    read_back = ReadBack(text=question, _lists=lists)
+    return AnswerRules(own).verdict(read_back, text, lambda plain: interpret(question, plain))
 
 
 def always_yes(question, words):
@@ -249,3 +247,36 @@ def test_a_question_mark_of_any_script_is_a_question(text):
 @pytest.mark.parametrize("text", ["", "One moment.", "Done; thanks!"])
 def test_a_statement_is_no_question(text):
     assert not asks_question(text)
+
+
+@pytest.mark.parametrize(
+    ("items", "some", "whole"),
+    [
+        (
+            "the desk lamp | the kettle",
+            "Yes the lamp | yes, kettle | Yes. The desk lamp. | yes the lamps | yes that one",
+            "Yes, the lamp and the kettle | yes the kettle and the desk lamp | yes that's the one",
+        ),
+        ("the desk lamp | the floor lamp", "yes the lamp | yes the desk one", "yes the lamps"),
+        ("blue shirt | blue hat | red hat", "yes the blue hat | yes the shirt and the red hat", ""),
+        ("the left speaker | the right speaker", "yes the right one", "yes that's right"),
+        ("1151 | 4983", "yes 1151 | yes eleven fifty-one", "yes, 1151 and 4983"),
+        ("Monday, January 4, 2027 | Friday, January 8, 2027", "yes Friday", "Monday and Friday"),
+        ("la lámpara | el hervidor", "sí, la lampara", "sí, la lámpara y el hervidor"),
+    ],
+)
+def test_a_yes_to_part_of_a_list_is_unclear_whatever_the_interpreter_says(items, some, whole):
+    lists, question = (tuple(cases(items)),), f"Return {' and '.join(cases(items))}?"
+    verdicts = {text: judge(text, question, None, always_yes, lists) for text in cases(some)}
+    verdicts |= {text: judge(text, question, None, always_yes, lists) for text in cases(whole)}
+    assert verdicts == dict.fromkeys(cases(some), "unclear") | dict.fromkeys(cases(whole), "yes")
+
+
+def test_a_list_costs_no_ordinary_yes_and_both_is_a_yes_only_to_a_pair():
+    pair = ("Good Omens", "the right speaker")
+    question, both = "Refund 20 dollars for Good Omens and the right speaker?", "Yes, both."
+    agreeing = [*YES, both, "yes both of them please", "Sí, los dos.", "Ja, beide."]
+    assert [text for text in agreeing if judge(text, question, lists=(pair,)) != "yes"] == []
+    assert judge(both, question, lists=((*pair, "a mug"),)) == "unclear"
+    for text in ("Not both.", "Yes, both are wrong.", "Yes, keep both.", "yes both but not now"):
+        assert judge(text, question, lists=(pair,)) != "yes"

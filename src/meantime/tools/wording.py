@@ -1,7 +1,7 @@
 """Arguments as a person would say them. Whole requests are worded in English."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -88,6 +88,17 @@ def facts_in(value: Any) -> Iterator[str]:
         yield from (canonical.text(moment.date()), canonical.text(moment.time()))
     elif not (value is None or isinstance(value, bool) or is_secret(value)):
         yield canonical.text(value)
+
+
+def lists_in(value: Any) -> Iterator[Collection[Any]]:
+    """Those with several items, at any depth."""
+    if (named := members(value)) is not None:
+        for member in named.values():
+            yield from lists_in(member)
+    elif isinstance(value, COLLECTIONS):
+        yield from [value] if len(value) > 1 else []
+        for member in value:
+            yield from lists_in(member)
 
 
 def flags_in(value: Any, name: str = "", *, state: bool = True) -> list[str]:

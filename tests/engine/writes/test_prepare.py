@@ -247,12 +247,15 @@ async def test_the_writes_own_waiting_line_is_not_said_before_consent(shop):
         assert line.said("agent") and "money" not in str(line.said("agent"))
 
 
-@pytest.mark.parametrize("answer", ["Just the kettle.", "Yes, just the kettle."])
+@pytest.mark.parametrize("answer", ["Just the kettle.", "Yes the lamp"])
 async def test_an_answer_that_picks_from_the_list_is_no_yes(shop, answer):
     async with call(shop.tool()) as line:
         await propose(line, "return_items", **RETURN)
         await line.model.caller_says(answer)
         assert (await line.ask("return_items", **RETURN))["status"] == "needs_confirmation"
+        await say(line, QUESTION)
+        await line.model.caller_says("Yes, the lamp and the kettle.")
+        assert (await line.ask("return_items", **RETURN))["status"] == "ok"
 
 
 async def test_one_callers_read_back_is_not_put_to_another_who_signed_in_meanwhile(shop):

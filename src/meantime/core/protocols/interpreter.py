@@ -36,6 +36,8 @@ class ReadBack:
     flags_off: tuple[str, ...] = ()
     additional: bool = False
     today: date | None = None
+    # The items of each list that it says, in words.
+    _lists: tuple[tuple[str, ...], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 from meantime.core.protocols.interpreter import ReadBack, Verdict
+from meantime.dialogue.consent import lists
 from meantime.dialogue.consent.own_words import OwnWords
 from meantime.dialogue.consent.vetoes import is_vetoed
 
@@ -17,19 +18,17 @@ class AnswerRules:
     def __init__(self, consent_words: Mapping[str, Mapping[str, Sequence[str]]] | None) -> None:
         self._own = OwnWords(consent_words)
 
-    def for_interpreter(self, words: str) -> str:
-        """The words, with the application's own phrases put as any interpreter knows them."""
-        return self._own.translated(words)
-
     def verdict(
-        self, read_back: ReadBack, words: str, interpret: Callable[[], Reading | None]
+        self, read_back: ReadBack, words: str, interpret: Callable[[str], Reading | None]
     ) -> Reading | None:
         """`interpret` asks the interpreter. Both give None while it has yet to reply."""
         if decided := self._own.verdict(words):
             return decided
-        verdict = interpret()
+        # The application's own phrases are put as any interpreter knows them.
+        plain = lists.without_both(read_back, self._own.translated(words))
+        verdict = interpret(plain)
         if verdict != "yes":
             return verdict
-        if self._own.holds_a_no(words) or is_vetoed(read_back, self.for_interpreter(words)):
+        if self._own.holds_a_no(words) or is_vetoed(read_back, plain):
             return "unclear"
         return "yes"

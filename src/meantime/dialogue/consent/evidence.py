@@ -358,12 +358,8 @@ class Consent:
         words = _words_of(answer)
         if not words or words in self._verdicts:
             return self._verdicts.get(words, "nothing")
-        question, plain = self._read_back.text, self._rules.for_interpreter(words)
-        verdict = _decided(
-            self._rules.verdict(
-                self._read_back, words, lambda: self._reader.answer(question, plain)
-            )
-        )
+        interpret = functools.partial(self._reader.answer, self._read_back.text)
+        verdict = _decided(self._rules.verdict(self._read_back, words, interpret))
         if verdict != "failed":
             self._verdicts = dict([*self._verdicts.items(), (words, verdict)][-_MOST_UTTERANCES:])
         return verdict

@@ -6,6 +6,7 @@ These are a backstop and no grammar: each pattern must be almost always right, i
 import re
 
 from meantime.core.protocols.interpreter import ReadBack
+from meantime.dialogue.consent import lists
 from meantime.language.values import figures, mentions
 from meantime.language.values.terms import read_terms
 from meantime.language.values.text import fold, tidy
@@ -54,7 +55,7 @@ _CORRECTION = _any_of(
 
 
 def is_vetoed(read_back: ReadBack, words: str) -> bool:
-    """Whether the words hold a condition, a delay, a correction or a figure of their own."""
+    """Whether the words hold a condition, a delay, a correction, a new figure or part of a list."""
     if len(words) > _MOST_CHARACTERS:
         return True
     words = " ".join(words.split())
@@ -63,6 +64,7 @@ def is_vetoed(read_back: ReadBack, words: str) -> bool:
         any(pattern.search(said) for pattern in (_CONDITION, _DELAY, _CORRECTION))
         or _SPANISH_CONDITION.search(tidy(words)) is not None
         or _has_other_figure(read_back, words)
+        or lists.picks_some(read_back, words)
     )
 
 

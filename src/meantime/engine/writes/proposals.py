@@ -142,6 +142,11 @@ def read_back(tool: Tool, op: Operation, args: SimpleNamespace) -> ReadBack:
         flags_off=tuple(f for f in wording.flags_in(vars(args), state=False) if f not in flags),
         additional=op.additional,
         today=datetime.now().astimezone().date(),
+        _lists=tuple(
+            tuple(wording.spoken(item, language=op.language) for item in items)
+            for items in wording.lists_in(vars(args) | preparing.by_name(op))
+            if (facts := set(wording.facts_in(items))) and facts.issubset(values)
+        ),
     )
 
 
