@@ -37,9 +37,10 @@ class LanguageNews:
 
     def _changed(self) -> None:
         self._is_new = True
-        if not (self._writes and (asked := self._writes.confirmations.current)):
+        if not self._writes:
             return
         # The caller may not have understood the read-back, so no answer to it may count.
-        if not asked.answered and base_of(asked.write.op.language) != base_of(self._scope.language):
-            self._writes.confirmations.drop_all(Reason.REPLACED)
-            self._dropped_a_proposal = True
+        for asked in self._writes.confirmations.unanswered:
+            if base_of(asked.write.op.language) != base_of(self._scope.language):
+                self._writes.confirmations.drop(asked, Reason.REPLACED)
+                self._dropped_a_proposal = True

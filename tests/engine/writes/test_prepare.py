@@ -9,6 +9,7 @@ import pytest
 from pydantic import BaseModel
 
 from meantime import Agent, Approval, Caller, Context, InvalidArgument, Risk, events, tool
+from meantime.core.writes import transitions
 from meantime.core.writes.ledger import Change
 from meantime.engine.background import stranded
 from meantime.ledger.store import Store
@@ -270,3 +271,60 @@ async def test_one_callers_read_back_is_not_put_to_another_who_signed_in_meanwhi
         await line.ask("sign_in")
         assert (await line.result())["response"]["status"] == "declined"
         assert line.of(events.ConfirmationRequested) == []
+
+
+BILINGUAL = {"en": "Return {items} for {total:USD}?", "es": "¿Devolver {items} por {total:USD}?"}
+IN_SPANISH = "¿Devolver the desk lamp y the kettle por 45 dólares con 50 centavos?"
+
+
+@tool(Risk.READ_FAST)
+async def speak_spanish(ctx: Context) -> None:
+    ctx.set_language("es")
+
+
+async def test_a_change_of_language_while_it_is_prepared_has_it_prepared_again(shop):
+    shop.seconds = 2
+    async with call(shop.tool(confirm=BILINGUAL, blocking=False), speak_spanish) as line:
+        await line.model.call("return_items", RETURN)
+        await asyncio.sleep(1)
+        await line.ask("speak_spanish")
+        assert (await line.result())["response"]["read_back"] == IN_SPANISH
+        await say(line, IN_SPANISH)
+        await line.model.caller_says("Sí, los dos.")
+        assert (await line.ask("return_items", **RETURN))["status"] == "ok"
+    async with call(shop.tool(confirm=BILINGUAL), language="en") as line:
+        assert (await line.ask("return_items", **RETURN))["status"] == "already_done"
+    assert (shop.quotes, len(shop.paid)) == (2, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("changed_after", [8.5, 10], ids=["being prepared", "in line"])
+async def test_a_late_read_back_is_not_put_in_the_language_that_was_left(shop, changed_after):
+    shop.seconds = 9
+    async with call(shop.tool(confirm=BILINGUAL, blocking=False), speak_spanish) as line:
+        assert (await line.ask("return_items", **RETURN))["status"] == "pending"
+        speaking = asyncio.create_task(line.model.say("Let me tell you a story.", seconds=4))
+        await asyncio.sleep(changed_after - 8)
+        await line.model.call("speak_spanish", {})
+        await speaking
+        await asyncio.sleep(20)
+        assert line.of(events.ConfirmationRequested) == []
+        assert "dropped" in str(line.model.received) or "declined" in str(line.model.received)
+
+
+@pytest.mark.parametrize(
+    ("later", "language", "question"),
+    [(BILINGUAL, "es", IN_SPANISH), ("Return it to {place}?", "en", "Return it to Leeds?")],
+)
+async def test_a_proposal_that_a_crash_left_is_worded_anew_if_it_no_longer_suits(
+    shop, monkeypatch, later, language, question
+):
+    async def quote(ctx, args):
+        return await shop.quote(ctx, args) | {"place": "Leeds"}
+
+    with monkeypatch.context() as crash:
+        crash.setattr(transitions, "abandon", lambda *_, **__: None)
+        async with call(shop.tool(confirm=BILINGUAL)) as line:
+            await propose(line, "return_items", **RETURN)
+    async with call(shop.tool(prepare=quote, confirm=later), language=language) as line:
+        assert (await line.ask("return_items", **RETURN))["read_back"] == question

@@ -22,11 +22,11 @@ from meantime.engine import outcomes
 from meantime.engine.background.executor import Executor
 from meantime.engine.scope import Scope, is_allowed
 from meantime.engine.task_table import Task
-from meantime.engine.writes import matching, proposals, repeats, write_outcomes
+from meantime.engine.writes import matching, preparing, proposals, repeats, write_outcomes
 from meantime.engine.writes.confirmations import Confirmations, Proposal
 from meantime.engine.writes.delivery import Outbox, Write
-from meantime.engine.writes.preparing import NeedsPreparing
 from meantime.engine.writes.unheard_outcomes import UnheardOutcomes
+from meantime.language.translations import base_of
 from meantime.tools.consent import CHANNELS
 from meantime.tools.decorator import Tool
 from meantime.tools.results.output import plain
@@ -254,12 +254,12 @@ class Writes:
         def decide(found: Precedents, now: float) -> Change:
             change = repeats.decide(draft, tool.policy.repeat, memory, found, now)
             if change.operation.id == draft.id and tool.policy.prepare and draft.prepared is None:
-                raise NeedsPreparing
+                raise preparing.NeedsPreparing
             return change
 
         try:
             op = await ledger.request(draft, fingerprints, decide, is_same)
-        except NeedsPreparing:
+        except preparing.NeedsPreparing:
             draft = await complete()
             if task.state is TaskState.CANCELLED:
                 return None
@@ -328,11 +328,17 @@ class Writes:
             task.batch,
             proposals.verbatim_in(tool, write.op),
         )
+        # The language may have changed meanwhile, or another call or release have worded it.
+        is_stale = base_of(write.op.language) != base_of(self._scope.language)
+        is_stale |= not preparing.fits(tool, write.op)
         if task.state is TaskState.CANCELLED:
             self.confirmations.drop(proposal, Reason.WITHDRAWN)
-        elif task.batch <= self._left_batch:
+        elif task.batch <= self._left_batch or (is_stale and not task.is_open):
             write.promised = True
             self.confirmations.drop(proposal, Reason.REPLACED)
             self.outbox.attach(task, write)
+        elif is_stale:
+            self.confirmations.drop(proposal, Reason.REPLACED)
+            request.start_again, task.operation_id = True, None
         else:
             self.confirmations.propose(task, proposal)

@@ -105,6 +105,10 @@ class Confirmations:
         return proposal.write.op.id if is_open else None
 
     @property
+    def unanswered(self) -> list[Proposal]:
+        return [each for each in (self.current, *self._in_line) if each and not each.answered]
+
+    @property
     def _is_keying(self) -> bool:
         return self._keypad.deadline is not None
 
@@ -231,14 +235,13 @@ class Confirmations:
         self._outbox.apply_in_turn(proposal.write, abandon)
 
     def drop_all(self, reason: Reason) -> None:
-        for proposal in (self.current, *self._in_line):
-            if proposal and not proposal.answered:
-                self.drop(proposal, reason)
+        for proposal in self.unanswered:
+            self.drop(proposal, reason)
 
     def drop_up_to(self, batch: int) -> None:
         """The call has changed its stage since these were asked for."""
-        for proposal in (self.current, *self._in_line):
-            if proposal and proposal.batch <= batch and not proposal.answered:
+        for proposal in self.unanswered:
+            if proposal.batch <= batch:
                 proposal.write.promised = True
                 self.drop(proposal, Reason.REPLACED)
 
