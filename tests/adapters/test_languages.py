@@ -8,6 +8,7 @@ from tests.support.writes import TWENTY, Bank
 pytestmark = pytest.mark.looptime
 
 
+@pytest.mark.slow
 async def test_an_engine_begins_in_its_language_and_follows_a_change():
     bank = Bank()
     engine = Engine([speak, bank.tool(confirm=REFUND)], language="de")

@@ -58,6 +58,7 @@ def test_check_names_the_one_thing_that_is_missing(checked, tools, options, warn
     assert warning in found
 
 
+@pytest.mark.slow
 def test_check_says_when_nothing_understands_a_yes(checked):
     def warns(**options):
         return "is not understood" in str(checked(refund(), language="it", **options))

@@ -6,7 +6,7 @@ from tests.harness import content
 from tests.probe.support import findings, service
 from tests.support.speech_service import BARE, SPEECH, reply, speech_service
 
-pytestmark = pytest.mark.looptime
+pytestmark = [pytest.mark.looptime, pytest.mark.slow]
 
 HEARD = "Say nothing about apples. Shall I refund forty-five dollars on order 7293?"
 

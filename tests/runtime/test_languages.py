@@ -50,6 +50,7 @@ async def agree_to(line, language, **args):
 
 
 @pytest.mark.parametrize("language", BUILT_IN)
+@pytest.mark.slow
 async def test_each_built_in_language_carries_a_write_a_second_copy_and_a_neighbour(language):
     bank, phrases = Bank(), BUILT_IN[language]
     async with call(bank.tool(confirm=REFUND, resource="order_id"), language=language) as line:
@@ -66,6 +67,7 @@ async def test_each_built_in_language_carries_a_write_a_second_copy_and_a_neighb
 
 
 @pytest.mark.parametrize("language", BUILT_IN)
+@pytest.mark.slow
 async def test_a_read_back_with_no_template_and_the_words_about_keys_can_be_confirmed(language):
     bank, phrases = Bank(), BUILT_IN[language]
     async with call(bank.tool(Risk.FINANCIAL, confirm=True), language=language) as line:
@@ -111,6 +113,7 @@ async def test_no_answer_counts_for_a_read_back_in_the_language_that_was_left():
     assert bank.refunds == [("A17", 20)]
 
 
+@pytest.mark.slow
 async def test_another_region_of_the_same_language_leaves_the_proposal_open():
     bank = Bank()
     async with call(speak, bank.tool(confirm=REFUND), language="es") as line:
@@ -121,6 +124,7 @@ async def test_another_region_of_the_same_language_leaves_the_proposal_open():
     assert bank.refunds == [("A17", 20)]
 
 
+@pytest.mark.slow
 async def test_values_are_spoken_in_the_language_of_the_template_that_stands_in():
     def booking(name, confirm):
         @tool(Risk.WRITE_LOW_RISK, name=name, confirm=confirm)
@@ -154,6 +158,7 @@ async def test_waiting_lines_and_the_goodbye_are_in_the_calls_language():
     assert said == ["Lo estoy mirando.", spanish.later_lines[0], spanish.out_of_time]
 
 
+@pytest.mark.slow
 async def test_the_claims_of_every_language_are_guarded_whichever_the_call_is_in():
     claims = {"en": "money is on its way", "es": "he reembolsado"}
     async with call(Bank().tool(claims=claims), language="en") as line:
@@ -171,6 +176,7 @@ async def test_a_new_session_is_told_the_language_that_the_call_has_moved_to():
         assert "German (de)" in str(line.model.history)
 
 
+@pytest.mark.slow
 async def test_an_outcome_that_the_caller_missed_comes_with_their_language():
     bank, missed = Bank(), asyncio.Queue()
 
@@ -187,6 +193,7 @@ async def test_an_outcome_that_the_caller_missed_comes_with_their_language():
             assert await missed.get() == "pt"
 
 
+@pytest.mark.slow
 async def test_an_agent_that_names_no_language_sends_none():
     async with call(Bank().tool()) as line:
         assert "language" not in await confirmed(line)

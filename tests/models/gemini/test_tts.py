@@ -39,6 +39,7 @@ async def spoken(body, **options):
     ],
     ids=["developer", "vertex key", "vertex"],
 )
+@pytest.mark.slow
 async def test_the_request_and_the_speech_are_those_of_googles_sdk(access, version):
     voice = types.VoiceConfig(prebuilt_voice_config=types.PrebuiltVoiceConfig(voice_name="Kore"))
     config = types.GenerateContentConfig(
@@ -82,6 +83,7 @@ async def test_speech_may_come_in_parts_or_as_a_wav_file():
     ],
     ids=range(9),
 )
+@pytest.mark.slow
 async def test_anything_but_whole_speech_is_an_error_that_quotes_no_secret(body, status, cause):
     with pytest.raises(SynthesisError, match=cause) as caught:
         await spoken(body, status=status)

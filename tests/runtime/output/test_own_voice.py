@@ -45,6 +45,7 @@ async def test_no_wait_goes_four_seconds_without_speech(options):
     assert all(one != following for one, following in pairwise(tts.heard(line)))
 
 
+@pytest.mark.slow
 async def test_a_model_that_ignores_its_waiting_lines_is_spoken_for():
     async with call(lookup(16, timeout=60), tts=FakeTTS(), silent=True) as line:
         assert await wait_for_a_tool(line) < 4
@@ -74,6 +75,7 @@ async def test_a_blocking_tools_lines_and_progress_are_spoken_in_the_calls_langu
     assert {("Estoy buscando.", "es-MX"), ("Ya lo tengo.", "es-MX")} <= set(tts.asked)
 
 
+@pytest.mark.slow
 async def test_fixed_lines_are_made_once_for_all_calls():
     tts = FakeTTS()
     async with call(lookup(6, blocking=True), tts=tts) as line:
@@ -113,6 +115,7 @@ async def test_english_phrases_are_not_spoken_in_a_language_that_is_not_built_in
     ],
     ids=["raises", "hangs", "text", "a file", "silence", "cut short"],
 )
+@pytest.mark.slow
 async def test_bad_synthesis_leaves_the_tone_and_is_logged_without_its_message(
     returned, cause, caplog
 ):
@@ -130,6 +133,7 @@ async def test_bad_synthesis_leaves_the_tone_and_is_logged_without_its_message(
     assert all(record.levelno < logging.ERROR for record in caplog.records)
 
 
+@pytest.mark.slow
 async def test_a_service_that_comes_back_is_used_again_and_was_not_hammered_meanwhile():
     tts = FakeTTS()
     tts.error = OSError()

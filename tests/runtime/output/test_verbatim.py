@@ -46,6 +46,7 @@ async def hear_it(line, seconds=5, **args):
 
 @pytest.mark.parametrize("model", [V3_8, V3_1, V2_5])
 @pytest.mark.parametrize("risk", [Risk.WRITE_LOW_RISK, Risk.WRITE_HIGH_RISK])
+@pytest.mark.slow
 async def test_the_runtime_says_it_the_model_is_told_and_no_interpreter_judges_it(model, risk):
     bank, interpreter = Bank(), ReadsOnlyAnswers()
     async with refunding(bank, risk, model=model, interpreter=interpreter, silent=True) as line:
@@ -87,6 +88,7 @@ async def test_the_callers_question_is_answered_aloud_and_only_the_exact_words_c
 
 
 @pytest.mark.parametrize(("after", "counts"), [(1.0, False), (2.4, True)])
+@pytest.mark.slow
 async def test_a_key_counts_once_the_read_back_itself_has_played(after, counts):
     bank = Bank()
     async with refunding(bank, Risk.FINANCIAL) as line:
@@ -98,6 +100,7 @@ async def test_a_key_counts_once_the_read_back_itself_has_played(after, counts):
         assert line.said("agent").count(WITH_KEYS) == (1 if counts else 2)
 
 
+@pytest.mark.slow
 async def test_a_spoken_yes_and_a_word_about_the_key_leave_the_read_back_standing():
     bank = Bank()
     async with refunding(bank, Risk.FINANCIAL) as line:
@@ -109,6 +112,7 @@ async def test_a_spoken_yes_and_a_word_about_the_key_leave_the_read_back_standin
     assert bank.refunds == [("A17", 20)]
 
 
+@pytest.mark.slow
 async def test_a_read_back_that_is_replaced_stops_and_the_new_one_is_said():
     async with refunding(Bank(), Risk.WRITE_LOW_RISK) as line:
         await hear_it(line, seconds=0.6)
@@ -117,6 +121,7 @@ async def test_a_read_back_that_is_replaced_stops_and_the_new_one_is_said():
         assert first.interrupted and second.text == READ_BACK.replace("20", "35")
 
 
+@pytest.mark.slow
 async def test_a_model_that_calls_again_at_once_does_not_have_it_said_twice():
     async with refunding(Bank()) as line:
         await hear_it(line, seconds=0.5)
@@ -124,6 +129,7 @@ async def test_a_model_that_calls_again_at_once_does_not_have_it_said_twice():
         assert line.said("agent") == [READ_BACK]
 
 
+@pytest.mark.slow
 async def test_another_tools_result_is_still_heard_and_the_read_back_comes_after_it():
     async with refunding(Bank(), Risk.WRITE_LOW_RISK, lookup(0.01), tts=FakeTTS(1)) as line:
         await line.ask("refund", **TWENTY)
@@ -133,6 +139,7 @@ async def test_another_tools_result_is_still_heard_and_the_read_back_comes_after
         assert line.said("agent") == ["The price is 42.", READ_BACK]
 
 
+@pytest.mark.slow
 async def test_a_model_that_says_nothing_of_its_other_result_does_not_hold_it_up():
     async with refunding(Bank(), Risk.WRITE_LOW_RISK, lookup(0.01), silent=True) as line:
         await line.ask("refund", **TWENTY)
@@ -141,6 +148,7 @@ async def test_a_model_that_says_nothing_of_its_other_result_does_not_hold_it_up
         assert line.said("agent") == [READ_BACK]
 
 
+@pytest.mark.slow
 async def test_two_writes_of_one_batch_are_read_back_in_turn_and_never_by_the_model():
     bank = Bank()
     async with refunding(bank) as line:
@@ -173,6 +181,7 @@ async def test_without_speech_in_time_the_model_reads_it_back_as_usual(fault):
         assert (await line.ask("refund", **TWENTY))["status"] == "ok"
 
 
+@pytest.mark.slow
 async def test_after_a_reconnect_the_model_is_told_again_and_it_is_said_again():
     async with refunding(Bank()) as line:
         await hear_it(line)
@@ -184,6 +193,7 @@ async def test_after_a_reconnect_the_model_is_told_again_and_it_is_said_again():
         assert line.said("agent") == [READ_BACK] * 2
 
 
+@pytest.mark.slow
 async def test_it_is_synthesized_in_its_own_language_and_never_kept_for_another_call():
     tts = FakeTTS()
     async with refunding(Bank(), Risk.FINANCIAL, tts=tts, language="es") as line:

@@ -57,6 +57,7 @@ def test_a_scenario_may_begin_in_another_language(tmp_path):
     assert checks(testing.run(path)) == []
 
 
+@pytest.mark.slow
 def test_a_tts_that_fails_leaves_the_read_back_to_the_model(tmp_path):
     _, trace = traced(written(tmp_path, *BY_KEY), "tts_error@3")
     assert trace.landed and not trace.problems
