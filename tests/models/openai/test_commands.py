@@ -12,6 +12,7 @@ from meantime.testing.scenarios.from_recording import convert
 from tests.probe.support import SCRIPT as PROBE_SCRIPT
 from tests.runtime.recording import shop
 from tests.runtime.recording.support import SCRIPT, incident, recording
+from tests.server.support import command, start
 from tests.support.realtime import KEY, call
 
 pytestmark = pytest.mark.slow
@@ -54,6 +55,15 @@ async def test_call_uses_the_emulator_without_a_key_and_the_base_url_with_one(ru
         url = f"{emulator.base_url}/v1"
         result = await run(*question, OPENAI_API_KEY=KEY, OPENAI_BASE_URL=url)
     assert "From the server." in result.out and not result.err
+
+
+async def test_the_demo_serves_a_browser_call():
+    async with command("demo", "--no-speech", "--protocol", "openai") as site:
+        browser = await start(site, "")
+        await browser.until("ready", scripted=True, model="gpt-realtime-2.1")
+        await browser.send("text", text="Where is my order?")
+        said = await browser.until("transcript", speaker="agent", final=True)
+        assert "shipped" in said["text"]
 
 
 async def test_check_and_serve_look_at_every_model(run, tmp_path):

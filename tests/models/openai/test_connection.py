@@ -100,6 +100,7 @@ async def test_a_caller_whose_words_went_with_the_session_is_asked_for_them_agai
         assert "say it again" in resume["caller_said"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [None, 1800], ids=["an hour", "as the service says"])
 async def test_the_call_moves_in_a_pause_before_the_session_ends(limit):
     async with call(script=HELLO, quirks={"connection_seconds": limit}, limits=ENDLESS) as line:

@@ -101,6 +101,20 @@ async def test_a_fragment_of_transcript_is_no_consent(bank):
         assert not bank.keys
 
 
+@pytest.mark.parametrize(("after", "confirms"), [(1.8, False), (3.6, True)])
+async def test_a_key_counts_once_the_read_back_is_played_not_once_its_words_have_come(
+    bank, after, confirms
+):
+    async with call(bank.tool()) as line:
+        await line.ask("refund", **TWENTY)
+        began, words = now(), "Refund 20 dollars on order A17? Press 1 to confirm or 2 to cancel."
+        await line.model.say(f"Right then. {words}", seconds=6)
+        await asyncio.sleep(began + after - now())
+        line.conversation.press("1")
+        await asyncio.sleep(3)
+        assert bool(bank.refunds) == confirms
+
+
 @pytest.mark.parametrize("status", ["incomplete", "completed"])
 async def test_a_call_in_a_cancelled_response_is_not_run_and_the_model_is_told(bank, status):
     async with call(bank.tool(confirm=False), quirks={"cut_call_status": status}) as line:

@@ -26,6 +26,8 @@ class Capabilities:
     may_stay_silent: bool
     reply_seconds: float = REPLY_SECONDS
     speech_interrupts: bool = True
+    # Whether the words of its speech come far ahead of their sound.
+    words_come_early: bool = False
     # Whether it takes a new `Configuration` in the middle of a connection.
     changes_setup: bool = False
     # False for an emulator that has no speech models.

@@ -6,6 +6,7 @@ from typing import ClassVar
 from meantime.core import events
 from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND, is_audible
 from meantime.core.text import shortened
+from meantime.dialogue.output.early_words import EarlyWords
 
 # The player is topped up to LEAD seconds whenever it is down to _REFILL.
 LEAD = 0.25
@@ -39,6 +40,8 @@ class Playback:
         self.overflowed = False
         # A running count of the model's speech, less what was cleared before it was heard.
         self.kept_bytes = 0
+        self.words_come_early = False
+        self._early = EarlyWords()
         # Audio, words, and None for the end of an utterance.
         self._queue: deque[memoryview | str | None] = deque()
         self._buffered = 0
@@ -78,16 +81,15 @@ class Playback:
         return not self._queue and (self.has_filler or self._last_speech_was_filler)
 
     def unfinished_words(self) -> str:
-        return (
-            self.spoken + "".join(item for item in self._queue if isinstance(item, str))
-        ).strip()
+        queued = "".join(item for item in self._queue if isinstance(item, str))
+        return f"{self.spoken}{queued}{self._early}".strip()
 
     def deadline(self, *, now: float) -> float | None:
         if self._filler or (self._queue and self._queue[0] is not None):
             return self.dry_at - _REFILL
         return self.speech_until if self.is_speaking(now=now) else None
 
-    def add(self, pcm: bytes, words: str) -> None:
+    def add(self, pcm: bytes, words: str, *, is_in_step: bool = False) -> None:
         self._utterance_open = True
         self.stop_filler(unless_nearly_said=True)
         room = MAX_BUFFERED_SECONDS * OUTPUT_BYTES_PER_SECOND - self._buffered
@@ -96,6 +98,8 @@ class Playback:
         self.overflowed |= len(pcm) > room or len(self._queue) >= _MAX_ITEMS
         if self.overflowed:
             return
+        if self.words_come_early and not is_in_step:
+            words = self._early.due(words, len(pcm))
         if words:
             self._queue.append(words)
         self.kept_bytes += len(pcm)
@@ -110,13 +114,17 @@ class Playback:
         """What `add` and `release` come to for speech that arrives no faster than it plays."""
         waiting = self._queue or self._filler or self._half_sample or self.overflowed
         fits = 0 < len(pcm) <= _REFILL_BYTES and self.dry_at - now <= _REFILL
-        if waiting or not fits or len(pcm) % 2:
+        if waiting or self._early or not fits or len(pcm) % 2:
             return None
+        if self.words_come_early:
+            self._early.due("", len(pcm))
         self._utterance_open = True
         self.kept_bytes += len(pcm)
         return self._speak(pcm, now)
 
     def end_utterance(self) -> None:
+        if self._early:
+            self._queue.append(str(self._early))
         if self._utterance_open:
             self._queue.append(None)
         self._start_afresh()
@@ -200,7 +208,7 @@ class Playback:
         Playback._process_bytes += change
 
     def _start_afresh(self) -> None:
-        self._half_sample = b""
+        self._half_sample, self._early = b"", EarlyWords()
         self._utterance_open = self.overflowed = False
 
     def _book(self, seconds: float, now: float, *, speech: bool) -> None:

@@ -77,6 +77,7 @@ class TurnTracker:
 
     def use(self, capabilities: Capabilities) -> None:
         self.capabilities, self.model.reply_seconds = capabilities, capabilities.reply_seconds
+        self.playback.words_come_early = capabilities.words_come_early
         # Only consent needs to know when the caller spoke, and only if nothing else says.
         is_signalled = capabilities.signals_speech or capabilities.is_marked_manually
         is_needed = self._tools.has_writes and not is_signalled
@@ -107,7 +108,7 @@ class TurnTracker:
         size = sum(len(pcm) for pcm, _ in pieces)
         self.unheard.runtime_speaks(size)
         for pcm, words in pieces:
-            self.playback.add(pcm, words)
+            self.playback.add(pcm, words, is_in_step=True)
         self.playback.end_utterance()
         self._own_speech_is_last, self._spoke_last = True, False
         # A result that led straight to another call is not going to be spoken about.

@@ -22,6 +22,8 @@ from meantime.emulator.speech.words import sentences
 
 GENERATION_SPEED = 5.0
 CALL_SECONDS = 0.05
+# In recordings, the last word of a transcript comes with a third of the audio.
+WORDS_LEAD = 3
 MAX_WAITING = 256
 _INCOMPLETE = ("content_filter", "max_output_tokens")
 
@@ -176,8 +178,10 @@ class Responses:
 
     def _send_sound(self, chunks: Iterable[voice.Chunk]) -> Steps:
         assert self.active
-        began = self._now
-        for chunk in chunks:
+        began, chunks = self._now, list(chunks)
+        for index, in_step in enumerate(chunks):
+            ahead = chunks[index * WORDS_LEAD : (index + 1) * WORDS_LEAD]
+            chunk = replace(in_step, text="".join(each.text for each in ahead))
             self.active.speak(chunk)
             self.has_spoken |= self.active.is_spoken
             self.conversation.memory.said(chunk.text)

@@ -41,6 +41,7 @@ class RealtimeModel:
             signals_speech=True,
             may_stay_silent=False,
             changes_setup=True,
+            words_come_early=True,
             speech_interrupts=bool(detection["interrupt_response"]),
             reply_seconds=settings._reply_seconds or REPLY_SECONDS,
             language=settings._language,
