@@ -119,7 +119,7 @@ def _finished(event: events.ToolFinished) -> str:
     took = f"after {event.seconds:.1f}s{attempts}"
     if event.outcome is None:
         return f"{event.tool} -> cancelled {took}"
-    if event.outcome.read_back:
+    if event.outcome.read_back or event.outcome.said_to_caller:
         return f"{event.tool} -> {event.outcome.status}"
     result = event.outcome.result
     detail = event.outcome.message if result is None else json.dumps(result, ensure_ascii=False)

@@ -43,4 +43,5 @@ class Settings:
             return Conversation(brain=brain, memory=brain.history)
         if self.script is None:
             return Conversation()
-        return Conversation(brain=ScriptedBrain(self.script, hears=self.speech is not None))
+        scripted = ScriptedBrain(self.script, hears=self.speech is not None)
+        return Conversation(brain=scripted, memory=scripted)

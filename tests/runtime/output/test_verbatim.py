@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from meantime import Agent, ConfigError, Confirm, Risk, events
+from meantime.emulator import Script
 from meantime.language.phrases import BUILT_IN, ENGLISH
 from tests.harness import V2_5, V3_1, V3_8, call, tool_call
 from tests.support.continuity import lookup, reconnected
@@ -201,6 +202,17 @@ async def test_it_is_synthesized_in_its_own_language_and_never_kept_for_another_
         assert line.said("agent") == [f"¿20 al A17? {BUILT_IN['es'].press_to_confirm}"]
         assert ("¿20 al A17?", "es") in tts.asked
         assert "A17" not in str(list(line.agent._synthesis._kept))
+
+
+@pytest.mark.parametrize("risk", [Risk.WRITE_LOW_RISK, Risk.WRITE_HIGH_RISK])
+async def test_the_emulators_script_keeps_quiet_and_takes_the_yes_at_once(risk):
+    bank = Bank()
+    async with refunding(bank, risk, script=Script(), language="es") as line:
+        await line.turn('/call refund {"order_id": "A17", "amount": 20}')
+        assert line.said("agent") == ["¿20 al A17?"]
+        line.conversation.send_text("Vale.")
+        await asyncio.sleep(1)
+        assert bank.refunds == [("A17", 20)]
 
 
 async def test_it_is_refused_at_start_up_where_nothing_could_speak_it():

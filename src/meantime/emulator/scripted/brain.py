@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from meantime.emulator.acts import Answer, Call, Reply, Result
+from meantime.emulator.acts import Answer, Call, Memory, Reply, Result
 from meantime.emulator.live.refusals import declarations
 from meantime.emulator.live.wire import Message
 from meantime.emulator.scripted.agreement import agrees, declines
@@ -48,7 +48,7 @@ class _Intent:
     sweeps: int = 0
 
 
-class ScriptedBrain:
+class ScriptedBrain(Memory):
     """One conversation's memory. Each connection calls `configure` before it uses it."""
 
     def __init__(self, script: Script, *, hears: bool = False) -> None:
@@ -70,6 +70,12 @@ class ScriptedBrain:
             function.get("name", ""): function.get("parameters", {}).get("properties", {})
             for function in declarations(setup.get("tools", []))
         }
+
+    def answered(self, result: Result) -> None:
+        """The client reads this proposal out itself, so its result may draw no reply."""
+        response = result.response or {}
+        if status_of(response) == "needs_confirmation" and "said_to_caller" in response:
+            self._proposed = self._intent_of(result.call)
 
     def hold(self, results: Sequence[Result]) -> None:
         self._held.extend(results)

@@ -176,7 +176,8 @@ class Reads:
         if read.ctx._leaving and value is None:
             return outcomes.LEAVING
         if read.ctx._has_steered and value is None:
-            return Outcome("ok", "That is done.")
+            # Not "done", which the claim guard would stop if the model said it too.
+            return Outcome("ok", "Go on with the call.")
         return outcomes.from_read(tool, arguments, value, scope.limits.max_result_bytes)
 
     def _mark_running(self, read: _Read) -> Countdown:
