@@ -60,11 +60,13 @@ async def test_a_wrong_key_or_setting_is_named_at_the_first_dial(settings, cause
         assert asyncio.get_running_loop().time() - began < 0.06, "it dialled again"
 
 
-async def test_an_outage_is_ridden_out_with_a_fresh_token_for_each_dial():
+@pytest.mark.parametrize("is_async", [False, True])
+async def test_an_outage_is_ridden_out_with_a_fresh_token_for_each_dial(is_async):
     tokens = iter(range(100))
 
-    async def token():
-        return f"token-{next(tokens)}"
+    def token():
+        fresh = f"token-{next(tokens)}"
+        return asyncio.sleep(0, fresh) if is_async else fresh
 
     async with call(script=HELLO, settings={"api_key": token}) as line:
         line.emulator.refuse_next(503, 429)

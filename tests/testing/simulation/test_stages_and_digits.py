@@ -5,6 +5,7 @@ import logging
 import pytest
 
 from meantime import Agent, Caller, Context, Risk, Stage, ToolError, testing, tool
+from meantime.core.usage import Usage
 from meantime.engine.writes.admission import Writes
 from meantime.tools.decorator import Tool
 
@@ -131,3 +132,9 @@ def test_the_stage_check_fails_when_the_runtime_does_not_hold_to_stages(run, mon
 def test_a_storm_breaks_nothing_where_the_model_waits_for_the_tool(run):
     steps = SIGN_IN + "  - digits: 0468\n  - call: start_again"
     run(steps, line(blocking=True), faults=True).check()
+
+
+def test_a_count_of_tokens_that_equals_the_digits_is_no_leak(run, monkeypatch):
+    monkeypatch.setattr("meantime.models.openai.incoming.usage", lambda _: Usage(input_tokens=2468))
+    expect = "expect: {outcomes: [{tool: sign_in, status: failed}]}"
+    run(f"{SIGN_IN}  - digits: 2468\n{expect}", protocol="openai").check()

@@ -1,6 +1,7 @@
 """Dials the service, and sets a session up."""
 
 import asyncio
+import inspect
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -80,10 +81,12 @@ class Dialler:
         return RealtimeSocket(socket, [key], wire_log)
 
     async def _key(self) -> str:
-        key = self.endpoint.api_key
+        key: object = self.endpoint.api_key
         if callable(key):
             try:
-                key = await key()
+                # Azure's plain token provider waits on the network.
+                key = await asyncio.to_thread(key)
+                key = await key if inspect.isawaitable(key) else key
             except Exception as error:
                 # Its text may quote a secret.
                 raise Unreachable(f"The api_key function raised {type(error).__name__}.") from error

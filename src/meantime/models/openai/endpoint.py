@@ -15,7 +15,7 @@ _AZURE = (".azure.com", ".azure.us", ".azure.cn")
 class Endpoint:
     """The settings as given. `resolve` fills the gaps from the environment."""
 
-    api_key: str | Callable[[], Awaitable[str]] | None = field(repr=False)
+    api_key: str | Callable[[], str | Awaitable[str]] | None = field(repr=False)
     base_url: str | None
     organization: str | None
     project: str | None
@@ -23,7 +23,7 @@ class Endpoint:
     def resolve(self) -> "Endpoint":
         """Reads the environment anew, since an application may load its own after import."""
         if not (isinstance(self.api_key, str | None) or callable(self.api_key)):
-            raise ConfigError("api_key is a string, or an async function that returns one.")
+            raise ConfigError("api_key is a string, or a function that returns one.")
         base_url = checked_url(self.base_url or variable("OPENAI_BASE_URL") or _OPENAI)
         on_azure = variable("AZURE_OPENAI_API_KEY") if _is_azure(base_url) else None
         key = self.api_key or on_azure or variable("OPENAI_API_KEY")

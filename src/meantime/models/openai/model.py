@@ -40,8 +40,8 @@ class OpenAIRealtime(ModelSettings):
 
     Args:
         model: The model's id. On Azure, the name of its deployment.
-        api_key: By default `OPENAI_API_KEY`, or on Azure `AZURE_OPENAI_API_KEY`. It may be an
-            async function that returns a token, which is asked before each dial.
+        api_key: By default `OPENAI_API_KEY`, or on Azure `AZURE_OPENAI_API_KEY`. It may be a
+            function, async or not, that returns a token before each dial.
         base_url: Up to and including `/v1`. By default `OPENAI_BASE_URL`, or OpenAI's.
         organization: By default `OPENAI_ORG_ID`.
         project: By default `OPENAI_PROJECT_ID`.
@@ -64,7 +64,7 @@ class OpenAIRealtime(ModelSettings):
         self,
         model: str = DEFAULT_MODEL,
         *,
-        api_key: str | Callable[[], Awaitable[str]] | None = None,
+        api_key: str | Callable[[], str | Awaitable[str]] | None = None,
         base_url: str | None = None,
         organization: str | None = None,
         project: str | None = None,

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from meantime.core.events import UsageReported
 from meantime.testing.scenarios.scenario_imports import ScenarioImports
 from meantime.testing.simulation.trace import Trace
 
@@ -23,7 +24,8 @@ def found(imports: ScenarioImports, trace: Trace) -> Iterator[str]:
     allowed = set(map(_digits, _cards(own)))
     places: list[tuple[str, object]] = []
     places += [(f"the model, from {told.tool}", told.outcome) for told in trace.told]
-    places += [("the model", message) for messages in trace.wire for message in messages]
+    # A truncation holds only a time, which can equal a PIN by chance.
+    places += [("the model", m) for each in trace.wire for m in each if "audio_end_ms" not in m]
     places += [(f"the ledger, from {op.tool}", op.outcome or {}) for op in trace.operations]
     places += [
         (f"the ledger, from {op.tool}'s prepare", op.prepared or {}) for op in trace.operations
@@ -38,7 +40,8 @@ def found(imports: ScenarioImports, trace: Trace) -> Iterator[str]:
         for number, secret in enumerate(scenario.secrets, 1):
             if json.dumps(secret, ensure_ascii=False)[1:-1] in text:
                 yield f"Secret {number} of the scenario reached {place}. {advice}"
-    places += [("an event", repr(event)) for event in trace.events]
+    # A count of tokens can equal a PIN by chance.
+    places += [("an event", repr(e)) for e in trace.events if not isinstance(e, UsageReported)]
     places += [("the log", text) for _, lane, text in trace.notes if lane == "log"]
     for number, step in enumerate(scenario.steps, 1):
         keyed = re.compile(rf"(?<![\w.])({'|'.join(_entries(step.digits or ''))})(?!\w|\.\d)")
