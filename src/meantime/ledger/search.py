@@ -1,7 +1,6 @@
 """Reading the records of conversations. A tenant of None is every tenant."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -12,19 +11,18 @@ from meantime.core.text import iso_time
 from meantime.core.writes.identity import subject_of
 from meantime.ledger import audit, call_log
 from meantime.ledger.database import Database
-from meantime.ledger.full_text import index
-from meantime.ledger.full_text.excerpts import Excerpt, best_of
-from meantime.ledger.full_text.passages import Line
-from meantime.ledger.full_text.terms import Term, terms_of
-from meantime.ledger.schema import conversations, events, passages, summaries, tenant_key
+from meantime.ledger.full_text import matching
+from meantime.ledger.full_text.terms import terms_of
+from meantime.ledger.schema import conversations, events, summaries, tenant_key
 from meantime.ledger.stored_text import loads, storable
+
+# For common words alone, one request tests no more conversations than this.
+SEARCHED_AT_ONCE = 20_000
 
 # Where a list left off: a time and an id.
 Place = tuple[float, str]
 
-_MOST_LINES_READ = 200
-
-_c, _p = conversations.c, passages.c
+_c = conversations.c
 _place = sa.tuple_(_c.started_at, _c.id)
 _NEWEST_FIRST = (_c.started_at.desc(), _c.id.desc())
 _SHOWN = sa.select(
@@ -72,7 +70,7 @@ def find(
     after: Place | None,
     limit: int,
 ) -> tuple[list[Conversation], Place | None]:
-    """Newest first, and where to go on from."""
+    """Newest first, and where to go on from, which a short page may have too."""
     with database.reading() as db:
         now = database.now(db)
         among = [_of_caller(tenant, caller)] if caller else _of_tenant(tenant)
@@ -81,26 +79,21 @@ def find(
         terms = terms_of(text)
         if text.strip() and not terms:
             return [], None
-        among += [_mentions(database, term, now) for term in terms]
+        calls, last = {term: matching.calls_with(database, db, term, now) for term in terms}, None
+        if rare := [ids for ids in calls.values() if ids is not None]:
+            if not (candidates := set.intersection(*rare)):
+                return [], None
+            among.append(_c.id.in_(candidates))
+        elif terms:
+            places = sa.select(_c.started_at, _c.id).where(*among).order_by(*_NEWEST_FIRST)
+            if edge := db.execute(places.offset(SEARCHED_AT_ONCE - 1).limit(1)).first():
+                last = edge.started_at, edge.id
+                among.append(_place >= last)
+        among += [matching.has(database, term, now) for term, ids in calls.items() if ids is None]
         rows = db.execute(_SHOWN.where(*among).order_by(*_NEWEST_FIRST).limit(limit + 1)).all()
-        last = (rows[limit - 1].started_at, rows[limit - 1].id) if len(rows) > limit else None
+        if len(rows) > limit:
+            last = rows[limit - 1].started_at, rows[limit - 1].id
         return _described(db, rows[:limit], now), last
-
-
-def excerpts(database: Database, ids: Collection[str], text: str) -> dict[str, Excerpt | None]:
-    """For conversations that `find` gave for this text."""
-    if not (terms := terms_of(text)):
-        return {}
-    phrases = (_p.terms.contains(" ".join(term.words)) for term in terms)
-    keys = (_starts(_p.source, term.start_of_id) for term in terms if term.start_of_id)
-    query = sa.select(_p.conversation_id, _p.text).where(_p.conversation_id.in_(ids))
-    query = query.where(sa.or_(*phrases, *keys)).order_by(_p.number)
-    lines: defaultdict[str, list[Line]] = defaultdict(list)
-    with database.reading() as db:
-        for key, stored in db.execute(query.where(_is_kept(database.now(db)))):
-            if len(lines[key]) < _MOST_LINES_READ:
-                lines[key] += loads(stored)
-    return {key: best_of(each, terms) for key, each in lines.items()}
 
 
 def one(database: Database, conversation_id: str, *, tenant: str | None) -> Conversation | None:
@@ -167,24 +160,6 @@ def _of_caller(tenant: str | None, caller: str) -> sa.ColumnElement[bool]:
         return _c.caller == storable(caller)
     # A subject is a digest of both.
     return _c.subject == subject_of(Caller(caller, tenant=tenant or None), "")
-
-
-def _mentions(database: Database, term: Term, now: float) -> sa.ColumnElement[bool]:
-    found = sa.select(_p.conversation_id).where(index.holds(database, term), _is_kept(now))
-    if not (start := term.start_of_id):
-        return _c.id.in_(found)
-    writes = sa.select(_p.conversation_id).where(_starts(_p.source, start))
-    calls = sa.select(_p.conversation_id).where(_starts(_p.conversation_id, start))
-    return _c.id.in_(sa.union_all(found, writes, calls))
-
-
-def _starts(column: sa.ColumnElement[str], start: str) -> sa.ColumnElement[bool]:
-    return column.between(start, start.ljust(32, "f"))
-
-
-def _is_kept(now: float) -> sa.ColumnElement[bool]:
-    # Not `until IS NULL OR`, for which a planner may prefer the index of expiries.
-    return sa.func.coalesce(_p.until, now + 1) > now
 
 
 def _described(db: sa.Connection, rows: Sequence[Any], now: float) -> list[Conversation]:

@@ -13,7 +13,7 @@ from meantime.core.writes.identity import subject_of
 from meantime.ledger import call_log, schema, search
 from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
-from meantime.ledger.full_text import index
+from meantime.ledger.full_text import index, matching
 from meantime.ledger.stored_text import dumps
 from tests.server.console.support import move_clock
 
@@ -49,9 +49,10 @@ def record(database, *said, caller="ada", key=None, first=1, seconds=600):
     return key
 
 
-def found(database, text):
-    query = {"tenant": None, "caller": None, "live": False, "after": None, "limit": 50}
-    return [each.id for each in search.find(database, text=text, **query)[0]]
+def found(database, text, after=None):
+    query = {"tenant": None, "caller": None, "live": False, "after": after, "limit": 50}
+    page, after = search.find(database, text=text, **query)
+    return [each.id for each in page] + (found(database, text, after) if after else [])
 
 
 def index_bytes(database):
@@ -66,7 +67,10 @@ def index_bytes(database):
         )
 
 
-def test_words_are_found_however_they_are_typed(database):
+@pytest.mark.parametrize("rare", [0, 1, 100], ids=["common", "some common", "rare"])
+def test_words_are_found_however_they_are_typed(database, monkeypatch, rare):
+    monkeypatch.setattr(matching, "MOST_FOR_A_RARE_TERM", rare)
+    monkeypatch.setattr(search, "SEARCHED_AT_ONCE", 2)
     hinge = record(database, "Order 48213. The hinge squeaks!", "I paid 1,250 for ORD-A17")
     cafe = record(database, "I don\u2019t want the café Müller on Große Straße\0", caller="ada-2")
     other = record(database, "Squeaks, the hinge: 482130", "我要退款", caller="+15555550107")
@@ -113,7 +117,7 @@ def test_a_long_call_is_found_by_words_from_either_end(database):
 
 def test_an_excerpt_is_the_best_line_as_it_was_said(database):
     key = record(database, "Müller here.", f"{'Well, so. ' * 20}I am at Café Müller, by the door.")
-    (excerpt,) = search.excerpts(database, [key], "cafe mull").values()
+    (excerpt,) = matching.excerpts(database, [key], "cafe mull").values()
 
     assert excerpt.source == "caller"
     assert [piece.text for piece in excerpt.pieces if piece.matched] == ["Café", "Müller"]

@@ -14,11 +14,16 @@ _CHANGES = sa.select(sa.func.total_changes())
 _FTS5 = sa.table("meantime_search", sa.column("rowid"), sa.column("terms"))
 
 
-def holds(database: Database, term: Term) -> sa.ColumnElement[bool]:
-    """Whether a passage has the term. Its words are letters or digits, and need no escaping."""
+def holds(database: Database, term: Term, *, leads: bool = True) -> sa.ColumnElement[bool]:
+    """Whether a passage has the term. Its words are letters or digits, and need no escaping.
+
+    Unless it `leads`, it only tests the passages that another condition has chosen.
+    """
     if database.is_sqlite:
         query = f'"{" ".join(term.words)}"{"*" * term.is_prefix}'
-        return passages.c.number.in_(sa.select(_FTS5.c.rowid).where(_FTS5.c.terms.match(query)))
+        # SQLite looks nothing up by a sum.
+        number = passages.c.number if leads else passages.c.number + 0
+        return number.in_(sa.select(_FTS5.c.rowid).where(_FTS5.c.terms.match(query)))
     query = " <-> ".join(term.words) + ":*" * term.is_prefix
     vector: sa.ColumnClause[str] = sa.column("meantime_search_vector")
     return vector.bool_op("@@")(sa.func.to_tsquery(sa.literal_column("'simple'"), query))

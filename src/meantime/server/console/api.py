@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from meantime.core.writes.ledger import LedgerDown, Refused
 from meantime.core.writes.operation import Operation, State
 from meantime.ledger import audit, figures, search
+from meantime.ledger.full_text import matching
 from meantime.ledger.full_text.excerpts import Excerpt
 from meantime.ledger.webhooks import messages
 from meantime.server.call_log.writer import CallLogWriter
@@ -43,7 +44,10 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Conversations:
-    """Until `next` is null there may be more. A search has `excerpts`, by conversation."""
+    """Until `next` is null there may be more, even after an empty page.
+
+    A search has `excerpts`, by conversation.
+    """
 
     conversations: list[search.Conversation]
     excerpts: dict[str, Excerpt | None]
@@ -168,7 +172,7 @@ async def list_conversations(
         after=_place(cursor),
         limit=limit,
     )
-    excerpts = await scope.ledger.call(search.excerpts, [each.id for each in found], q)
+    excerpts = await scope.ledger.call(matching.excerpts, [each.id for each in found], q)
     return Conversations(found, excerpts, _cursor(last))
 
 

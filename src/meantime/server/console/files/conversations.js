@@ -6,6 +6,7 @@ import * as format from "./format.js";
 import { badge, empty, ending, heading, link, make, remark, route } from "./parts.js";
 import { table, tabs, update } from "./parts.js";
 
+const PAGE = 50;
 const MOST_TOOLS = 3;
 const COLUMNS = [
   ["Caller", "name", (c) => link(route(`conversations/${c.id}`), format.caller(c.caller))],
@@ -28,13 +29,12 @@ export function conversations({ query: { q, caller, live, cursor }, signal }) {
   const pager = make("nav", { className: "pager", ariaLabel: "Pages" });
 
   const search = async () => {
-    const { conversations, excerpts, next } = await get(
-      "conversations",
-      { ...filter, cursor },
-      signal,
+    const draw = (rows, otherwise) =>
+      update(list, rows.length ? table(q ? FOUND : COLUMNS, rows) : otherwise);
+    const { found, next } = await fill({ ...filter, cursor }, signal, (sofar) =>
+      draw(sofar, empty("Searching…", "")),
     );
-    const rows = conversations.map((each) => ({ ...each, excerpt: excerpts[each.id] }));
-    update(list, rows.length ? table(q ? FOUND : COLUMNS, rows) : nothing(filter));
+    draw(found, nothing(filter));
     update(
       pager,
       ...(cursor ? [link(here(), "← Newest")] : []),
@@ -75,6 +75,18 @@ export function conversations({ query: { q, caller, live, cursor }, signal }) {
     list,
     pager,
   ];
+}
+
+// The server looks for common words a stretch at a time, so one page may take several requests.
+async function fill(query, signal, onProgress) {
+  const found = [];
+  for (let next = query.cursor; ; onProgress(found)) {
+    const asked = { ...query, cursor: next, limit: PAGE - found.length };
+    const page = await get("conversations", asked, signal);
+    found.push(...page.conversations.map((call) => ({ ...call, excerpt: page.excerpts[call.id] })));
+    next = page.next;
+    if (!next || found.length === PAGE) return { found, next };
+  }
 }
 
 function excerpt(call) {
