@@ -188,7 +188,7 @@ def latest(
     return _step(row) if row else None
 
 
-def _step(row: sa.Row[Any]) -> Step:
+def _step(row: Any) -> Step:
     return Step(row.at, row.event, row.operator, json.loads(row.body or "{}").get("details", {}))
 
 
