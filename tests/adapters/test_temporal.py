@@ -17,7 +17,17 @@ from temporalio.client import Client, Interceptor, OutboundInterceptor
 from temporalio.common import RetryPolicy
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from meantime import Agent, Caller, ConfigError, Context, Engine, InvalidArgument, Risk, events
+from meantime import (
+    Agent,
+    Approval,
+    Caller,
+    ConfigError,
+    Context,
+    Engine,
+    InvalidArgument,
+    Risk,
+    events,
+)
 from meantime.adapters.temporal import workflow_tool
 from meantime.core.writes import transitions
 from meantime.emulator import Emulator
@@ -25,7 +35,7 @@ from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
 from tests.adapters.temporal_support import LEASE_SECONDS, Refund, Server, refund_tool, refuse
 from tests.harness import call, join
-from tests.support.writes import notice, notices, say, statuses, stored, trail
+from tests.support.writes import confirmed, notice, notices, say, statuses, stored, trail
 
 ROOT = Path(__file__).parents[2]
 slow = pytest.mark.slow
@@ -115,6 +125,37 @@ async def test_a_quick_workflow_answers_the_call_through_its_return_type(shop):
     assert (outcome["status"], outcome["result"]) == ("ok", {"order_id": "A17"})
     assert (repeat["status"], repeat["result"]) == ("already_done", {"order_id": "A17"})
     assert (await (await shop.handle()).describe()).status.name == "COMPLETED"
+
+
+@slow
+async def test_a_workflow_gets_what_was_prepared_though_it_is_approved_after_a_restart(shop):
+    latest, prepared = ["A17"], []
+
+    def find_order(ctx, args):
+        prepared.append(latest[0])
+        return {"order_id": latest[0]}
+
+    @workflow_tool(
+        Risk.WRITE_HIGH_RISK,
+        Refund.run,
+        task_queue=shop.queue,
+        client=shop.client,
+        prepare=find_order,
+        confirm="Refund order {order_id}?",
+        approval=Approval(),
+    )
+    def refund_latest(ctx: Context, ending: str):
+        return ctx.prepared["order_id"], ending
+
+    async with call(refund_latest) as line:
+        outcome = await confirmed(line, "refund_latest", ending="pay")
+    assert (line.said("agent"), outcome["status"]) == (["Refund order A17?"], "pending_approval")
+    latest[0] = "B2"
+    shop.admin.approve(stored(shop.admin)[0].id, "operator-1", [])
+    async with Engine([refund_latest], on_undelivered=shop.on_undelivered), shop.worker():
+        await until(lambda: any(outcome.status == "ok" for _, outcome in shop.handed))
+
+    assert (shop.handed[-1][1].result, prepared) == ({"order_id": "A17"}, ["A17"])
 
 
 @slow

@@ -94,6 +94,7 @@ def test_what_cannot_be_stored_exactly_is_refused_without_its_value(returned, me
         ({"prepare": lambda args: {}}, r"prepare must take \(ctx, args\)"),
         ({"prepare": quote, "confirm": "Refund {totl}?"}, "Did you mean total"),
         ({"prepare": check_only, "confirm": "Refund {total}?"}, "uses {total}"),
+        ({"prepare": quote, "confirm": "Refund {total:usd}?"}, "Write USD"),
         ({"prepare": named}, "order_id, which is also a parameter"),
         ({"prepare": lambda ctx, args: {}, "confirm": "Refund {}?"}, "name in the braces"),
         ({"prepare": quote, "risk": Risk.READ_SLOW}, "prepare is for writes"),

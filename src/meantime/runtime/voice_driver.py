@@ -54,7 +54,11 @@ class VoiceDriver(Driver):
             history=lambda: [*history, *coordinator.history()],
             wire_log=recording,
         )
-        connection = await self._link.open(setup)
+        try:
+            connection = await self._link.open(setup)
+        except Exception as error:
+            coordinator.end("error", error)
+            raise
         if coordinator.ended:
             self._link.stop()
         else:

@@ -22,7 +22,11 @@ class Template:
         except ValueError as error:
             raise ConfigError(f"{option} is not a valid template: {error}.") from None
         self.names: set[str] = set()
-        for field in (field for _, field, _, _ in self._parts if field is not None):
+        for _, field, spec, _ in self._parts:
+            if field is None:
+                continue
+            if spec and spec != (code := spec.upper()) and CURRENCY_CODE.fullmatch(code):
+                raise ConfigError(f"{option} uses {{{field}:{spec}}}. Write {code}.")
             self.names.add(name := re.split(r"[.\[]", field)[0])
             if parameters is not None and name not in parameters:
                 hint = checks.suggestion(field, parameters)

@@ -4,7 +4,9 @@ from decimal import Decimal
 
 import pytest
 
-from meantime import Agent, Caller, ConfigError, Context, Engine, Risk, events, tool
+from meantime import Agent, Caller, ConfigError, Context, Engine, Gemini, Risk, Stage, events, tool
+from meantime.core.errors import ModelError
+from meantime.emulator import Emulator
 from meantime.runtime.hooks import callbacks
 from tests.harness import CUSTOMER, call, now
 from tests.support.writes import confirmed, propose, say
@@ -118,6 +120,40 @@ async def test_a_plain_function_runs_on_a_thread_while_the_deps_are_still_open()
     async with call(lifespan=Shop, on_ended=on_ended):
         pass
     assert seen == [(Shop, False), "closed"]
+
+
+async def test_a_hook_that_masks_what_it_logs_changes_no_write():
+    returned = []
+
+    @tool(Risk.WRITE_LOW_RISK)
+    async def return_items(item_ids: list[str]) -> None:
+        returned.extend(item_ids)
+
+    async def on_event(ctx, event):
+        if isinstance(event, events.ToolCalled):
+            event.arguments["item_ids"].clear()
+
+    async with call(return_items, on_event=on_event) as line:
+        assert (await confirmed(line, "return_items", item_ids=["17"]))["status"] == "ok"
+    assert returned == ["17"]
+
+
+async def test_on_ended_knows_the_language_and_the_stage_that_the_call_ended_in():
+    hooks = Hooks()
+    async with call(language="es", stages=[Stage("welcome", "Greet them.")], **hooks.options):
+        pass
+    assert (hooks.contexts[0].language, hooks.contexts[0].stage) == ("es", "welcome")
+
+
+async def test_a_call_that_never_reached_its_model_ends_in_error():
+    hooks = Hooks()
+    async with Emulator() as stopped:
+        model = Gemini(api_key="dummy", base_url=stopped.base_url)
+    async with Agent("Help.", model=model, **hooks.options) as agent:
+        with pytest.raises(ModelError):
+            async with agent.converse(CUSTOMER):
+                pass
+    assert hooks.calls[0].reason == "error"
 
 
 async def test_on_event_may_hand_the_caller_to_a_person():

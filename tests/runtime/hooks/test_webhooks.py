@@ -195,6 +195,29 @@ async def test_two_nodes_send_a_message_once_and_one_dead_receiver_delays_no_oth
     assert {each.error for each in failing(admin)} == {"Its node stopped before the answer"}
 
 
+async def test_agents_that_want_different_types_at_one_url_lose_none_and_repeat_none(
+    bank, admin, receiver
+):
+    refund = bank.tool(confirm=False, approval=Approval())
+    endings, requests = (receiver.webhook(events=each) for each in ("write.*", "approval.*"))
+    async with Agent("Help.", webhooks=[requests]):
+        pass
+    async with call(refund, webhooks=[endings]) as line:
+        await line.ask("refund", **TWENTY)
+        admin.reject(stored(admin)[0].id, "operator-1", [], None)
+    assert receiver.types == ["write.declined"]
+    async with Agent("Help.", webhooks=[receiver.webhook()]):
+        await asyncio.sleep(1)
+    assert receiver.types == ["write.declined", "approval.requested"]
+
+
+async def test_a_missing_certificate_file_is_named_at_the_start(monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "absent.pem")
+    with pytest.raises(ConfigError, match="SSL_CERT_FILE: No such file"):
+        async with posting.over_http():
+            pass
+
+
 @pytest.mark.slow
 async def test_a_call_whose_node_died_is_reported_lost_and_a_long_live_one_is_not(admin, receiver):
     async with call(webhooks=[receiver.webhook()]) as line:

@@ -79,18 +79,18 @@ def workflow_tool(
     system = _Workflow(workflow, client, start_options | {"task_queue": task_queue})
     as_tool = tool(risk, reconcile=system.reconcile, **options)
 
-    def decorate(prepare: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
-        signature = inspect.signature(prepare, eval_str=True)
+    def decorate(function: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
+        signature = inspect.signature(function, eval_str=True)
         own = [name for name, each in signature.parameters.items() if each.annotation is Context]
         parameters = list(signature.parameters.values())
         if not own:
             hidden = inspect.Parameter(_CONTEXT, inspect.Parameter.KEYWORD_ONLY, annotation=Context)
             parameters.append(hidden)
 
-        @functools.wraps(prepare)
+        @functools.wraps(function)
         async def run(*args: Any, **kwargs: Any) -> Any:
             ctx = signature.bind(*args, **kwargs).arguments[own[0]] if own else kwargs.pop(_CONTEXT)
-            return await system.run(ctx, functools.partial(prepare, *args, **kwargs))
+            return await system.run(ctx, functools.partial(function, *args, **kwargs))
 
         # The tool's result is the workflow's, so a pydantic type there is its allow-list.
         hints = {} if isinstance(workflow, str) else typing.get_type_hints(workflow)
@@ -108,8 +108,8 @@ class _Workflow(Durable):
     given_client: Client | Callable[[Context], Client] | None
     start_options: dict[str, Any]
 
-    async def run(self, ctx: Context, prepare: Callable[[], Any]) -> Any:
-        await self._start(ctx, await self._arguments(ctx, prepare))
+    async def run(self, ctx: Context, function: Callable[[], Any]) -> Any:
+        await self._start(ctx, await self._arguments(ctx, function))
         try:
             return await self.outcome(ctx)
         except asyncio.CancelledError:
@@ -144,12 +144,12 @@ class _Workflow(Durable):
             pause = min(2 * pause or 0.5, _LONGEST_PAUSE)
             await asyncio.sleep(pause)
 
-    async def _arguments(self, ctx: Context, prepare: Callable[[], Any]) -> list[Any]:
+    async def _arguments(self, ctx: Context, function: Callable[[], Any]) -> list[Any]:
         """Does all that can fail before the start is sent, while failure still means nothing."""
         try:
             async with asyncio.timeout(ctx.time_left / 2 if ctx.time_left < math.inf else None):
-                is_async = inspect.iscoroutinefunction(prepare)
-                given = await (prepare() if is_async else asyncio.to_thread(prepare))
+                is_async = inspect.iscoroutinefunction(function)
+                given = await (function() if is_async else asyncio.to_thread(function))
                 arguments = list(given) if type(given) is tuple else [given] * (given is not None)
                 self._client(ctx).data_converter.payload_converter.to_payloads(arguments)
                 # Once the start is sent, a server that is down looks like a reply that was lost.

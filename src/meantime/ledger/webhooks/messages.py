@@ -1,6 +1,7 @@
 """Each webhook reads the audit from its own cursors, and keeps a row until its message is taken.
 
 An entry is committed with the change that it records, so no crash can come between the two.
+Each type of message has its own cursors, since agents that share a URL may want different types.
 """
 
 import json
@@ -28,9 +29,10 @@ _ENTRIES_AT_ONCE = 500
 _m, _e = messages.c, entries.c
 _ENDPOINT = sa.bindparam("key", type_=sa.Text)
 _BEHIND = (
-    sa.select(cursors.c.chain, cursors.c.position, chains.c.length)
+    sa.select(cursors, chains.c.length)
     .join(chains, chains.c.chain == cursors.c.chain)
-    .where(cursors.c.endpoint == _ENDPOINT, cursors.c.position < chains.c.length)
+    .where(cursors.c.endpoint.in_(sa.bindparam("cursors", expanding=True)))
+    .where(cursors.c.position < chains.c.length)
 )
 _IS_DUE = (_m.endpoint == _ENDPOINT) & (_m.due_at <= sa.bindparam("now", type_=sa.Double))
 _HAS_WORK = sa.select(_BEHIND.exists() | sa.exists().where(_IS_DUE))
@@ -50,6 +52,13 @@ class Endpoint(NamedTuple):
     key: str
     address: str
     types: Collection[str]
+
+    def cursor_for(self, message_type: str) -> str:
+        return f"{self.key} {message_type}"
+
+    @property
+    def cursors(self) -> list[str]:
+        return [self.cursor_for(each) for each in self.types]
 
 
 class Result(NamedTuple):
@@ -77,7 +86,7 @@ class Failing:
 
 
 def register(database: Database, endpoint: Endpoint, *, seconds_ago: float) -> None:
-    """A webhook that is new to this ledger starts from when its process did."""
+    """A webhook or a type that is new to this ledger starts from when its process did."""
     with database.writing() as db:
         since = audit.timestamp(database.now(db) - seconds_ago)
         # The tips first, so that an entry that comes between the two queries is still sent.
@@ -85,7 +94,8 @@ def register(database: Database, endpoint: Endpoint, *, seconds_ago: float) -> N
         for chain, position in db.execute(sa.select(_e.chain, _e.position).where(_e.at > since)):
             places[chain] = min(places[chain], position - 1)
         rows = [
-            {"endpoint": endpoint.key, "chain": chain, "position": position}
+            {"endpoint": cursor, "chain": chain, "position": position}
+            for cursor in sorted(endpoint.cursors)
             for chain, position in sorted(places.items())
         ]
         db.execute(database.upsert(cursors), rows)
@@ -97,7 +107,8 @@ def exchange(
     """Record these results, and take the next messages. Also says whether to ask again at once."""
     if not results:
         with database.reading() as db:
-            if not db.scalar(_HAS_WORK, {"key": endpoint.key, "now": database.now(db)}):
+            ours = {"key": endpoint.key, "cursors": endpoint.cursors, "now": database.now(db)}
+            if not db.scalar(_HAS_WORK, ours):
                 return [], False
     with database.writing() as db:
         database.lock(db, f"webhook {endpoint.key}")
@@ -185,17 +196,20 @@ def _read_audit(database: Database, db: sa.Connection, endpoint: Endpoint, now: 
     """A chain is locked until its entry commits, so nothing can turn up behind a cursor."""
     room = _ENTRIES_AT_ONCE
     rows: list[sa.Row[Any]] = []
-    for chain, position, length in db.execute(_BEHIND, {"key": endpoint.key}).all():
+    behind = db.execute(_BEHIND, {"cursors": endpoint.cursors}).all()
+    read_to = {(each.endpoint, each.chain): each.position for each in behind}
+    for chain, length in {each.chain: each.length for each in behind}.items():
         if not room:
             break
+        position = min(each.position for each in behind if each.chain == chain)
         last = min(length, position + room)
         room -= last - position
         unread = (_e.chain == chain) & _e.position.between(position + 1, last)
         query = sa.select(entries).join(details, audit.SAME_ENTRY).where(unread)
         query = query.where(_e.event.in_(webhook_messages.SOURCES)).order_by(_e.position)
         rows += db.execute(query).all()
-        cursor = (cursors.c.endpoint == endpoint.key) & (cursors.c.chain == chain)
-        db.execute(cursors.update().where(cursor).values(position=last))
+        ours = cursors.c.endpoint.in_(endpoint.cursors) & (cursors.c.chain == chain)
+        db.execute(cursors.update().where(ours, cursors.c.position < last).values(position=last))
     ops = _operations(db, rows)
     new = [
         {
@@ -210,7 +224,7 @@ def _read_audit(database: Database, db: sa.Connection, endpoint: Endpoint, now: 
         }
         for row in rows
         if (kind := webhook_messages.type_of(row.event, ops.get(row.operation_id)))
-        and kind in endpoint.types
+        and row.position > read_to.get((endpoint.cursor_for(kind), row.chain), row.position)
     ]
     if new:
         db.execute(database.upsert(messages), new)

@@ -1,6 +1,7 @@
 """Runs `on_event` and `on_ended` beside each call, which never waits for them."""
 
 import asyncio
+import copy
 import logging
 from collections import deque
 from collections.abc import Callable
@@ -130,16 +131,20 @@ class _Follower:
     async def _pass_on(self, event: events.Event) -> None:
         runner, on_event = self._hooks.runner, self._hooks.on_event
         assert on_event
+        # An event's arguments are the write's own, and a hook may well mask some before it logs.
+        ctx, own = self._context(), copy.deepcopy(event)
         try:
-            await runner.call(on_event, self._context(), event, timeout=EVENT_SECONDS, traced=False)
+            await runner.call(on_event, ctx, own, timeout=EVENT_SECONDS, traced=False)
         except Exception:
+            # A thread runs on after its timeout.
+            ctx.cancelled = True
             # A hook that fails on every event would otherwise flood the log.
             self._warn_once(f"on_event failed on {type(event).__name__}.", exc_info=True)
 
     def _context(self) -> Context:
         ctx = self._watched.context()
         if self._ended.done():
-            ctx._host = None
+            ctx._language, ctx._next_stage, ctx._host = ctx.language, ctx.stage, None
         return ctx
 
     def _warn_once(self, message: str, *, exc_info: bool = False) -> None:
@@ -166,7 +171,7 @@ def _as_it_stands(op: Operation) -> CallWrite:
         tool=op.tool,
         # The end drops every proposal but one whose consent is on its way to the ledger.
         status="pending" if op.awaits_confirmation else op.status,
-        arguments=op.arguments,
+        arguments=copy.deepcopy(op.arguments),
         prepared=preparing.values_of(op),
-        result=(op.outcome or {}).get("result"),
+        result=copy.deepcopy((op.outcome or {}).get("result")),
     )

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import httpx
 
+from meantime.core.errors import ConfigError
+
 ANSWER_SECONDS = 15.0
 _MINUTE, _HOUR = 60, 3600
 # The pause after each failure. They add up to about three days.
@@ -46,8 +48,11 @@ Post = Callable[[str, Mapping[str, str], bytes], Awaitable[Failure | None]]
 
 @asynccontextmanager
 async def over_http() -> AsyncIterator[Post]:
-    # Loading the certificates would hold up the calls' loop.
-    client = await asyncio.to_thread(httpx.AsyncClient, timeout=None)
+    try:
+        # Loading the certificates would hold up the calls' loop.
+        client = await asyncio.to_thread(httpx.AsyncClient, timeout=None)
+    except OSError as error:
+        raise ConfigError(f"Webhooks cannot read SSL_CERT_FILE: {error.strerror}.") from None
 
     async def post(url: str, headers: Mapping[str, str], body: bytes) -> Failure | None:
         posting = _is_posting.set(True)
