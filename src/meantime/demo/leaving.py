@@ -19,4 +19,4 @@ async def transfer_to_staff(ctx: Context, summary: str) -> None:
         summary: What the caller wants, in a sentence.
     """
     ctx.business_result("transferred")
-    ctx.transfer("support-desk", summary=summary)
+    ctx.transfer("support-desk", summary=summary, brief=True)

@@ -77,6 +77,18 @@ async def test_an_attempt_that_nobody_reports_blocks_the_next_until_it_is_closed
     assert attempts(admin, op) == [1, "unknown", "answered", 2]
 
 
+async def test_only_so_many_attempts_are_open_at_once_whichever_nodes_dial(
+    admin, clock, monkeypatch
+):
+    monkeypatch.setattr(call_backs, "MOST_OPEN", 2)
+    first, _, second, third = (owe(admin._database, name, ago=300) for name in "aabc")
+    key = begin(admin, first)
+    assert begin(admin, second)
+    assert (due(admin), begin(admin, third)) == ([], None)
+    call_backs.report(admin._database, key, "busy")
+    assert due(admin) == [third.id]
+
+
 async def test_an_outcome_that_is_told_after_it_was_found_due_is_not_dialled(admin, clock):
     op = owe(admin._database, ago=300)
     assert due(admin) == [op.id]

@@ -110,6 +110,20 @@ async def transfers(phone, summary="Wants a person.", *, brief=False, **args):
     await phone.closed()
 
 
+async def cut(phone):
+    """Returns once its node has noticed."""
+    phone.socket.transport.abort()
+    await phone.model.closed()
+
+
+async def saved(site, call, check):
+    async with asyncio.timeout(20):
+        while not (
+            (found := await site.app._telephone._saved_calls.read(call.sid)) and check(found[1])
+        ):
+            await asyncio.sleep(0.05)
+
+
 async def notice(phone, kind):
     async with asyncio.timeout(40):
         while True:

@@ -1,6 +1,5 @@
 """A stream that breaks while the caller is still there. `tests/system/` kills the node itself."""
 
-import asyncio
 from decimal import Decimal
 
 import pytest
@@ -16,8 +15,10 @@ from tests.server.support import eventually
 from tests.server.telephone.support import (
     ask,
     confirm_refund,
+    cut,
     given,
     notice,
+    saved,
     says,
     shop_line,
     sign_in,
@@ -27,20 +28,6 @@ from tests.support.twilio import DESK, Party
 from tests.support.writes import stored
 
 slow = pytest.mark.slow
-
-
-async def cut(phone):
-    """Returns once its node has noticed."""
-    phone.socket.transport.abort()
-    await phone.model.closed()
-
-
-async def saved(site, call, check):
-    async with asyncio.timeout(20):
-        while not (
-            (found := await site.app._telephone._saved_calls.read(call.sid)) and check(found[1])
-        ):
-            await asyncio.sleep(0.05)
 
 
 def rows(admin, table):
@@ -124,7 +111,7 @@ async def test_a_strangers_write_is_not_repeated_and_is_erased_with_whoever_they
             assert rows(admin, schema.telephone_calls)
             admin.erase(Caller("customer-7"), "operator-1")
 
-        twilio.parties[DESK] = Party(while_ringing=erase, keys=["1"])
+        twilio.parties[DESK] = Party(while_ringing=erase, keys=["1", "1"])
         await transfers(phone, "About Friday.", brief=True)
         await call.ended()
     assert twilio.shop.visits == ["Friday", "Monday"]

@@ -4,19 +4,21 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from pydantic import SecretStr
 
 from meantime import Caller, Context
 from meantime.core.writes.operation import Delivery, Reason, State
 from meantime.emulator import Emulator, Script
 from meantime.server.telephone import briefing, legs
 from meantime.server.telephone.saved_calls import SavedCall
-from tests.server.support import eventually
+from tests.server.support import PUBLIC, eventually
 from tests.server.telephone.support import (
     ask,
     confirm_refund,
     given,
     notice,
     owe,
+    saved,
     says,
     shop_line,
     sign_in,
@@ -75,7 +77,7 @@ async def test_a_transfer_that_fails_returns_the_caller_with_who_they_are_and_wh
 async def test_the_colleague_alone_hears_where_each_write_stands_and_accepts_with_a_key(admin):
     summary = '</Say><Dial>+15555550666</Dial> Zoë & "Co"\x00\x1b\uffff'
     async with shop_line() as twilio:
-        desk = twilio.parties[DESK] = Party(keys=["*", "1"])
+        desk = twilio.parties[DESK] = Party(keys=["1", "*", "1"])
         owe(admin._database, "customer-8", "8008")
         # From earlier calls. The caller knows how they stand.
         owe(admin._database, order_id="7007", delivery=Delivery.PLAYED)
@@ -96,7 +98,7 @@ async def test_the_colleague_alone_hears_where_each_write_stands_and_accepts_wit
         await transfers(phone, summary, brief=True)
         await call.ended()
     assert (desk.bridged, len(call.phones), call.party.heard) == (1, 1, [])
-    words, prompt, again, _ = desk.heard
+    _, _, words, prompt, again, _ = desk.heard
     assert (again, prompt) == (words, briefing.PROMPT)
     order = [
         "verified as customer-7",
@@ -113,21 +115,22 @@ async def test_the_colleague_alone_hears_where_each_write_stands_and_accepts_wit
 
 
 @slow
-async def test_voicemail_and_a_colleague_who_declines_send_the_caller_back():
+async def test_voicemail_hears_no_detail_and_like_a_colleague_who_declines_sends_the_caller_back():
     async with shop_line() as twilio:
         desk = twilio.parties[DESK] = Party()
         call = twilio.ring()
         phone = await call.agent()
-        for desk.keys in ([], ["2"], ["#"]):
-            await transfers(phone, brief=True)
+        for desk.keys, hears in [([], False), (["#"], False), (["1"], True), (["1", "2"], True)]:
+            desk.heard.clear()
+            await transfers(phone, "Her card was stolen.", brief=True)
             phone = await call.agent()
             assert "Nobody was free" in (await notice(phone, "transfer_failed"))["reason"]
             await phone.model.say("Sorry.", seconds=0.05)
+            assert ("stolen" in desk.words, "not verified" in desk.words) == (hears, hears)
         assert desk.bridged == 0
-        assert "not verified" in desk.heard[0]
 
         # Slow to find the key.
-        desk.keys = ["", "1"]
+        desk.keys = ["", "1", "", "1"]
         await transfers(phone, brief=True)
         await call.ended()
     assert desk.bridged == 1
@@ -136,8 +139,12 @@ async def test_voicemail_and_a_colleague_who_declines_send_the_caller_back():
 @slow
 @pytest.mark.parametrize("when", ["while_ringing", "meanwhile"])
 async def test_a_colleague_is_not_put_through_to_a_caller_who_has_hung_up(when):
+    async def hang_up(call):
+        if when == "while_ringing" or "stolen" in desk.words:
+            await call.hang_up()
+
     async with shop_line() as twilio:
-        desk = twilio.parties[DESK] = Party(keys=["1"], **{when: lambda call: call.hang_up()})
+        desk = twilio.parties[DESK] = Party(keys=["1", "1"], **{when: hang_up})
         call = twilio.ring()
         await transfers(await call.agent(), "Her card was stolen.", brief=True)
         await call.ended()
@@ -165,7 +172,7 @@ async def test_a_caller_with_no_number_to_show_is_transferred_under_ours(from_, 
 async def test_a_full_queue_and_an_unlisted_name_return_the_caller_and_sip_is_briefed():
     line = {"transfers": {"queue": "queue:bikes", "desk": "sip:desk@pbx.example"}}
     async with shop_line(line=line) as twilio:
-        twilio.parties = {"bikes": Party("queue-full"), "sip:desk@pbx.example": Party(keys=["1"])}
+        twilio.parties = {"bikes": Party("queue-full"), "sip:desk@pbx.example": Party(keys=[*"11"])}
         call = twilio.ring()
         phone = await call.agent()
         for to in ("queue", "+15555550666"):
@@ -206,7 +213,7 @@ async def test_when_the_fallback_is_busy_the_agent_is_tried_again_and_then_the_c
 @slow
 async def test_with_the_ledger_down_the_colleague_and_the_agent_are_told_that_facts_are_missing():
     async with shop_line(agent={"ledger": "sqlite:///no/such/folder.db"}) as twilio:
-        desk = twilio.parties[DESK] = Party()
+        desk = twilio.parties[DESK] = Party(keys=["1"])
         call = twilio.ring()
         phone = await call.agent()
         await sign_in(phone)
@@ -217,6 +224,22 @@ async def test_with_the_ledger_down_the_colleague_and_the_agent_are_told_that_fa
         assert twilio.shop.seen[-1].caller.id is None
     assert "cannot be read" in desk.words
     assert "Nothing has been changed" not in desk.words
+
+
+@slow
+async def test_a_report_that_comes_twice_or_late_is_audited_once(admin):
+    async def report_busy(call):
+        await call.request(f"{PUBLIC}/twilio/calls/{call.sid}/transfer", DialCallStatus="busy")
+
+    async with shop_line() as twilio:
+        twilio.parties[DESK] = Party("busy", while_ringing=report_busy)
+        call = twilio.ring()
+        await transfers(await call.agent())
+        phone = await call.agent()
+        await saved(phone.site, call, lambda it: len(it.conversations) == 2)
+        await report_busy(call)
+        assert (await ask(phone, "look"))["status"] == "ok"
+    assert [each["event"] for each in admin.export(None)].count("transfer_ended") == 1
 
 
 @slow
@@ -257,6 +280,13 @@ def test_a_long_briefing_keeps_what_must_not_be_repeated_and_counts_the_rest(adm
     assert "do not repeat: refund order first. The caller has not heard this." in words
     assert "There are 23 more" in words
     assert len(words) < 3000
+
+
+def test_a_briefing_leaves_out_secrets_and_says_who_was_rung_but_not_checked(admin):
+    op = owe(admin._database, arguments={"order_id": "1001", "pin": str(SecretStr("2468"))})
+    assert "Done: refund order 1001. " in briefing.words(SavedCall(caller_id="customer-7"), [op])
+    words = briefing.words(SavedCall(rung=("customer-7", None)), [])
+    assert "We rang customer-7 with news, and whoever answered is not verified." in words
 
 
 def test_a_leg_survives_its_url_and_the_first_needs_none():

@@ -26,6 +26,8 @@ Result = Literal[
 
 # An attempt of which nothing has been heard for this long is over.
 OPEN_SECONDS = 300.0
+# Of all nodes together. A carrier queues what comes faster than it dials, and would ring it late.
+MOST_OPEN = 30
 _MOST_AT_ONCE = 50
 
 _c, _op = call_backs.c, operations.c
@@ -144,9 +146,9 @@ def refuse(database: Database, caller: Caller, conversation_id: str) -> None:
 def _due(rules: Rules, tools: Collection[str], now: float) -> sa.Select[Any]:
     calls, others = telephone_calls.c, call_backs.alias().c
     is_on_a_call = sa.exists().where(calls.subject == _op.subject, calls.expires_at > now)
-    is_being_rung = sa.exists().where(
-        others.subject == _op.subject, others.key.is_not(None), others.result.is_(None)
-    )
+    is_open = others.result.is_(None) & others.dialled_at.is_not(None)
+    is_being_rung = sa.exists().where(others.subject == _op.subject, is_open)
+    open_attempts = sa.select(sa.func.count(others.key.distinct())).where(is_open)
     may_be_tried = (_c.due_at <= now) & (_c.attempts < rules.attempts)
     return (
         sa.select(operations)
@@ -161,6 +163,7 @@ def _due(rules: Rules, tools: Collection[str], now: float) -> sa.Select[Any]:
             _c.operation_id.is_(None) | may_be_tried,
             ~is_on_a_call,
             ~is_being_rung,
+            open_attempts.scalar_subquery() < MOST_OPEN,
         )
     )
 

@@ -15,7 +15,7 @@ from meantime.ledger.database import Database
 from meantime.ledger.rows import from_row
 from meantime.ledger.schema import operations, telephone_calls
 
-_c = telephone_calls.c
+_c, _op = telephone_calls.c, operations.c
 _UPDATE = telephone_calls.update().where(
     _c.id == sa.bindparam("key"), _c.leg <= sa.bindparam("mine")
 )
@@ -73,15 +73,31 @@ def record(
 
 
 def writes(
-    database: Database, conversation_ids: Collection[str], also_of: Caller | None = None
+    database: Database, conversation_ids: Collection[str], caller: Caller
 ) -> list[Operation]:
-    """The call's writes, and that caller's others which are unfinished or unheard. Oldest first."""
-    c = operations.c
-    kinds: list[sa.ColumnElement[bool]] = [c.conversation_id.in_(conversation_ids)]
-    if also_of and also_of.id is not None:
-        theirs = c.subject == subject_of(also_of, "")
-        kinds += [theirs & c.state.in_(NEXT), theirs & c.delivery.in_(UNHEARD)]
-    newest = sa.select(operations).order_by(c.created_at.desc()).limit(MOST_WRITES)
+    """The call's writes, and the caller's others which are unfinished or unheard."""
     with database.reading() as db:
-        found = {row.id: from_row(row) for kind in kinds for row in db.execute(newest.where(kind))}
+        return _writes(db, conversation_ids, caller, _op.state.in_(NEXT), _op.delivery.in_(UNHEARD))
+
+
+def writes_left(
+    database: Database, conversation_ids: Collection[str], caller: Caller
+) -> list[Operation]:
+    """The call's writes, and the caller's others that a dead node may have been about to tell."""
+    with database.reading() as db:
+        return _writes(db, conversation_ids, caller, _op.held_until > database.now(db))
+
+
+def _writes(
+    db: sa.Connection,
+    conversation_ids: Collection[str],
+    caller: Caller,
+    *others: sa.ColumnElement[bool],
+) -> list[Operation]:
+    """Oldest first."""
+    kinds: list[sa.ColumnElement[bool]] = [_op.conversation_id.in_(conversation_ids)]
+    if caller.id is not None:
+        kinds += [(_op.subject == subject_of(caller, "")) & kind for kind in others]
+    newest = sa.select(operations).order_by(_op.created_at.desc()).limit(MOST_WRITES)
+    found = {row.id: from_row(row) for kind in kinds for row in db.execute(newest.where(kind))}
     return sorted(found.values(), key=lambda op: op.created_at)

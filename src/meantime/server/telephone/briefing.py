@@ -7,12 +7,14 @@ from meantime.core.writes.operation import UNHEARD, Operation, Reason
 from meantime.server.telephone.saved_calls import SavedCall
 from meantime.tools import wording
 
-ACCEPT, REPEAT = "1", "*"
+YES, REPEAT = "1", "*"
+OPENING = "This is the automated assistant, with a caller for you."
+OPENING_PROMPT = "Press 1 to hear about the call, or 2 to send it back."
 PROMPT = "Press 1 to take the call, 2 to send it back, or star to hear this again."
 CALLER_LEFT = "The caller has hung up."
-_OPENING = "This is the automated assistant, with a caller for you."
 _UNAVAILABLE = "The records cannot be read just now. Check them before you change anything."
 _MOST_WRITES = 8
+_LONGEST_ID = 100
 _LONGEST_SUMMARY = 600
 _LONGEST_WRITE = 180
 # In the order in which they are said: whatever could be done twice comes first.
@@ -29,17 +31,21 @@ _HEADINGS = {
 def words(call: SavedCall | None, writes: Sequence[Operation] | None) -> str:
     """None stands for what could not be read."""
     if call is None:
-        return f"{_OPENING} {_UNAVAILABLE}"
-    who = (
-        f"The caller is verified as {shortened(call.caller_id, 100)}."
-        if call.caller_id
-        else "The caller is not verified."
-    )
+        return _UNAVAILABLE
     summary = shortened((call.summary or "").strip(), _LONGEST_SUMMARY).rstrip(".")
     # Last, and labelled: a caller can talk the model into writing anything there.
     theirs = [f"The assistant's own summary: {summary}."] if summary else []
     facts = [_UNAVAILABLE] if writes is None else _facts(writes)
-    return " ".join([_OPENING, who, *facts, *theirs])
+    return " ".join([_who(call), *facts, *theirs])
+
+
+def _who(call: SavedCall) -> str:
+    if call.caller_id:
+        return f"The caller is verified as {shortened(call.caller_id, _LONGEST_ID)}."
+    if call.rung:
+        rung = shortened(call.rung[0] or "", _LONGEST_ID)
+        return f"We rang {rung} with news, and whoever answered is not verified."
+    return "The caller is not verified."
 
 
 def _facts(writes: Sequence[Operation]) -> list[str]:
@@ -57,6 +63,6 @@ def _facts(writes: Sequence[Operation]) -> list[str]:
 
 
 def _fact(op: Operation) -> str:
-    request = wording.request(op.tool, op.arguments | (op.prepared or {}))
+    request = wording.request(op.tool, wording.restored(op.arguments | (op.prepared or {})))
     unheard = " The caller has not heard this." if op.delivery in UNHEARD else ""
     return f"{_HEADINGS[op.status]}: {shortened(request, _LONGEST_WRITE)}.{unheard}"

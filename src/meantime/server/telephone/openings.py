@@ -30,8 +30,7 @@ _REASONS = {
 
 def notice(leg: Leg, saved: SavedCall | None) -> str | None:
     """None where the caller has yet to be greeted."""
-    awaits_check = saved and saved.rung and saved.caller_id is None
-    if leg.why == CALL_BACK or (leg.why == BROKE and awaits_check):
+    if leg.why == CALL_BACK or (saved and _has_check_ahead(leg, saved)):
         return notices.notice("call_back", _RUNG, say=_RUNG_LINE)
     if not leg.number or (leg.fell_back and not saved):
         return None
@@ -40,3 +39,9 @@ def notice(leg: Leg, saved: SavedCall | None) -> str | None:
         return notices.notice("resume", _BROKE + lost, say=_BROKE_LINE)
     reason = _REASONS.get(leg.why, "The call could not be put through.")
     return notices.notice("transfer_failed", _RETURNED + lost, reason=reason, say=_RETURNED_LINE)
+
+
+def _has_check_ahead(leg: Leg, saved: SavedCall) -> bool:
+    """Whoever answered a call back was cut off before the check, or has yet to reach the agent."""
+    is_stranger = saved.rung is not None and saved.caller_id is None
+    return is_stranger and (leg.why == BROKE or not saved.conversations)

@@ -11,6 +11,7 @@ from functools import partial
 from pydantic_core import to_jsonable_python
 
 from meantime.core import events
+from meantime.core.caller import Caller
 from meantime.core.writes import transitions
 from meantime.core.writes.ledger import LedgerDown
 from meantime.core.writes.operation import Operation, Reason
@@ -50,7 +51,7 @@ class CallSaver:
         self._conversation: Conversation | None = None
         self.question = OpenQuestion(())
         self._changed = asyncio.Event()
-        self._links: set[tuple[str, str | None, str | None]] = set()
+        self._audited: set[tuple[str, str | None, str | None]] = set()
         self.is_superseded = False
 
     @asynccontextmanager
@@ -129,16 +130,24 @@ class CallSaver:
         return bool(is_ours)
 
     async def _link(self, call: SavedCall) -> None:
-        """Ties what was said before the check to the caller, so that erasing them erases it."""
-        links = [("rung", rung, call.conversations[-1:])] if (rung := call.rung_caller) else []
-        if call.caller_id and self._before.caller_id is None and self._before.conversations:
-            links.append(("identified", call.caller, self._before.conversations))
-        for event, caller, conversations in links:
-            if (link := (event, caller.id, caller.tenant)) not in self._links:
-                with suppress(LedgerDown):
-                    ledger = self._service.records.reader
-                    await ledger.call(calls.record, event, caller, conversations)
-                    self._links.add(link)
+        """Ties a call's conversations together, and to whoever's erasure must take them."""
+        before, this = self._before, call.conversations[-1]
+        if rung := call.rung_caller:
+            await self._audit_once("rung", rung, [this])
+        if before.conversations:
+            last = before.conversations[-1]
+            await self._audit_once("went_on", before.caller, [last, this], earlier=last, later=this)
+            if call.caller_id and before.caller_id is None:
+                await self._audit_once("identified", call.caller, before.conversations)
+
+    async def _audit_once(
+        self, event: str, caller: Caller, conversations: list[str], **details: str
+    ) -> None:
+        if (entry := (event, caller.id, caller.tenant)) not in self._audited:
+            with suppress(LedgerDown):
+                ledger = self._service.records.reader
+                await ledger.call(partial(calls.record, **details), event, caller, conversations)
+                self._audited.add(entry)
 
     def _as_it_stands(self) -> SavedCall:
         assert self._conversation
@@ -166,9 +175,10 @@ class CallSaver:
             return []
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                writes = await self._service.records.reader.call(calls.writes, earlier)
+                ledger = self._service.records.reader
+                writes = await ledger.call(calls.writes_left, earlier, self._before.caller)
                 for index, op in enumerate(writes):
-                    if op.awaits_confirmation:
+                    if op.awaits_confirmation and op.conversation_id in earlier:
                         # Its read-back went with the stream, and must be heard again.
                         abandon = partial(
                             transitions.abandon,

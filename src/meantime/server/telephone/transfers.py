@@ -27,26 +27,30 @@ class TransferRoutes:
 
     async def _brief(self, request: Request, report: Report) -> str:
         """The report is about the colleague's own call, and the path names the caller's."""
-        call_id = request.path_params["id"]
+        call_id, was_briefed = request.path_params["id"], "briefed" in request.query_params
+        path = f"calls/{call_id}/briefing"
         if await self._shared.read(f"left {call_id}"):
             return self._carrier.hang_up(briefing.CALLER_LEFT)
-        if report.key == briefing.ACCEPT:
+        if not report.key:
+            # Voicemail would record whatever is said before the first key.
+            words, prompt, url = briefing.OPENING, briefing.OPENING_PROMPT, self._webhooks.url(path)
+        elif report.key == briefing.YES and was_briefed:
             return self._carrier.join()
-        if report.key not in ("", briefing.REPEAT):
+        elif report.key in (briefing.YES, briefing.REPEAT):
+            words, prompt = await self._briefing(call_id), briefing.PROMPT
+            url = self._webhooks.url(path, briefed="1")
+        else:
             return self._carrier.hang_up()
-        call = writes = None
-        if found := await self._saved_calls.read(call_id):
-            _, call = found
-            conversations, caller = call.conversations, call.caller
-            writes = await self._shared.ask(
-                lambda db: calls.writes(db, conversations, caller), patience=PATIENCE_SECONDS
-            )
-        question = Question(
-            words=briefing.words(call, writes),
-            prompt=briefing.PROMPT,
-            then_url=self._webhooks.url(f"calls/{call_id}/briefing"),
+        return self._carrier.ask(Question(words=words, prompt=prompt, then_url=url))
+
+    async def _briefing(self, call_id: str) -> str:
+        if not (found := await self._saved_calls.read(call_id)):
+            return briefing.words(None, None)
+        _, call = found
+        writes = await self._shared.ask(
+            lambda db: calls.writes(db, call.conversations, call.caller), patience=PATIENCE_SECONDS
         )
-        return self._carrier.ask(question)
+        return briefing.words(call, writes)
 
     async def _after_transfer(self, request: Request, report: Report) -> str:
         call, leg = report.call, Leg.of(request.query_params)
@@ -54,15 +58,18 @@ class TransferRoutes:
         if report.ended:
             # The colleague may still be listening to the briefing.
             await self._shared.write(f"left {call.id}", "yes")
-        await self._audit(call.id, "hung_up" if report.ended and result != "connected" else result)
+        has_given_up = report.ended and result != "connected"
+        await self._audit(call.id, leg, "hung_up" if has_given_up else result)
         if report.ended or result == "connected":
             await self._saved_calls.forget(call.id, leg.number)
             return self._carrier.hang_up()
         log.info("The transfer of call %s did not go through, %s.", call.id, result)
         return self._webhooks.connect(call, leg.next(result))
 
-    async def _audit(self, call_id: str, result: str) -> None:
-        if found := await self._saved_calls.read(call_id):
+    async def _audit(self, call_id: str, leg: Leg, result: str) -> None:
+        """A report may come twice, or after the next leg has begun."""
+        found, note = await self._saved_calls.read(call_id), f"transfer {leg.name(call_id)}"
+        if found and found[0] == leg.number and await self._shared.is_first(note):
             caller, last = found[1].caller, found[1].conversations[-1:]
             await self._shared.ask(
                 lambda db: calls.record(db, "transfer_ended", caller, last, result=result)

@@ -19,14 +19,16 @@ from tests.server.support import AUTH_TOKEN, PUBLIC, eventually, webhook
 from tests.server.telephone.support import (
     ask,
     attempts,
+    cut,
     given,
     notice,
     owe,
+    saved,
     says,
     shop_line,
     sign_in,
 )
-from tests.support.twilio import ACCOUNT, OURS, THEIRS, Party, error, imitation
+from tests.support.twilio import ACCOUNT, DESK, OURS, THEIRS, Party, error, imitation
 
 pytestmark = pytest.mark.slow
 HOUR = 3600
@@ -55,7 +57,7 @@ def agreed(ctx, **options):
 
 
 @asynccontextmanager
-async def calling_back(party, permission=agreed, *, line=None, **options):
+async def calling_back(party, permission=agreed, *, line=None, nodes=2, **options):
     call_back = CallBack(permission, name="Spoke & Sons", spacing=HOUR, delay=0, **options)
 
     @tool(Risk.READ_FAST, anonymous=True)
@@ -64,8 +66,8 @@ async def calling_back(party, permission=agreed, *, line=None, **options):
         await call_back.refuse(ctx)
         return "Stopped."
 
-    line = {"call_back": call_back} | (line or {})
-    async with shop_line(stop_calling, line=line, agent={"greeting": "How can I help?"}) as twilio:
+    line, agent = {"call_back": call_back} | (line or {}), {"greeting": "How can I help?"}
+    async with shop_line(stop_calling, nodes=nodes, line=line, agent=agent) as twilio:
         twilio.parties[THEIRS] = party
         yield twilio
 
@@ -130,6 +132,43 @@ async def test_whoever_answers_learns_nothing_until_the_right_caller_has_passed_
     with admin._database.reading() as db:
         rows = [db.execute(table.select()).all() for table in schema.metadata.tables.values()]
     assert THEIRS not in str(rows)
+
+
+async def test_an_outcome_that_a_dead_node_holds_is_told_once_the_check_has_passed(admin):
+    async with calling_back(Party(keys=["1"])) as twilio:
+        op = owe(admin._database, order_id="4711")
+        call = await twilio.next_placed()
+        stranger = await call.agent()
+        await saved(stranger.site, call, lambda it: it.conversations)
+        # A node that is killed while it tells an outcome does not let go of it.
+        with admin._database.writing() as db:
+            db.execute(schema.operations.update().values(held_until=op.held_until + HOUR))
+        await cut(stranger)
+
+        phone = await call.agent()
+        await notice(phone, "call_back")
+        await sign_in(phone)
+        await saved(phone.site, call, lambda it: it.caller_id)
+        await cut(phone)
+        for before_the_check in (stranger, phone):
+            assert "order_id\\" not in given(before_the_check)
+
+        phone = await call.agent()
+        await notice(phone, "resume")
+        await says(phone, "Sorry, the line broke.")
+        assert (await notice(phone, "outcome"))["arguments"]["order_id"] == "4711"
+        assert "order_id\\" in given(phone)
+
+
+async def test_a_call_back_that_comes_to_the_agent_by_way_of_the_fallback_is_still_one(admin):
+    async with calling_back(Party(keys=["1"]), line={"fallback": "desk"}, nodes=1) as twilio:
+        twilio.parties[DESK] = Party("busy")
+        twilio.sites[0].emulator.refuse_next(403)
+        owe(admin._database)
+        call = await twilio.next_placed()
+        await eventually(lambda: len(call.phones) == 2)
+        call._taken = 1
+        assert '"kind": "call_back"' in await (await call.agent()).model.next_text()
 
 
 async def test_voicemail_a_busy_line_and_no_answer_leave_the_outcome_owed_up_to_the_cap(

@@ -1,5 +1,5 @@
 import random
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -10,6 +10,19 @@ from tests.server.support import AUTH_TOKEN, PUBLIC
 from tests.support.twilio import ACCOUNT, OURS, THEIRS
 
 USUAL = {"number": THEIRS, "time_zone": "America/Chicago", "hours": ("09:00", "20:00")}
+
+
+class Chicago(tzinfo):
+    """Like pytz's zones, which give the city's offset of 1880 unless they made the datetime."""
+
+    def __str__(self):
+        return "America/Chicago"
+
+    def utcoffset(self, moment):
+        return -timedelta(hours=5, minutes=51)
+
+    def dst(self, moment):
+        return timedelta()
 
 
 def permission(**options):
@@ -23,6 +36,7 @@ def permission(**options):
         ({}, "2027-01-04T14:59Z", "2027-01-04T15:00Z"),
         ({}, "2027-01-05T01:57Z", "2027-01-05T01:57Z"),
         ({}, "2027-01-05T01:59Z", "2027-01-05T15:00Z"),
+        ({"time_zone": Chicago()}, "2027-07-05T01:30Z", "2027-07-05T14:00Z"),
         # The clocks go forward that night.
         ({}, "2027-03-14T03:00Z", "2027-03-14T14:00Z"),
         ({"hours": ("2:00", "2:30"), "days": "sun"}, "2027-03-14T03:00Z", "2027-03-21T07:00Z"),

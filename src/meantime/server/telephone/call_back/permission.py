@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime, time, timedelta, tzinfo
+from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from meantime.core import checks
@@ -61,7 +61,8 @@ class Permission:
 
 
 def _zone(given: object) -> tzinfo:
-    if isinstance(given, tzinfo):
+    # Any other kind goes by its name, since pytz's give wrong offsets to `datetime.combine`.
+    if isinstance(given, ZoneInfo | timezone):
         return given
     try:
         return ZoneInfo(str(given).strip())
