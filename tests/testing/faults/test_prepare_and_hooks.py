@@ -67,7 +67,7 @@ def test_a_sound_agent_survives_its_whole_storm():
     [
         ("prepare_writes", False, "accounting"),
         ("prepare_leaks", False, "sensitive_data"),
-        ("assumes_a_write", ["prepare_error@2"], "hooks"),
+        ("assumes_a_write", ["hang_up@1"], "hooks"),
     ],
 )
 def test_a_mistake_is_found(agent, faults, check):
