@@ -75,6 +75,7 @@ class Runner:
         with containing(on_block=lambda: self._blockers.add(name)):
             task = self.spawn(work, name)
         stuck, loop, countdown = False, asyncio.get_running_loop(), _counting(timeout)
+        timer: asyncio.TimerHandle
 
         def overran() -> None:
             nonlocal stuck, timer

@@ -1,6 +1,6 @@
 """An evaluation's figures as tables, for the terminal and for the HTML report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ _MOST_PASS_ROWS = 10
 class Table(NamedTuple):
     title: str
     headings: tuple[str, ...]
-    rows: list[tuple[str, ...]]
+    rows: Sequence[tuple[str, ...]]
 
 
 def tables(report: Json) -> list[Table]:
@@ -54,7 +54,7 @@ def tables(report: Json) -> list[Table]:
 def page(report: Json) -> str:
     source = (files(__package__) / "report.html").read_text(encoding="utf-8")
     template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
-    return template.render(report=report, tables=tables(report))
+    return str(template.render(report=report, tables=tables(report)))
 
 
 def _rate(name: str, rate: Json) -> tuple[str, ...]:
