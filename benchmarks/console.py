@@ -32,7 +32,7 @@ SECRET = "the benchmark's secret, 32 bytes or more"
 TENANT = "shop"
 DAYS = 90
 SHAPES = 200
-BATCH = 1_000
+BATCH = 200
 # Each tool's usual seconds.
 TOOLS = {"find_account": 0.2, "get_order_status": 0.4, "track_shipment": 3.0}
 TOOLS |= {"search_appointments": 1.2, "create_ticket": 0.8, "create_refund": 2.0}
@@ -185,7 +185,7 @@ async def measure(url, sample, rounds):
         "One caller's": f"conversations?caller={sample.caller}",
         "Search, common words": "conversations?q=track_shipment+timeout",
         "Search, a word in every call": f"conversations?q={VOCABULARY[0]}",
-        "Search, a rare word": f"conversations?q={VOCABULARY[-1]}",
+        "Search, a caller's id": f"conversations?q={sample.caller}",
         "Search, no match": "conversations?q=unicycle",
         "One conversation": f"conversations/{sample.id}",
         "Approvals": "approvals",
