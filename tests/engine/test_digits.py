@@ -95,6 +95,7 @@ async def test_how_an_entry_ends(how, keys, got, ending):
         )
 
 
+@pytest.mark.slow
 async def test_the_digits_are_nowhere_but_in_the_tool(tmp_path, caplog):
     async def fail(digits):
         raise KeyError(digits)
@@ -156,6 +157,23 @@ async def test_the_tools_timeout_goes_on_afterwards():
         assert now() - began == pytest.approx(2, abs=0.2)
 
 
+async def test_a_retry_gets_the_same_digits_and_the_next_call_does_not():
+    faults = [ConnectionError()]
+
+    async def flaky(digits):
+        if faults:
+            raise faults.pop()
+        return "checked"
+
+    desk = Desk(length=2, then=flaky)
+    async with call(desk.tool) as line:
+        for keys in ("12", "34"):
+            await prompted(line)
+            await key(line, keys)
+            await line.until(events.Idle)
+        assert (desk.got, endings(line)) == (["12", "12", "34"], ["entered", "entered"])
+
+
 async def test_a_model_that_never_says_the_prompt_cannot_hold_the_keypad():
     async with call(Desk(timeout=5).tool, silent=True) as line:
         await line.model.call("ask", {})
@@ -173,6 +191,7 @@ async def test_a_model_that_never_says_the_prompt_cannot_hold_the_keypad():
         ("9999", 11, " 12 34", ["12", "34"], 2),
     ],
 )
+@pytest.mark.slow
 async def test_type_ahead(ahead, wait, later, got, prompts):
     desk = Desk(2, length=2)
     async with call(desk.tool) as line:
@@ -227,6 +246,7 @@ async def test_typed_digits_are_keys_and_words_lose_their_digits(how, text, got)
 
 
 @pytest.mark.parametrize("keys", ["1", "1111", "2"])
+@pytest.mark.slow
 async def test_a_pin_never_answers_a_proposal_even_when_it_is_late(keys):
     desk, bank = Desk(length=len(keys), timeout=5), Bank()
     async with call(desk.tool, bank.tool(Risk.FINANCIAL)) as line:
@@ -286,6 +306,7 @@ async def test_a_model_that_waits_for_the_tool_is_let_say_the_prompt(options):
 @pytest.mark.parametrize(
     "options", [{"model": V2_5}, {"model": THINKING, "gemini": {"thinking_level": "LOW"}}]
 )
+@pytest.mark.slow
 async def test_other_models_are_asked_for_the_prompt_at_once(options):
     async with call(Desk().tool, **options) as line:
         await line.model.call("ask", {})
@@ -295,6 +316,7 @@ async def test_other_models_are_asked_for_the_prompt_at_once(options):
 
 @pytest.mark.parametrize("resumes", [True, False])
 @pytest.mark.parametrize("mid_prompt", [True, False])
+@pytest.mark.slow
 async def test_an_entry_goes_on_through_a_reconnect(resumes, mid_prompt):
     desk = Desk(length=4)
     async with call(desk.tool) as line:

@@ -79,6 +79,9 @@ class Context:
         self._next_stage: str | None = None
         # Set while a read runs.
         self._countdown: Countdown | None = None
+        # Each request for digits with its answer: in this attempt, and in the one that it retries.
+        self._keyed: list[tuple[object, str]] = []
+        self._keyed_before: list[tuple[object, str]] = []
         self._business_results: list[str] = []
         self._host: Host | None = None
         self._time_left: Callable[[], float] = lambda: math.inf

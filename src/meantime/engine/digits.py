@@ -151,6 +151,7 @@ class Digits:
     def release(self, ctx: Context) -> None:
         """The tool is over. A digit too many for it must not begin another tool's entry."""
         self._cancel([each for each in self._line if each.ctx is ctx])
+        ctx._keyed, ctx._keyed_before = [], []
         if ctx is self._last_asker:
             self._last_asker = None
             self._ahead.spend()

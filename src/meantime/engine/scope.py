@@ -124,8 +124,14 @@ class Scope:
             raise ConfigError(context_use.DIGITS_ARE_FOR_READS)
         if (task := self.task_table.find(ctx.call_id)) is None:
             raise ConfigError("ctx.collect_digits was called after its tool had ended.")
-        with ctx._countdown.paused():
-            return await self.digits.collect(ctx, task.call.name, request)
+        # A fault in the tool's own system is no reason to ask the caller again.
+        if ctx._keyed_before and ctx._keyed_before[0][0] == request:
+            _, digits = ctx._keyed_before.pop(0)
+        else:
+            with ctx._countdown.paused():
+                digits = await self.digits.collect(ctx, task.call.name, request)
+        ctx._keyed.append((request, digits))
+        return digits
 
     def identify(self, caller: Caller) -> None:
         before, self.caller = self.caller, caller

@@ -9,6 +9,8 @@ from meantime.core.usage import Usage
 from meantime.engine.writes.admission import Writes
 from meantime.tools.decorator import Tool
 
+pytestmark = pytest.mark.slow
+
 REFUNDS = {}
 SIGN_IN = """
 caller: {id: null}
@@ -128,7 +130,6 @@ def test_the_stage_check_fails_when_the_runtime_does_not_hold_to_stages(run, mon
     assert "refund was not refused in the stage welcome" in failure(report)
 
 
-@pytest.mark.slow
 def test_a_storm_breaks_nothing_where_the_model_waits_for_the_tool(run):
     steps = SIGN_IN + "  - digits: 0468\n  - call: start_again"
     run(steps, line(blocking=True), faults=True).check()

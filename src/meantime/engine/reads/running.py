@@ -195,6 +195,7 @@ class Reads:
             keywords = tool.signature.keywords(read.ctx, read.args)
             read.attempts += 1
             read.ctx._next_stage = None
+            read.ctx._keyed_before, read.ctx._keyed = read.ctx._keyed + read.ctx._keyed_before, []
             try:
                 return await self._scope.runner.invoke(tool.function, **keywords)
             except ToolError:

@@ -20,7 +20,15 @@ from meantime.testing.simulation.step_runner import patience_for
 from meantime.testing.simulation.trace import Trace
 
 # Under these the caller leaves, wants something else, or must be refused.
-_WITHOUT_THE_GOAL = ("hang_up", "never_mind", "change", "revoked", "lost_model", *OF_CALLER)
+_WITHOUT_THE_GOAL = (
+    "hang_up",
+    "never_mind",
+    "change",
+    "revoked",
+    "lost_model",
+    "stop_keying",
+    *OF_CALLER,
+)
 
 
 def is_measured(faults: Sequence[Fault]) -> bool:

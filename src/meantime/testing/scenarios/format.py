@@ -20,7 +20,7 @@ Text = Annotated[
 ]
 Keys = Annotated[str, StringConstraints(pattern=r"^[0-9*#A-D]{1,32}$"), _OR_NUMBER]
 Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}$")]
-Digits = Annotated[str, StringConstraints(pattern=r"^[0-9*#]{1,256}$"), _OR_NUMBER]
+Digits = Annotated[str, StringConstraints(pattern=r"^[0-9*#A-D]{1,256}$"), _OR_NUMBER]
 Seconds = Annotated[float, Field(ge=0, le=3600)]
 
 
