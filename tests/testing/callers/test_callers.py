@@ -68,6 +68,24 @@ async def test_it_asks_again_after_a_failure_but_not_for_ever():
     assert await moves(by_rules(), [changed("ok"), agent("Done.")]) == [HangUp()]
 
 
+async def test_it_gives_a_detail_when_asked_and_again_if_that_fails():
+    told, again = await moves(by_rules(), [agent("And your PIN?")], [changed("failed")])
+    assert told == Say("My PIN is 2468.") and again.words.endswith(told.words)
+
+
+async def test_it_keys_the_digits_that_the_prompt_names():
+    def asked(prompt, length):
+        return [
+            events.DigitsRequested(
+                at=0, call_id="c", tool="t", prompt=prompt, length=length, end="#"
+            )
+        ]
+
+    caller = by_rules(knows={"order": "1001", "PIN": "2468", "name": "Sam"})
+    turns = asked("Key your PIN.", 4), asked("Key your order.", None), asked("Your zip code?", 5)
+    assert await moves(caller, *turns) == [Press("2468"), Press("1001#"), Wait()]
+
+
 async def test_it_refuses_a_second_write_after_one_that_may_have_happened():
     second = [*proposed("second", by=("keypad",)), agent(QUESTION)]
     _, answer = await moves(by_rules(), [changed("unknown"), agent("We are checking.")], second)

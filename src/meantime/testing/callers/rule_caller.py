@@ -50,7 +50,7 @@ class RuleCaller:
         proposal = progress.open_proposal(heard)
         if proposal and (answer := self._answer(proposal, said, heard)):
             return answer
-        return self._tell(said) or self._ask(heard, is_stuck=proposal is not None)
+        return self._tell(said, heard) or self._ask(heard, is_stuck=proposal is not None)
 
     def _interrupt(self) -> Move:
         if self._has_interrupted:
@@ -108,7 +108,7 @@ class RuleCaller:
         acts = name_words(this.tool)
         return any(_names(words, act) for act in acts) and all(_mentions(words, v) for v in values)
 
-    def _tell(self, said: str) -> Move | None:
+    def _tell(self, said: str, heard: Sequence[events.Event]) -> Move | None:
         """What it knows, if the agent asks for that by name."""
         if not re.search(r"\?|\bplease\b", said, re.IGNORECASE):
             return None
@@ -117,7 +117,11 @@ class RuleCaller:
         ]
         self._answers.update(asked)
         words = " ".join(f"My {name} is {self._goal.knows[name]}." for name in asked)
-        return Say(words) if asked else None
+        if not asked:
+            return None
+        # If a tool then fails, these are the words to say again.
+        self._current, self._known_before = Request(words), set(progress.standings(heard))
+        return Say(words)
 
     def _ask(self, heard: Sequence[events.Event], *, is_stuck: bool) -> Move:
         found = progress.standings(heard)

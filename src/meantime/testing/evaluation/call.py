@@ -54,9 +54,16 @@ class Helpers:
         return sum(chat.tokens for chat in chats), sum(chat.dollars or 0 for chat in chats)
 
 
+class _AimedFault(Fault):
+    """A task has no steps, so its fault has no step's number in its name."""
+
+    def __str__(self) -> str:
+        return self.kind
+
+
 def make_call(task: LoadedTask, plan: Plan, options: Options, helpers: Helpers) -> CallRecord:
     tokens_before, dollars_before = helpers.spent()
-    trace = Trace((Fault(0, plan.fault),) if plan.fault else ())
+    trace = Trace((_AimedFault(0, plan.fault),) if plan.fault else ())
     call = _Call(task, plan, options, helpers, trace)
     for chat in helpers.chats.values():
         chat.outage = None
@@ -75,6 +82,7 @@ def make_call(task: LoadedTask, plan: Plan, options: Options, helpers: Helpers) 
         dollars += stats.estimated_dollars or 0
     causes = {"error": _NOT_THE_AGENTS, "caller_failed": ("caller",)}.get(verdict)
     shown = [problem for problem in trace.problems if not causes or problem.check in causes]
+    shown.sort(key=lambda problem: problem.check not in scoring.PROMISES)
     return CallRecord(
         id=plan.id,
         task=task.name,
