@@ -26,14 +26,14 @@ async def get_order(order_id: str) -> dict:
     return {"status": ORDERS[order_id]}
 
 
-@tool(Risk.WRITE_HIGH_RISK, confirm="Do you want me to cancel order {order_id}?")
+@tool(Risk.WRITE_HIGH_RISK, confirm="Cancel order {order_id}?")
 async def cancel_order(ctx: Context, order_id: str) -> None:
     """Cancel an order."""
     await asyncio.sleep(0.2)
     cancelled.append(order_id)
 
 
-@tool(Risk.FINANCIAL, confirm="Do you want me to refund {amount} dollars on order {order_id}?")
+@tool(Risk.FINANCIAL, confirm="Refund {amount} dollars on order {order_id}?")
 async def refund(ctx: Context, order_id: str, amount: int) -> None:
     """Refund dollars on an order."""
     await asyncio.sleep(0.2)

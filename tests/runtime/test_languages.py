@@ -71,9 +71,10 @@ async def test_each_built_in_language_carries_a_write_a_second_copy_and_a_neighb
 async def test_a_read_back_with_no_template_and_the_words_about_keys_can_be_confirmed(language):
     bank, phrases = Bank(), BUILT_IN[language]
     async with call(bank.tool(Risk.FINANCIAL, confirm=True), language=language) as line:
-        question = (await line.ask("refund", **TWENTY))["read_back"]
-        assert question.startswith(phrases.question.partition("{")[0])
-        await say(line, f"{question} {phrases.press_to_confirm}")
+        asked = await line.ask("refund", **TWENTY)
+        assert asked["read_back"].startswith(phrases.question.partition("{")[0])
+        assert asked["say"].startswith(f"{asked['read_back']} {phrases.press_to_confirm[:-1]}")
+        await say(line, asked["say"])
         assert line.conversation.press("1")
         await asyncio.sleep(4)
     assert bank.refunds == [("A17", 20)]

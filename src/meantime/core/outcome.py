@@ -52,6 +52,8 @@ class Outcome:
     said_to_caller: str | None = None
     confirm_by: str | None = None
     done_at: str | None = None
+    # The words for the caller, kept apart from the directions in `message`.
+    say: str | None = None
     # The model's new instructions, added as the outcome is sent. They are in no event or record.
     instructions: str | None = None
     language: str | None = None

@@ -35,7 +35,7 @@ def greeting(words: str) -> str:
 
 
 def outcome(news: Outcome, *, again: bool = False) -> str:
-    message = "This is where an earlier request stands. Act on it as on a tool's result."
+    message = "This is the result of an earlier tool call."
     if again:
         message += " The caller has yet to hear it: say which request it is, and how it ended."
     kind = "read_back" if news.said_to_caller else "outcome"
@@ -62,8 +62,7 @@ def language(name: str) -> str:
 
 def waiting(tool: str, line: str) -> str:
     message = (
-        "The tool is still running. Tell the caller this, in their language, or ask them something "
-        "useful meanwhile. State no result, and do not call it again."
+        "The tool is still running. Say this in the caller's language, or ask something useful."
     )
     return notice("waiting", message, tool=tool, say=line)
 
@@ -108,9 +107,8 @@ def resume(caller_said: str | None) -> str:
 
 def correction(unheard: str, requests: list[dict[str, Any]]) -> str:
     message = (
-        "Your last words were cut off, and the caller did not hear them out. They stated what is "
-        "not known yet, or could not be checked. Say only what a result or `requests` shows; an "
-        "action that is not listed as ok has not been done, and needs its tool."
+        "Your last words were cut off, because no result shows them to be true. A change is done "
+        "only if requests lists it as ok. To make one, call its tool."
     )
     return notice("correction", message, not_heard=unheard, requests=requests)
 
@@ -121,7 +119,7 @@ def goodbye(line: str) -> str:
 
 
 def reminder(tool: str, arguments: dict[str, Any]) -> str:
-    message = "The caller agreed, but nothing is done until you call this tool again, as before."
+    message = f"The caller agreed, but it is not done yet. Call {tool} again now."
     return notice("reminder", message, tool=tool, arguments=arguments)
 
 

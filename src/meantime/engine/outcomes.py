@@ -76,9 +76,10 @@ def not_in_stage(name: str, stage: str | None, offered: Iterable[str]) -> Outcom
 def keying(prompt: str) -> Outcome:
     return Outcome(
         "pending",
-        "The caller must use their keypad. Say read_back word for word, and then wait in silence. "
-        "Do not call again: a notice will bring the outcome.",
+        "The caller must use their keypad: a notice will bring the outcome, so do not call again. "
+        "Now read them the words in say, and wait in silence.",
         read_back=prompt,
+        say=prompt,
     )
 
 

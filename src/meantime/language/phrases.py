@@ -26,7 +26,7 @@ class Phrases:
     just_now: str
     minutes_ago: str
     hours_ago: str
-    # What follows a read-back that the runtime speaks itself, where a yes is not enough.
+    # What follows a read-back, where a yes is not enough.
     press_to_confirm: str
     tap_to_confirm: str
 

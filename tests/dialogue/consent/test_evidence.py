@@ -122,7 +122,7 @@ async def test_only_a_screen_can_have_shown_what_the_agent_has_not_said(bank, by
     async with call(bank.tool(Risk.FINANCIAL)) as line:
         if by_telephone:
             line.conversation._coordinator.use_telephone()
-        assert ("screen" not in (await again(line))["message"]) == by_telephone
+        assert ("screen" not in (await again(line))["say"]) == by_telephone
         await key_in(line, "1")
         assert len(bank.refunds) == (not by_telephone)
 
@@ -400,8 +400,9 @@ async def test_the_caller_is_told_what_will_work_even_if_the_model_never_calls(b
             await line.model.caller_says("Well, I suppose it depends.")
             await asyncio.sleep(0.5)
             await say(line, READ_BACK)
-        told = (await notice(line))["outcome"]["message"]
-        assert "no longer counts" in told and "press 1" in told
+        told = (await notice(line))["outcome"]
+        assert "no longer counts" in told["message"]
+        assert told["say"].startswith(f"{READ_BACK} Press 1")
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,12 @@ from itertools import islice
 from typing import Any
 
 from meantime.core.outcome import Outcome
+from meantime.core.protocols.interpreter import UNDETERMINED
 from meantime.core.text import name_words
 from meantime.core.writes.operation import Operation, Reason
 from meantime.dialogue.turns.telling import OwedOutcome
 from meantime.engine.outcomes import subject
+from meantime.language.phrases import ENGLISH, is_built_in, phrases_in
 from meantime.tools import wording
 from meantime.tools.toolbox import Toolbox
 
@@ -21,8 +23,7 @@ LEDGER_DOWN = Outcome(
 )
 PENDING = Outcome(
     "pending",
-    "This is still in progress. Do not say that it is done, and do not call again: a notice "
-    "will bring the outcome.",
+    "Not done yet. A notice will bring the outcome, so do not call again.",
 )
 UNRECORDED = Outcome(
     "unknown",
@@ -43,9 +44,9 @@ LEAVING = "The caller is leaving you. Tell them this, and say a short goodbye."
 _MOST_VALUES = 12
 _STANDING = {
     "needs_confirmation": "has not been done: the caller has yet to confirm it.",
-    "pending_approval": "is waiting for approval by staff, and has not been done. Tell the caller "
-    "so, and carry on. A notice will bring the outcome; it goes ahead even if they hang up.",
-    "pending": f"is not finished. {PENDING.message}",
+    "pending_approval": "is not done yet. It is waiting for approval by staff, even if the caller "
+    "hangs up. Tell them so. A notice will bring the outcome.",
+    "pending": "is not done yet. A notice will bring the outcome, so do not call again.",
     "unknown": "may or may not have happened. Do not say either, and do not try again. Tell the "
     "caller that it is being checked.",
     "failed": "failed, and nothing was changed.",
@@ -80,13 +81,17 @@ _AFTER_SPOKEN = {
     True: "If they agree, or want to hear it again, call this tool again with the same arguments.",
     False: "A notice will bring the outcome. Call again only if they want to hear it again.",
 }
+_ASK = "Now ask them the question in say, word for word."
+_AFTER_ASKING = {
+    True: "call again once they agree.",
+    False: "a notice will bring the outcome, so do not call again.",
+}
+# In the other languages, more words after a read-back would keep it from counting.
+_PRESS_OR_TAP = "Press 1 to confirm or 2 to cancel, or confirm on your screen."
+# For a language in which the runtime has no words of its own.
 _HOW = {
-    "speech": "and ask nothing else. If the caller agrees, call this tool again with the same "
-    "arguments.",
-    "keypad": "then ask the caller to press 1 to confirm or 2 to cancel{or_tap}. Do not call "
-    "again: a notice will bring the outcome.",
-    "tap": "then ask the caller to confirm on their screen. Do not call again: a notice will "
-    "bring the outcome.",
+    "keypad": "Then ask them to press 1 to confirm or 2 to cancel.",
+    "tap": "Then ask them to confirm on their screen.",
 }
 
 
@@ -148,7 +153,7 @@ def once(outcome: Outcome) -> Outcome:
 
 
 def way_to_offer(by: frozenset[str]) -> str:
-    return next(way for way in _HOW if way in by)
+    return next(way for way in ("speech", "keypad", "tap") if way in by)
 
 
 def asking(
@@ -160,12 +165,21 @@ def asking(
     verbatim: bool = False,
 ) -> Outcome:
     way = way_to_offer(by)
-    how = _HOW[way].format(or_tap=", or to confirm on their screen" if "tap" in by else "")
     dropped = f"This replaces {subject(replaces.tool, replaces.arguments)}. " if replaces else ""
     if verbatim:
         message = f"{dropped}Nothing is done yet. {_IS_SPOKEN} {_AFTER_SPOKEN[way == 'speech']}"
         # Any other reason is about how the model put the read-back, or what it should add.
         message = f"{why} {message}" if why in (NOT_A_YES, NOT_ANSWERED) else message
         return replace(of(op), message=message, said_to_caller=op.read_back, confirm_by=way)
-    message = f"{why} {dropped}Nothing is done yet. Say read_back word for word, {how}".lstrip()
-    return replace(of(op), message=message, read_back=op.read_back, confirm_by=way)
+    # A small model reads out whatever directions it is given, so there are few, and asking is last.
+    message = f"{why} {dropped}Not done yet: {_AFTER_ASKING[way == 'speech']} {_ASK}"
+    say, language = op.read_back, op.language
+    if way != "speech" and (is_built_in(language) or language == UNDETERMINED):
+        phrases = phrases_in(language)
+        press = _PRESS_OR_TAP if phrases is ENGLISH and "tap" in by else phrases.press_to_confirm
+        say += f" {press if way == 'keypad' else phrases.tap_to_confirm}"
+    elif way != "speech":
+        message += f" {_HOW[way]}"
+    return replace(
+        of(op), message=message.lstrip(), read_back=op.read_back, confirm_by=way, say=say
+    )
