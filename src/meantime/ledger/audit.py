@@ -178,14 +178,14 @@ def histories(connection: sa.Connection, operation_ids: Collection[str]) -> dict
     return found
 
 
-def latest(
-    connection: sa.Connection, event: str, *, subject: str, conversation_id: str
-) -> Step | None:
-    theirs = (details.c.subject == subject) & (audit.c.conversation_id == conversation_id)
+def of_conversation(
+    connection: sa.Connection, event: str, *, subjects: Collection[str], conversation_id: str
+) -> list[Step]:
+    """Newest first. It is the subjects that have an index."""
+    theirs = details.c.subject.in_(subjects) & (audit.c.conversation_id == conversation_id)
     query = sa.select(audit, details.c.body).join(details, SAME_ENTRY)
-    query = query.where(theirs, audit.c.event == event).order_by(audit.c.at.desc()).limit(1)
-    row = connection.execute(query).first()
-    return _step(row) if row else None
+    query = query.where(theirs, audit.c.event == event).order_by(audit.c.at.desc())
+    return [_step(row) for row in connection.execute(query.limit(MOST_STEPS))]
 
 
 def _step(row: Any) -> Step:

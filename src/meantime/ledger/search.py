@@ -129,9 +129,25 @@ def end_of_transfer(database: Database, conversation: Conversation) -> audit.Ste
     """A carrier reports it after the conversation has ended."""
     if conversation.reason != "transferred":
         return None
+    return next(iter(_audited(database, conversation.id, "transfer_ended")), None)
+
+
+def neighbours(database: Database, conversation_id: str) -> tuple[str | None, str | None]:
+    """The conversations before and after this one in the same telephone call."""
+    earlier = later = None
+    for step in _audited(database, conversation_id, "went_on"):
+        if step.details["later"] == conversation_id:
+            earlier = step.details["earlier"]
+        else:
+            later = step.details["later"]
+    return earlier, later
+
+
+def _audited(database: Database, conversation_id: str, event: str) -> list[audit.Step]:
+    whose = sa.select(_c.subject, _c.first_subject).where(_c.id == conversation_id)
     with database.reading() as db:
-        subject = db.scalar(sa.select(_c.subject).where(_c.id == conversation.id)) or ""
-        return audit.latest(db, "transfer_ended", subject=subject, conversation_id=conversation.id)
+        subjects = list(db.execute(whose).first() or ())
+        return audit.of_conversation(db, event, subjects=subjects, conversation_id=conversation_id)
 
 
 def turns_before_approval(

@@ -4,6 +4,7 @@ import asyncio
 import json
 import uuid
 from contextlib import AsyncExitStack, asynccontextmanager
+from unittest.mock import patch
 
 from meantime import Approval, Caller, Context, NoResults, Risk, tool
 from meantime.core.writes.identity import subject_of
@@ -28,7 +29,7 @@ class Shop:
             ctx.state["tries"] = ctx.state.get("tries", 0) + 1
             if pin not in PINS:
                 raise NoResults("That is not the PIN.")
-            ctx.identify(Caller(PINS[pin], roles={"customer"}, claims=ctx.caller.claims))
+            ctx.identify(Caller(PINS[pin], roles={"customer"}, claims={"tier": "gold"}))
             return "Signed in."
 
         @tool(Risk.READ_FAST, anonymous=True)
@@ -66,6 +67,8 @@ class Shop:
 async def shop_line(*extra, nodes=2, line=None, shop=None, **options):
     """Yields the imitation, with the `shop`."""
     async with imitation() as twilio, AsyncExitStack() as stack:
+        # A node that stops waits this long for a request which the other node has answered.
+        stack.enter_context(patch("meantime.server.telephone.routes._COLLECTION_SECONDS", 0.1))
         twilio.shop = shop or Shop()
         usual = {"transfers": {"desk": DESK}, "caller_id": OURS, "apology": "Sorry."}
         account = {"auth_token": AUTH_TOKEN, "account_sid": ACCOUNT, "api_url": twilio.api_url}

@@ -35,7 +35,7 @@ async def test_a_transfer_that_fails_returns_the_caller_with_who_they_are_and_wh
         desk = twilio.parties[DESK] = Party()
         call = twilio.ring()
         phone = await call.agent()
-        await says(phone, "Welcome to the shop.")
+        await says(phone, (await notice(phone, "greeting"))["say"])
         await sign_in(phone)
         await ask(phone, "look")
         await says(phone, "It is in Leipzig.")

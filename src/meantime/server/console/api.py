@@ -72,13 +72,18 @@ class Event(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
-    """With `more`, ask again from the last event's position. `transfer` is how one ended."""
+    """With `more`, ask again from the last event's position. `transfer` is how one ended.
+
+    `earlier` and `later` are the conversations on either side of it in one telephone call.
+    """
 
     conversation: search.Conversation
     writes: list[ExplainedWrite]
     events: list[Event]
     more: bool
     transfer: audit.Step | None
+    earlier: str | None
+    later: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,12 +195,15 @@ async def get_conversation(
     writes = await scope.admin(
         lambda admin: admin.of_conversation(id, tenant=scope.tenant, limit=_MOST_WRITES)
     )
+    earlier, later = await scope.ledger.call(search.neighbours, id)
     return Timeline(
         conversation,
         await scope.explained(writes),
         [Event(**event) for event in events[:_EVENTS_AT_ONCE]],
         more=len(events) > _EVENTS_AT_ONCE,
         transfer=await scope.ledger.call(search.end_of_transfer, conversation),
+        earlier=earlier,
+        later=later,
     )
 
 

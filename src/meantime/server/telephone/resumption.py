@@ -59,7 +59,10 @@ class CallSaver:
         service, leg = self._service, self._leg
         found = await self._saved_calls.read(self._call.id) if leg.number else None
         if found:
-            self._before = replace(found[1], claims=self._before.claims | found[1].claims)
+            _, saved = found
+            # Anyone can forge these, so they are not added to a caller whom a tool has verified.
+            hints = {} if saved.caller_id else self._before.claims
+            self._before = replace(saved, claims=hints | saved.claims)
         before = self._before
         writes = await self._writes_left()
         opening = openings.notice(leg, before if found else None)
@@ -94,6 +97,10 @@ class CallSaver:
                 return
         self._history.observe(event)
         self._changed.set()
+
+    def rung_in(self, conversation_id: str) -> Caller | None:
+        is_ours = self._conversation and self._conversation.id == conversation_id
+        return self._before.rung_caller if is_ours else None
 
     def supersede(self) -> None:
         self.is_superseded = True

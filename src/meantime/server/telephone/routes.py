@@ -12,6 +12,7 @@ from starlette.routing import Router
 from starlette.websockets import WebSocket
 
 from meantime.core import events
+from meantime.core.caller import Caller
 from meantime.server.client_socket import ClientSocket, Disconnected
 from meantime.server.refusals import Refusal
 from meantime.server.service import Service
@@ -71,8 +72,13 @@ class TelephoneRoutes:
         webhooks.add(router, "calls/{id}", self._after_stream)
         TransferRoutes(webhooks, saved_calls, self._notes).add_routes(router)
         if (call_back := self._settings._call_back) and self._outbound:
-            routes = CallBackRoutes(self._service, call_back, self._outbound, webhooks, saved_calls)
-            routes.add_routes(router)
+            CallBackRoutes(
+                self._service, call_back, self._outbound, webhooks, saved_calls, self._rung_in
+            ).add_routes(router)
+
+    def _rung_in(self, conversation_id: str) -> Caller | None:
+        found = (saver.rung_in(conversation_id) for saver in self._savers.values())
+        return next(filter(None, found), None)
 
     async def _ring(self, request: Request, report: Report) -> str:
         call = report.call

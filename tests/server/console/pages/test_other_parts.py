@@ -56,14 +56,18 @@ async def test_a_transfer_that_nobody_answers_and_a_call_back_are_shown(open_pag
         twilio.parties |= {DESK: Party(picks_up="no-answer"), THEIRS: Party(picks_up="busy")}
         ringing = twilio.ring()
         await telephone.transfers(await ringing.agent())
-        await ringing.agent()
+        await telephone.sign_in(await ringing.agent())
         await ringing.hang_up()
+        await ringing.ended()
         owed = await in_ledger(site, telephone.owe)
         jwt = token(sub="operator-1", roles=ROLES, exp=4e9)
         page = await signed_in(open_page, site, "conversations?q=transferred", jwt=jwt)
 
         await page.locator("td.name a").click()
         await expect(page.locator(".log")).to_contain_text("The transfer ended: nobody answered")
+        await page.get_by_role("link", name="Later in this call").click()
+        await page.get_by_role("link", name="Earlier in this call").click()
+        await expect(page.locator(".log")).to_contain_text("Transferred to desk")
         await page.goto(f"http://{site.address}/console#/writes?only=undelivered")
         await expect(card(page, owed.id).locator(".explanation")).to_contain_text(
             "Call-back 1: the line was busy"

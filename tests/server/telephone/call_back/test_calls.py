@@ -211,6 +211,17 @@ async def test_whoever_answers_can_stop_the_calls_without_passing_the_check(admi
     assert admin.erase(op.caller, "operator-1").conversations == (how == "speech")
 
 
+async def test_another_customer_who_answers_and_signs_in_stops_the_calls_to_that_number(admin):
+    told = []
+    async with calling_back(Party(keys=["1"]), on_refused=told.append, nodes=1) as twilio:
+        owe(admin._database)
+        phone = await (await twilio.next_placed()).agent()
+        await sign_in(phone, "1357")
+        assert (await ask(phone, "stop_calling"))["status"] == "ok"
+        await eventually(lambda: len(told) == 2, 10)
+    assert {ctx.caller.id for ctx in told} == {"customer-7", "customer-8"}
+
+
 async def test_an_outcome_told_while_it_rings_or_in_another_call_ends_the_matter(admin, skip):
     async def operator_tells(call):
         admin.mark_told(op.id, "operator-1", "By email.")

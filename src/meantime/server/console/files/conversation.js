@@ -44,7 +44,7 @@ export function conversation({ id, operator, signal }) {
     } while (page.more);
     const isNew = !call || call.reason === null || page.events.length;
     call = page.conversation;
-    update(head, title(call));
+    update(head, title(page));
     update(figures, summary(call));
     note.textContent = call.has_transcript ? "" : "No transcript is stored for this call.";
     page.writes.forEach((write) => cards.show(write));
@@ -57,11 +57,15 @@ export function conversation({ id, operator, signal }) {
   ];
 }
 
-function title(call) {
+function title({ conversation: call, earlier, later }) {
   const model = call.scripted ? `an emulator of ${call.model}` : call.model;
   const facts = [format.moment(call.started_at), model, call.id].filter(Boolean).join(" · ");
-  const others = link(route("conversations", { caller: call.caller }), "All their calls");
-  const node = heading(format.caller(call.caller), facts, ...(call.caller ? [others] : []));
+  const links = [
+    earlier && link(route(`conversations/${earlier}`), "Earlier in this call"),
+    later && link(route(`conversations/${later}`), "Later in this call"),
+    call.caller && link(route("conversations", { caller: call.caller }), "All their calls"),
+  ];
+  const node = heading(format.caller(call.caller), facts, ...links.filter(Boolean));
   node.querySelector("h2").append(ending(call));
   return node;
 }

@@ -12,7 +12,7 @@ const CAUSES = {
   reported_failure: "The tool's result spoke of a failure, but did not rule out a change.",
 };
 const RINGS = {
-  answered: "the caller answered",
+  answered: "somebody answered and pressed 1",
   no_key: "nobody pressed the key, so it may have been voicemail",
   refused: "they asked not to be rung again",
   busy: "the line was busy",

@@ -1,6 +1,7 @@
 """The webhooks of a call back. Whoever answers is a stranger until the application's check."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 
 from starlette.requests import Request
@@ -41,9 +42,11 @@ class CallBackRoutes:
         outbound: Outbound,
         webhooks: Webhooks,
         saved_calls: SavedCalls,
+        rung_in: Callable[[str], Caller | None],
     ) -> None:
+        """`rung_in` gives who was rung, if a conversation of this node is a call back."""
         self._service, self._settings, self._saved_calls = service, settings, saved_calls
-        self._webhooks, self._carrier = webhooks, webhooks.carrier
+        self._webhooks, self._carrier, self._rung_in = webhooks, webhooks.carrier, rung_in
         service.background.append(Dialler(service, settings, outbound, webhooks).running)
         settings._refuse = self._refuse_from_tool
 
@@ -98,10 +101,9 @@ class CallBackRoutes:
         return self._carrier.hang_up()
 
     async def _refuse_from_tool(self, ctx: Context) -> None:
-        callers = {(ctx.caller.id, ctx.caller.tenant): ctx.caller} if ctx.caller.id else {}
-        match ctx.caller.claims.get("call_back"):
-            case {"id": str(rung), "tenant": str() | None as tenant}:
-                callers.setdefault((rung, tenant), Caller(rung, tenant=tenant))
+        """Whoever has signed in may not be who was rung, and means the calls to that number too."""
+        both = self._rung_in(ctx.conversation_id), ctx.caller
+        callers = {(each.id, each.tenant): each for each in both if each and each.id}
         if not callers:
             raise ToolError("Check who the caller is first, so that the right calls are stopped.")
         for caller in callers.values():
