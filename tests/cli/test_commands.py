@@ -73,7 +73,7 @@ async def test_any_agents_tools_can_be_tried_from_standard_input(run, tmp_path):
 )
 def test_check_warns_of_thinking_hacks(instructions, warnings, monkeypatch, capsys):
     agent = Agent(instructions, model=Gemini(api_key="dummy", base_url="http://127.0.0.1:9"))
-    monkeypatch.setattr(check, "load_agent", lambda _: agent)
+    monkeypatch.setattr(check, "load_agent", lambda *_: agent)
     check.check(output=Format.JSON)
     given = json.loads(capsys.readouterr().out)["warnings"]
     assert [warning.partition(", which")[0] for warning in given] == warnings
