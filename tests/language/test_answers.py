@@ -257,6 +257,11 @@ def test_a_statement_is_no_question(text):
             "Yes the lamp | yes, kettle | Yes. The desk lamp. | yes the lamps | yes that one",
             "Yes, the lamp and the kettle | yes the kettle and the desk lamp | yes that's the one",
         ),
+        (
+            "the lamp | the kettle",
+            "Yes the lamp. Is the kettle included? | yes for the lamp what about the kettle",
+            "Yes. Where do I send the lamp and the kettle?",
+        ),
         ("the desk lamp | the floor lamp", "yes the lamp | yes the desk one", "yes the lamps"),
         ("blue shirt | blue hat | red hat", "yes the blue hat | yes the shirt and the red hat", ""),
         ("the left speaker | the right speaker", "yes the right one", "yes that's right"),

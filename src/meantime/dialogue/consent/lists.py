@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from meantime.core.protocols.interpreter import ReadBack
+from meantime.language.answers.clauses import clauses
 from meantime.language.values import figures
 from meantime.language.values import vocabulary as v
 from meantime.language.values.read_back.finding import stem
@@ -34,6 +35,12 @@ def picks_some(read_back: ReadBack, words: str) -> bool:
     """Whether the words name some of a list's items and leave others out."""
     if not read_back._lists:
         return False
+    # "Yes, the lamp. What about the kettle?" names both, and agrees to one.
+    stated = " ".join(word for each in clauses(words) if not each.asks for word in each.words)
+    return any(_leaves_some_out(read_back, text) for text in (words, stated))
+
+
+def _leaves_some_out(read_back: ReadBack, words: str) -> bool:
     said = _said(words, {word for items in read_back._lists for word in _words(" ".join(items))})
     named, in_question = set[str](), set[str]()
     for items in read_back._lists:
