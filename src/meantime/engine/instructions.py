@@ -82,7 +82,7 @@ def update(words: Words, *, with_own: bool) -> str:
     """For a model whose system instruction cannot be replaced."""
     own = f"These replace your first instructions, but not the rules for tools:\n{words.own}"
     stage = f"What you were told for any other stage no longer holds. {words.stage}"
-    return "\n\n".join(filter(None, (with_own and own, words.stage and stage)))
+    return "\n\n".join(filter(None, (own if with_own else "", words.stage and stage)))
 
 
 def policy_text(toolbox: Toolbox) -> str:
