@@ -90,7 +90,7 @@ class Runner:
             timer.cancel()
             slots.leave(stuck=stuck)
 
-        timer: asyncio.TimerHandle = loop.call_later(countdown.left() + _CLEANUP_SECONDS, overran)
+        timer = loop.call_later(countdown.left() + _CLEANUP_SECONDS, overran)
         task.add_done_callback(ended)
         return task
 
