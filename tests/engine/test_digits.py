@@ -50,7 +50,7 @@ async def prompted(line):
 
 async def heard_prompt(line):
     async with asyncio.timeout(20):
-        while not line.conversation._coordinator.awaits_digits:
+        while not line.conversation._coordinator.status.awaits_digits:
             await asyncio.sleep(0.1)
     await asyncio.sleep(0.01)
     assert line.said("agent")[-1] == PROMPT

@@ -56,7 +56,7 @@ class Conversation:
     @property
     def facts(self) -> list[Fact]:
         """The open and recent tool calls, oldest first, each known, pending or unknown."""
-        return self._coordinator.facts
+        return self._coordinator.status.facts
 
     @property
     def usage(self) -> Usage:

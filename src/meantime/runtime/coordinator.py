@@ -1,40 +1,38 @@
 """Runs one conversation, whoever holds its sockets and audio.
 
-It passes what happens to the parts that decide, on one timer. Nothing outside reaches those parts.
+It passes what happens to the parts that decide, on one timer. Outside code may ask `status` and
+`handover`, and reaches none of the parts that are private.
 """
 
 import math
 import uuid
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
-from typing import Any
 
 from meantime.audio.clips import Clips
 from meantime.core import checks, events
 from meantime.core.caller import Caller
-from meantime.core.calls import Answer, Fact, TransferRequest
+from meantime.core.calls import Answer, TransferRequest
 from meantime.core.context import Context
 from meantime.core.errors import ModelError
 from meantime.core.protocols import model_events
-from meantime.core.protocols.model import Capabilities, Connection, Move, Turn
+from meantime.core.protocols.model import Capabilities, Connection, Move
 from meantime.core.protocols.observers import Observer, Observers
 from meantime.core.usage import Usage
 from meantime.core.writes.operation import Operation
 from meantime.dialogue import notices
-from meantime.dialogue.history import History
 from meantime.dialogue.output.known_facts import KnownFacts
-from meantime.dialogue.output.waiting import Wait
 from meantime.dialogue.turns.closing import Closing
 from meantime.dialogue.turns.tracker import TurnTracker
-from meantime.engine.task_table import Task
-from meantime.language.phrases import name_of
 from meantime.runtime.driver import Driver
 from meantime.runtime.ending import Ending
 from meantime.runtime.engine import Engine
+from meantime.runtime.handover import Handover
 from meantime.runtime.notice_sender import NoticeSender
 from meantime.runtime.output.gap_filler import GapFiller
 from meantime.runtime.output.pacing import Pacing
 from meantime.runtime.output.verbatim import VerbatimReadBacks
+from meantime.runtime.status import Status
 from meantime.runtime.timer import Timer, earliest
 from meantime.telemetry.spending import Spending
 from meantime.telemetry.stats import Meter, Stats
@@ -60,7 +58,7 @@ class Coordinator:
         self.clock, self.began = self._timer.clock, self._timer.began
         self.id = uuid.uuid4().hex
         self.model, self.capabilities = model, capabilities
-        self.ended = self.is_idle = False
+        self.ended = False
         self._engine, self._driver = engine, driver
         self._tools = tools = engine._dispatcher(
             self.id, caller, capabilities, clock=self.clock, emit=self._emit, wake=self.wake
@@ -85,10 +83,9 @@ class Coordinator:
             self._turns, tools, driver, self._spending, self._filler.voice, self.end
         )
         self.meter = Meter(self.declarations)
-        self._history = History()
+        self.status = Status(driver, self._turns, tools, self._notices, self._ending, self.meter)
+        self.handover = Handover(self._turns, tools, self._notices, self.advance)
         self._observers = Observers((), self)
-        self._started = self._cut_off = False
-        self._down_since: float | None = None
         self._ended_at = math.inf
 
     # Beginning and ending.
@@ -124,7 +121,7 @@ class Coordinator:
         self.listens_for_voice = self._turns.listens_for_voice
 
     def connected(self, *, scripted: bool, greeting: str = "", move: Move | None = None) -> None:
-        self._started, now = True, self.clock()
+        self.handover.has_started, now = True, self.clock()
         self._emit(events.Connected(at=now, model=self.model, scripted=scripted))
         self._report_move(move)
         self.stages.announce()
@@ -132,25 +129,6 @@ class Coordinator:
             self._emit(events.LanguageChanged(at=now, language=self.language))
         if greeting:
             self._notices.greet(greeting, now)
-        self.advance()
-
-    def go_on_from(self, first_id: str, state: dict[str, Any], told: Sequence[Operation]) -> None:
-        """This is a later part of a call, whose caller has heard how the `told` writes ended."""
-        self._tools.scope.first_conversation_id = first_id
-        self.state.update(state)
-        for op in told:
-            assert self._tools.writes
-            self._tools.writes.outbox.track(op, changed_in_turn=-1)
-
-    def take_over(self, owed: Sequence[Operation], unanswered: str | None) -> None:
-        """Go on from a conversation that was cut off, with its writes and its open question."""
-        for op in owed:
-            assert self._tools.writes
-            self._tools.writes.outbox.take_over(op)
-        if unanswered:
-            # As a notice, not a turn: a repeat counts as new once the caller has spoken.
-            self._turns.replies.caller_spoke(unanswered, may_be_ignored=False, now=self.clock())
-            self._notices.after_reconnect(cut_off=False, queued=())
         self.advance()
 
     def lose(self, error: Exception) -> None:
@@ -169,7 +147,7 @@ class Coordinator:
         closing = self._ending.closing
         if closing and closing.transfer and reason in ("transferred", "error"):
             asked, reason, error = asdict(closing.transfer), "transferred", None
-            self._emit(events.Transferred(at=now, facts=tuple(self.facts), **asked))
+            self._emit(events.Transferred(at=now, facts=tuple(self.status.facts), **asked))
         self.ended = True
         self._tools.close()
         self._timer.stop()
@@ -188,70 +166,8 @@ class Coordinator:
         return self._tools.scope.language
 
     @property
-    def state(self) -> dict[str, Any]:
-        return self._tools.scope.state
-
-    @property
-    def has_apologized(self) -> bool:
-        return self._ending.has_apologized
-
-    @property
-    def facts(self) -> list[Fact]:
-        return self._tools.task_table.facts()
-
-    @property
     def usage(self) -> Usage:
         return self._spending.usage
-
-    @property
-    def open_calls(self) -> list[Task]:
-        return self._tools.task_table.open_tasks()
-
-    @property
-    def tool_awaiting_spoken_yes(self) -> str | None:
-        proposal = self._tools.writes and self._tools.writes.confirmations.current
-        return proposal.write.op.tool if proposal and "speech" in proposal.by else None
-
-    @property
-    def awaiting_typed_answer(self) -> str | None:
-        return self._tools.writes.confirmations.open_to_typing if self._tools.writes else None
-
-    @property
-    def stage(self) -> str | None:
-        return self.stages.name
-
-    @property
-    def awaits_digits(self) -> bool:
-        """The prompt has been said, and it is the caller's turn at the keypad."""
-        return self._notices.digit_prompts.is_callers_turn
-
-    @property
-    def caller_turn(self) -> int:
-        return self._turns.caller.turn
-
-    @property
-    def caller_is_speaking(self) -> bool:
-        return self._turns.caller.speaking
-
-    @property
-    def has_news(self) -> bool:
-        return self._tools.has_news
-
-    @property
-    def sound_ends_at(self) -> float:
-        """When the player, by the playback clock, will have played all that it has been given."""
-        return self._turns.playback.dry_at
-
-    def agent_is_speaking(self, now: float) -> bool:
-        return self._turns.agent_is_speaking(now)
-
-    def agent_is_audible(self, now: float) -> bool:
-        return self._turns.playback.is_speaking(now=now)
-
-    def can_move(self, now: float) -> bool:
-        """A new connection voids a spoken consent, and turns open calls into notices."""
-        busy = self._tools.task_table.has_work or self._tools.proposed
-        return not busy and self._notices.is_quiet(now)
 
     def stats(self) -> Stats:
         seconds = min(self.clock(), self._ended_at)
@@ -262,17 +178,6 @@ class Coordinator:
 
     def operation(self, operation_id: str) -> Operation | None:
         return next((op for op in self._tools.recent_writes() if op.id == operation_id), None)
-
-    def history(self) -> list[Turn]:
-        """What a new session must be told."""
-        turns = self._history.turns(without_last_words=self._turns.replies.caller_said)
-        if words := self._turns.playback.unfinished_words():
-            turns.append(("model", words))
-        if standing := self._tools.standing() if self._started else None:
-            turns.append(("user", notices.standing(standing)))
-        if self._started and self.language != self._tools.scope.first_language:
-            turns.append(("user", notices.language(name_of(self.language))))
-        return [Turn(role, [{"text": text}]) for role, text in turns if text.strip()]
 
     # What the caller and the application do.
 
@@ -323,11 +228,6 @@ class Coordinator:
         """The caller has a keypad and no screen."""
         self._tools.scope.ways -= {"tap"}
         self._tools.scope.has_screen = False
-
-    def void_consent(self) -> None:
-        """Some of the caller's speech went unheard, and it may have been "no, wait"."""
-        if self._tools.writes:
-            self._tools.writes.confirmations.void()
 
     # What the model does, and what is sent to it.
 
@@ -393,23 +293,9 @@ class Coordinator:
         """Open calls' outcomes must now travel as notices. It may come twice for a connection."""
         if self.ended:
             return
-        now, turns, will_be_told = self.clock(), self._turns, self._driver.is_in_control
-        if self._down_since is None:
-            self._down_since = now
-            self._cut_off = turns.model.generating and turns.agent_is_speaking(now)
         self._report(self._spending.end_turn())
-        in_doubt = will_be_told and (turns.replies.has_untold or turns.hush.is_on)
-        self._tools.task_table.lose_connection(last_answers_in_doubt=in_doubt)
-        turns.connection_ended(now)
-        if not will_be_told:
-            # A framework does not say when it is back, nor what reached either side.
-            self.void_consent()
-            turns.take_untold()
+        self.handover.lose_connection(self.clock(), will_be_told=self._driver.is_in_control)
         self.advance()
-
-    def forget_lost_calls(self) -> None:
-        """The new session never made them."""
-        self._tools.task_table.forget_lost_calls()
 
     def reconnected(
         self,
@@ -421,16 +307,10 @@ class Coordinator:
         queued: Collection[str],
     ) -> None:
         now = self.clock()
-        gap, self._down_since = now - (self._down_since or now), None
         self._report_move(move)
-        if not to.resumed:
-            self.forget_lost_calls()
-        self._turns.replies.excuse(now=now)
-        # The service has yet to hear this audio, and so to say that the caller is speaking.
-        if has_unheard_speech:
-            self._turns.model.expect_perhaps(now=now)
-        self.void_consent()
-        self._notices.after_reconnect(cut_off=self._cut_off, queued=queued)
+        gap = self.handover.regain_connection(
+            now, resumed=to.resumed, has_unheard_speech=has_unheard_speech, queued=queued
+        )
         self._emit(events.Reconnected(at=now, resumed=to.resumed, seconds=gap, reason=reason))
         self.advance()
 
@@ -442,7 +322,7 @@ class Coordinator:
     def advance(self) -> None:
         """Do whatever is due, and set the timer for the next thing."""
         self._pacing.begin_full_pass()
-        if self.ended or not self._started:
+        if self.ended or not self.handover.has_started:
             return
         now, turns, tools, ending = self.clock(), self._turns, self._tools, self._ending
         turns.tick(now, excused=tools.task_table.model_is_blocked or not self._driver.is_connected)
@@ -463,7 +343,7 @@ class Coordinator:
         self._pacing.play(now)
         if turns.unheard.has_news:
             self._driver.answers_are_ready()
-        awaited = self._take_stock(now, waits)
+        awaited = self.status.take_stock(now, waits)
         next_due = earliest(*due, turns.deadline, tools.writes.deadline if tools.writes else None)
         is_undisturbed = not (awaited or ending.closing or ending.lost)
         self._pacing.end_full_pass(now, next_due, is_undisturbed=is_undisturbed)
@@ -471,31 +351,6 @@ class Coordinator:
     def _on_timer(self) -> None:
         if not self._pacing.on_timer(self.clock()):
             self.advance()
-
-    def _take_stock(self, now: float, waits: list[Wait]) -> bool:
-        """Returns whether the caller is waiting for something."""
-        turns, playback, driver = self._turns, self._turns.playback, self._driver
-        at_rest = driver.is_connected and turns.model.is_done and not self._ending.closing
-        speaking = turns.agent_is_speaking(now) or turns.caller_is_speaking
-        idle = at_rest and not (speaking or self._tools.has_news or self._notices.has_news)
-        if idle and not self.is_idle:
-            turns.replies.at_rest()
-        was_idle, self.is_idle = self.is_idle, idle
-        reply_due = turns.replies.owed or turns.guard.is_holding or turns.replies.result_awaited
-        awaited = bool(waits or reply_due or self._tools.task_table.has_undelivered)
-        # Only a driver that is in control knows what the caller hears.
-        if driver.is_in_control:
-            if idle and not was_idle:
-                self._emit(events.Idle(at=now))
-            heard_until = now if playback.is_inaudible else math.inf
-            self.meter.sample(
-                now,
-                owed=awaited and not turns.caller.speaking,
-                tools=(wait.tool for wait in waits),
-                sound_until=min(heard_until, playback.dry_at),
-                speech_until=min(heard_until, playback.speech_until - playback.round_trip),
-            )
-        return awaited
 
     def _emit(self, event: events.Event) -> None:
         self._observers.observe(event)
@@ -505,7 +360,7 @@ class Coordinator:
         self.meter.observe(event)
         if isinstance(event, events.Audio):
             return
-        for part in (self._facts, self._history, self._turns, self._notices, self._tools):
+        for part in (self._facts, self.handover, self._turns.outcomes, self._notices, self._tools):
             part.observe(event)
         if isinstance(event, events.ToolFinished):
             self._driver.answers_are_ready()

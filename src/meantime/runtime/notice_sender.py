@@ -82,7 +82,7 @@ class NoticeSender:
     def after_reconnect(self, *, cut_off: bool, queued: Collection[str]) -> None:
         """`queued` is the text that has yet to be sent."""
         was_telling = self._replies.is_telling
-        self._repeats += self._turns.take_untold(queued)
+        self._repeats += self._turns.outcomes.take_untold(queued)
         self._must_greet = self._greeting is not None and self._greeting not in queued
         unanswered = self._replies.caller_said is not None and not queued
         self._must_resume = unanswered or (cut_off and not (was_telling or self._repeats))
@@ -115,7 +115,7 @@ class NoticeSender:
         is_quiet = self.is_quiet(now)
         # Anything said between a read-back and its answer could void the consent.
         if is_quiet and not self._tools.proposed:
-            turns.tell_again_if_passed_over()
+            turns.outcomes.tell_again_if_passed_over()
         if closing:
             return self._close(closing, waits, now)
         if is_quiet:
@@ -176,7 +176,7 @@ class NoticeSender:
         # A model that keeps at it is left until the caller speaks.
         if self._catches <= _MOST_CORRECTIONS:
             # The correction cuts off the reply to any result that has just gone out.
-            self._repeats += self._turns.take_untold()
+            self._repeats += self._turns.outcomes.take_untold()
             correction = notices.correction(unheard, self._tools.standing())
             self._send(Notice(correction, repeatable=False), now)
             self._replies.result_awaited = True
@@ -193,7 +193,7 @@ class NoticeSender:
         change_model = partial(driver.change_model, f"{problem}.", is_outage=not failure)
         match self._replies.strike(resumed_and_mute=resumed, now=now):
             case "nudge":
-                self._repeats += self._turns.take_untold()
+                self._repeats += self._turns.outcomes.take_untold()
                 if not self._send_news(now):
                     nudge = (
                         notices.nudge_after_failure(failure)

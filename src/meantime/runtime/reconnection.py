@@ -37,7 +37,7 @@ _SHORTEST_LIFE = 2.0
 
 class ModelLink:
     def __init__(self, model: Model, coordinator: Coordinator) -> None:
-        self.queue = SendQueue(coordinator.void_consent)
+        self.queue = SendQueue(coordinator.handover.void_consent)
         self.is_up = False
         # A resumed session can listen and never speak.
         self.is_resumed_and_mute = False
@@ -102,7 +102,9 @@ class ModelLink:
         """Leave an expiring connection at a good moment, or at the last. Returns when to look."""
         if not self.is_up or self._move_by == math.inf:
             return math.inf
-        move_at = max(now if self._coordinator.can_move(now) else self._move_by, self._stay_until)
+        move_at = max(
+            now if self._coordinator.status.can_move(now) else self._move_by, self._stay_until
+        )
         if now < move_at:
             return move_at
         self.move("The service asked for a new connection.")

@@ -51,7 +51,7 @@ class VoiceDriver(Driver):
         coordinator.learn(greeting, earlier=earlier)
         setup = Setup(
             configuration=coordinator.stages.configuration,
-            history=lambda: [*history, *coordinator.history()],
+            history=lambda: [*history, *coordinator.handover.history()],
             wire_log=recording,
         )
         try:
@@ -130,7 +130,7 @@ class VoiceDriver(Driver):
 
     def advance(self, now: float) -> float:
         stalled_at = self._stream.stalled_since + _STALLED_PLAYER_SECONDS
-        if not self.coordinator.agent_is_speaking(now):
+        if not self.coordinator.status.agent_is_speaking(now):
             stalled_at = math.inf
         if self._stream.is_full or now >= stalled_at:
             error = RuntimeError("The conversation's events are not being read.")

@@ -447,7 +447,9 @@ async def test_a_typed_yes_is_invited_just_while_it_would_count(bank, between, c
                 await asyncio.sleep(0.1)
             else:
                 await say(line, words)
-        assert line.conversation._coordinator.awaiting_typed_answer == (card if counts else None)
+        assert line.conversation._coordinator.status.awaiting_typed_answer == (
+            card if counts else None
+        )
         line.conversation.send_text("yes", shown=card)
         await asyncio.sleep(0.1)
         assert (await again(line))["status"] == ("ok" if counts else "needs_confirmation")

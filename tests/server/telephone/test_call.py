@@ -154,8 +154,8 @@ async def test_barge_in_after_generation_has_ended_clears_the_phone():
         assert phone.messages[-1]["event"] == "clear"
         assert len(phone.frames) < 4 * 50
         (coordinator,) = (driver.coordinator for driver in site.agent._live)
-        assert "Part 0" in str(coordinator.history())
-        assert "Part 7" not in str(coordinator.history())
+        assert "Part 0" in str(coordinator.handover.history())
+        assert "Part 7" not in str(coordinator.handover.history())
 
 
 @pytest.mark.slow

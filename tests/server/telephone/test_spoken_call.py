@@ -53,7 +53,7 @@ async def test_a_caller_signs_in_interrupts_and_confirms_a_refund_by_keypad():
 
         # Piper, saying "I am customer number seven and my pin is two four six eight."
         await phone.speak(mulaw("sign_in.wav", Path(__file__).parent), pace=0.02)
-        await quiet_until(lambda: phone.returned and coordinator.is_idle)
+        await quiet_until(lambda: phone.returned and coordinator.status.is_idle)
         assert coordinator.caller.id == "customer-7"
         await phone.speak(mulaw("where_is_my_order.wav"), pace=0.02)
         marks = len(phone.returned)
@@ -61,7 +61,7 @@ async def test_a_caller_signs_in_interrupts_and_confirms_a_refund_by_keypad():
         assert phone.model.results[1]["response"]["result"]["status"] == "shipped"
         await phone.speak(mulaw("refund.wav"), pace=0.02)
         assert phone.cleared_at
-        await quiet_until(lambda: len(phone.model.results) == 3 and coordinator.is_idle)
+        await quiet_until(lambda: len(phone.model.results) == 3 and coordinator.status.is_idle)
         assert refunds() == []
         await phone.press("1")
         assert await eventually(refunds) == [("1001",)]

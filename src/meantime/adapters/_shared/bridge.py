@@ -32,7 +32,7 @@ class Bridge:
     @property
     def facts(self) -> list[Fact]:
         """The open and recent tool calls, oldest first, each known, pending or unknown."""
-        return self._driver.coordinator.facts
+        return self._driver.coordinator.status.facts
 
     def typed(self, text: str) -> str:
         """Count `text` as the caller's words, and return what to send to the model for it."""

@@ -131,12 +131,12 @@ class FrameworkDriver(Driver):
         coordinator = self.coordinator
         for event in happened:
             self._warnings.on_model_event(event)
-            turn = coordinator.caller_turn
+            turn = coordinator.status.caller_turn
             coordinator.on_model_events([event])
-            began = coordinator.caller_turn != turn
+            began = coordinator.status.caller_turn != turn
             if began and player_is_behind:
                 # Whatever the estimate says, the caller has not heard all of it.
-                coordinator.void_consent()
+                coordinator.handover.void_consent()
             barge_in = isinstance(event, model_events.Interrupted) or event == _CALLER_BEGAN
             if barge_in or began:
                 self.doubt_calls(interrupted=barge_in)

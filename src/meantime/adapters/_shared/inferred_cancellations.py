@@ -47,8 +47,8 @@ class InferredCancellations:
         """
         closers = []
         # The transcript of a yes can trail the call that it led to.
-        may_be_late_yes = not interrupted and self._coordinator.tool_awaiting_spoken_yes
-        for task in self._coordinator.open_calls:
+        may_be_late_yes = not interrupted and self._coordinator.status.tool_awaiting_spoken_yes
+        for task in self._coordinator.status.open_calls:
             if not task.call.id or task.orphaned:
                 continue
             running = task.operation_id and task.state is TaskState.RUNNING

@@ -39,5 +39,5 @@ class SessionWarnings:
             case model_events.TurnComplete() if (
                 self._agent_has_spoken and len(self._transcribed) < 2
             ):
-                if self._coordinator.tool_awaiting_spoken_yes:
+                if self._coordinator.status.tool_awaiting_spoken_yes:
                     self._warn_once(_NO_TRANSCRIPTS)

@@ -116,7 +116,7 @@ class Link:
     def _lose_session(self) -> None:
         self._lose_connection()
         self._other_calls.clear()
-        self._driver.coordinator.forget_lost_calls()
+        self._driver.coordinator.handover.forget_lost_calls()
 
     def _on_speech_started(self, _: object) -> None:
         # The plugin emits this for a barge-in, and also just before each generation.

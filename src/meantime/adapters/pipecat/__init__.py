@@ -129,7 +129,7 @@ class Tools(Bridge):
     async def _answer(self, params: FunctionCallParams) -> None:
         call = ToolCall(params.tool_call_id, params.function_name, dict(params.arguments))
         interruptions = self._interruptions
-        if call.name == self._driver.coordinator.tool_awaiting_spoken_yes:
+        if call.name == self._driver.coordinator.status.tool_awaiting_spoken_yes:
             await asyncio.sleep(_HELD_WORDS_SECONDS)
         if interruptions == self._interruptions:
             answer = await self._driver.call(call.id, call.name, call.arguments)

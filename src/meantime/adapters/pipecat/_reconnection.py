@@ -85,5 +85,5 @@ class Link:
             self._driver.coordinator.tell(notices.result(self._unanswered.popleft()))
 
     def _is_owed(self) -> bool:
-        coordinator = self._driver.coordinator
-        return (self._has_retold or coordinator.has_news) and not coordinator.caller_is_speaking
+        status = self._driver.coordinator.status
+        return (self._has_retold or status.has_news) and not status.caller_is_speaking

@@ -163,7 +163,7 @@ async def _speak(conversation: Conversation, seen: _Seen, turns: list[WavTurn | 
 
 async def _callers_turn(conversation: Conversation, seen: _Seen) -> None:
     """A call that awaits digits is not idle, and no event marks the end of its prompt."""
-    while not (seen.idle.is_set() or conversation._coordinator.awaits_digits):
+    while not (seen.idle.is_set() or conversation._coordinator.status.awaits_digits):
         with suppress(TimeoutError):
             async with asyncio.timeout(_LOOK_SECONDS):
                 await seen.idle.wait()

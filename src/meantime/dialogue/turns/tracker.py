@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Protocol
 
 from meantime.core import events
@@ -20,7 +20,7 @@ from meantime.dialogue.turns.caller import CallerTurns
 from meantime.dialogue.turns.hush import Hush
 from meantime.dialogue.turns.model import ModelTurns
 from meantime.dialogue.turns.owed_replies import OwedReplies
-from meantime.dialogue.turns.telling import OwedOutcome
+from meantime.dialogue.turns.retelling import Retelling, Teller
 
 log = logging.getLogger("meantime")
 
@@ -28,7 +28,7 @@ log = logging.getLogger("meantime")
 _WORDS_LOST = "(What they said was lost. Ask them to say it again.)"
 
 
-class Tools(Protocol):
+class Tools(Teller, Protocol):
     @property
     def has_writes(self) -> bool: ...
 
@@ -39,10 +39,6 @@ class Tools(Protocol):
     def someone_spoke(self) -> None: ...
 
     def notice_for(self, answer: Answer) -> Notice: ...
-
-    def heard(self, outcome: OwedOutcome) -> None: ...
-
-    def tell_again(self, outcome: OwedOutcome, *, was_passed_over: bool) -> None: ...
 
 
 class TurnTracker:
@@ -61,10 +57,11 @@ class TurnTracker:
         self.caller = caller
         self.model = ModelTurns(capabilities.reply_seconds)
         self.replies = OwedReplies()
+        self.outcomes = Retelling(self.replies, tools, facts)
         self.hush = Hush()
         self.caller_spoke_until = 0.0
         self._own_speech_is_last = False
-        self._tools, self._facts, self._emit = tools, facts, emit
+        self._tools, self._emit = tools, emit
         self._we_interrupted = False
         self._crossed_turn: int | None = None
         self._answered_turn = self._followed_turn = 0
@@ -233,8 +230,7 @@ class TurnTracker:
                 self._tools.receive(calls)
             case model_events.Cancellation(ids):
                 self._tools.withdraw(ids)
-                for outcome in self.replies.take_cancelled(ids):
-                    self._tools.tell_again(outcome, was_passed_over=False)
+                self.outcomes.calls_cancelled(ids)
             case model_events.CallerWords(text):
                 if text := self._caller_markers.feed(text):
                     self._follow_caller(self.caller.heard(text, now=now), now)
@@ -271,22 +267,6 @@ class TurnTracker:
             )
         if final and self.model.in_turn:
             self._turn_complete(now, None)
-
-    def observe(self, event: events.Event) -> None:
-        if isinstance(event, events.Transcript) and event.speaker == "agent":
-            for outcome in self.replies.agent_said(event, self._facts.claims_done):
-                self._tools.heard(outcome)
-
-    def tell_again_if_passed_over(self) -> None:
-        for outcome in self.replies.take_passed_over():
-            self._tools.tell_again(outcome, was_passed_over=True)
-
-    def take_untold(self, queued: Collection[str] = ()) -> list[Notice]:
-        """The notices to send again. A write's outcome is told afresh, as it then stands."""
-        notices, outcomes = self.replies.take_untold(queued)
-        for outcome in outcomes:
-            self._tools.tell_again(outcome, was_passed_over=False)
-        return notices
 
     def pass_on(self, speech: model_events.Speech, now: float) -> bool:
         """Play more sound of the sentence under way, if nothing need hold it up."""

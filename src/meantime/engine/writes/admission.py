@@ -23,8 +23,9 @@ from meantime.engine.background.executor import Executor
 from meantime.engine.scope import Scope, is_allowed
 from meantime.engine.task_table import Task
 from meantime.engine.writes import matching, preparing, proposals, repeats, write_outcomes
-from meantime.engine.writes.confirmations import Confirmations, Proposal
+from meantime.engine.writes.confirmations import Confirmations
 from meantime.engine.writes.delivery import Outbox, Write
+from meantime.engine.writes.question import Proposal
 from meantime.engine.writes.unheard_outcomes import UnheardOutcomes
 from meantime.language.translations import base_of
 from meantime.tools.consent import CHANNELS

@@ -5,13 +5,12 @@ import logging
 import math
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from meantime.core import events
 from meantime.core.outcome import Outcome
-from meantime.core.protocols.interpreter import ReadBack
 from meantime.core.writes import transitions
 from meantime.core.writes.ledger import LedgerDown, Transition
 from meantime.core.writes.operation import Operation, Reason
@@ -25,6 +24,7 @@ from meantime.engine.scope import Scope
 from meantime.engine.task_table import Task
 from meantime.engine.writes import write_outcomes
 from meantime.engine.writes.delivery import Outbox, Write
+from meantime.engine.writes.question import Proposal
 
 log = logging.getLogger("meantime")
 
@@ -32,32 +32,12 @@ log = logging.getLogger("meantime")
 _TRANSCRIPT_SECONDS = 1.5
 # Once the caller is known to have spoken, their words are worth this long a wait.
 _WORDS_SECONDS = 7.0
-_TRIES = 2
-_REMINDER_SECONDS = 3.0
 _DOUBLE_PRESS_SECONDS = 2.0
 _WHY_AGAIN = {
     "awaited": write_outcomes.NOT_ANSWERED,
     "unclear": write_outcomes.NOT_A_YES,
     "yes": write_outcomes.SPEECH_NOT_ENOUGH,
 }
-
-
-@dataclass(eq=False, slots=True)
-class Proposal:
-    write: Write
-    read_back: ReadBack
-    by: frozenset[str]
-    batch: int
-    # The language in which the runtime speaks the read-back, if that is not left to the model.
-    verbatim_in: str | None = None
-    is_to_be_spoken: bool = False
-    consent: Consent | None = None
-    asked_again_at: float = 0.0
-    # The caller's answer is on its way to the ledger.
-    answered: bool = False
-    reminded: bool = False
-    # Why the model must be told to ask again, once it can be.
-    ask_again: str | None = None
 
 
 class Confirmations:
@@ -82,7 +62,7 @@ class Confirmations:
             proposal.consent.expires_at,
             self._scope.turns.times.complete_at,
             self._keypad.deadline,
-            self._reminder_at(proposal),
+            proposal.reminder_at(now),
         )
         return min((at for at in times if at is not None and at > now), default=None)
 
@@ -91,7 +71,7 @@ class Confirmations:
         proposal = self.current
         if proposal is None:
             return bool(self.mishaps or self._in_line)
-        to_remind = self._reminder_at(proposal) is not None
+        to_remind = proposal.reminder_at(self._scope.clock()) is not None
         waiting = self.mishaps or self._is_keying or proposal.ask_again
         return bool(waiting) or proposal.answered or proposal.is_to_be_spoken or to_remind
 
@@ -133,7 +113,7 @@ class Confirmations:
             self.drop_all(Reason.REPLACED)
         outcome = self._open(proposal, follows_another=bool(replaced) or was_in_line)
         if replaced:
-            outcome = self._asking(proposal, replaces=replaced.write.op)
+            outcome = proposal.ask(self._scope.ways, replaces=replaced.write.op)
         self._outbox.answer(task, write, outcome, quietly=proposal.is_to_be_spoken)
 
     async def spoken_answer(self, task: Task, proposal: Proposal, consent: Consent) -> Standing:
@@ -157,11 +137,11 @@ class Confirmations:
     ) -> None:
         now, twin = self._scope.clock(), task.batch == proposal.batch
         consent.ask_again(standing, now=now)
-        self._count_tries(proposal, consent)
+        self._count_tries(proposal)
         why = proposal.ask_again or standing.shortfall or _WHY_AGAIN[standing.verdict]
         proposal.asked_again_at, proposal.ask_again = now, None
         proposal.reminded = standing.verdict == "yes"
-        outcome = self._asking(proposal, why="" if twin else why)
+        outcome = proposal.ask(self._scope.ways, why="" if twin else why)
         self._outbox.answer(task, proposal.write, outcome, quietly=twin or proposal.is_to_be_spoken)
 
     def press(self, key: str) -> bool:
@@ -306,7 +286,7 @@ class Confirmations:
             evidence = proposal.consent.evidence("speech", standing, now=now)
             self.drop(proposal, Reason.DECLINED, **evidence)
         else:
-            self._count_tries(proposal, proposal.consent)
+            self._count_tries(proposal)
 
     def take_notice(self) -> str | None:
         if self.mishaps:
@@ -318,25 +298,16 @@ class Confirmations:
             return notices.outcome(self._open(self._in_line.pop(0), follows_another=True))
         if proposal is None or proposal.answered:
             return None
-        op, remind_at = proposal.write.op, self._reminder_at(proposal)
+        op, remind_at = proposal.write.op, proposal.reminder_at(self._scope.clock())
         if why := proposal.ask_again:
             proposal.ask_again = None
-            return notices.outcome(self._asking(proposal, why=why))
+            return notices.outcome(proposal.ask(self._scope.ways, why=why))
         if remind_at is None or self._scope.clock() < remind_at:
             return None
         proposal.reminded = True
         if "speech" in proposal.by:
             return notices.reminder(op.tool, op.masked_given)
-        return notices.outcome(self._asking(proposal, why=_WHY_AGAIN["yes"]))
-
-    def _asking(
-        self, proposal: Proposal, *, why: str = "", replaces: Operation | None = None
-    ) -> Outcome:
-        """The caller is offered only the ways that they have."""
-        by = proposal.by & self._scope.ways or proposal.by
-        op, verbatim = proposal.write.op, proposal.verbatim_in is not None
-        proposal.is_to_be_spoken = verbatim
-        return write_outcomes.asking(op, by, why=why, replaces=replaces, verbatim=verbatim)
+        return notices.outcome(proposal.ask(self._scope.ways, why=_WHY_AGAIN["yes"]))
 
     def _take_keys(self, now: float) -> None:
         answer, proposal = self._keypad.take(now=now), self.current
@@ -356,11 +327,8 @@ class Confirmations:
             standing = replace(standing, answer=key, answered_at=at)
             self._touched(proposal, answer.consent, "keypad", standing, accept=key == YES_KEY)
 
-    def _count_tries(self, proposal: Proposal, consent: Consent) -> None:
-        """Speech stops counting after two unclear answers, if the caller has another way."""
-        others = proposal.by - {"speech"} or frozenset({"keypad", "tap"})
-        if consent.failed_tries >= _TRIES and "speech" in proposal.by and others & self._scope.ways:
-            proposal.by, proposal.ask_again = others, write_outcomes.SPEECH_STOPPED
+    def _count_tries(self, proposal: Proposal) -> None:
+        if proposal.stop_speech_if_unclear(self._scope.ways):
             self._show(proposal)
 
     def _answerable(self, way: str | None) -> Proposal | None:
@@ -391,15 +359,6 @@ class Confirmations:
             events.Noted(at=now, kind="answered", details=details | {"read_back_began": began})
         )
 
-    def _reminder_at(self, proposal: Proposal) -> float | None:
-        if proposal.reminded or proposal.consent is None:
-            return None
-        standing = proposal.consent.standing(now=self._scope.clock())
-        # The model has already acted on a yes that came before the question was put again.
-        if standing.verdict != "yes" or (standing.answered_at or 0) <= proposal.asked_again_at:
-            return None
-        return (standing.answered_at or 0) + _REMINDER_SECONDS
-
     def _open(self, proposal: Proposal, *, follows_another: bool) -> Outcome:
         now = self._scope.clock()
         proposal.consent = Consent(
@@ -415,7 +374,7 @@ class Confirmations:
         )
         self.current = proposal
         self._show(proposal)
-        return self._asking(proposal)
+        return proposal.ask(self._scope.ways)
 
     def _close(self, proposal: Proposal) -> None:
         if proposal is self.current:
@@ -425,15 +384,4 @@ class Confirmations:
         self._stirred.set()
 
     def _show(self, proposal: Proposal) -> None:
-        op = proposal.write.op
-        self._scope.emit(
-            events.ConfirmationRequested(
-                at=self._scope.clock(),
-                operation_id=op.id,
-                tool=op.tool,
-                read_back=op.read_back,
-                preface=op.preface,
-                question=op.question,
-                by=tuple(sorted(proposal.by)),
-            )
-        )
+        self._scope.emit(proposal.requested(self._scope.clock()))

@@ -5,7 +5,7 @@ import math
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.dispatcher import Dispatcher
 from meantime.engine.writes import write_outcomes
-from meantime.engine.writes.confirmations import Proposal
+from meantime.engine.writes.question import Proposal
 from meantime.language.phrases import is_built_in
 from meantime.runtime.driver import Driver
 from meantime.runtime.output.own_voice import OwnVoice
@@ -49,15 +49,13 @@ class VerbatimReadBacks:
             return self._say(proposal, [(text, line.pcm or b"") for text, line in lines], now)
         if now < give_up_at and not any(line.is_done and not line.pcm for _, line in lines):
             return give_up_at
-        assert proposal.consent
-        proposal.verbatim_in, proposal.consent.recitals = None, None
-        proposal.is_to_be_spoken, proposal.ask_again = False, write_outcomes.NOT_SPOKEN
+        proposal.leave_to_model()
         return now
 
     def _lines(self, proposal: Proposal) -> list[tuple[str, Utterance]]:
         voice, text = self._voice, proposal.write.op.read_back
         lines = [(text, voice.line(text, proposal.verbatim_in, is_fixed=False))]
-        way = write_outcomes.way_to_offer(proposal.by & self._tools.scope.ways or proposal.by)
+        way = write_outcomes.way_to_offer(proposal.offered(self._tools.scope.ways))
         if way != "speech" and is_built_in(self._tools.scope.language):
             phrases = voice.phrases
             how = phrases.press_to_confirm if way == "keypad" else phrases.tap_to_confirm

@@ -81,7 +81,7 @@ class _Notes:
             note("identified", caller=_described(self._caller))
         match event:
             case events.Audio(pcm=pcm):
-                starts = self._coordinator.sound_ends_at - len(pcm) / OUTPUT_BYTES_PER_SECOND
+                starts = self._coordinator.status.sound_ends_at - len(pcm) / OUTPUT_BYTES_PER_SECOND
                 self._file.played(pcm, starts=max(starts, 0.0), is_speech=event.speech)
             case events.ClearPlayback():
                 self._file.cleared()

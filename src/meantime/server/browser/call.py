@@ -110,7 +110,7 @@ class _Call:
             type="pong",
             id=ping.id,
             model_connected=self._conversation._driver.is_connected,
-            awaits_typed_answer=self._coordinator.awaiting_typed_answer,
+            awaits_typed_answer=self._coordinator.status.awaiting_typed_answer,
         )
         await self._client.send(pong)
 

@@ -56,7 +56,7 @@ async def call(
         owed = [op for op in writes if op.is_owed or op.id in start.pending]
         if question := service.records.question(conversation.id):
             question.take_over(unanswered, (op.id for op in owed if op.status == "pending"))
-        conversation._coordinator.take_over(owed, unanswered)
+        conversation._coordinator.handover.take_over(owed, unanswered)
         # The client is about to forget the old id, and this node could be the next to die.
         await save(service)
         yield OpenedCall(conversation, resumable, bool(history), tuple(map(_as_event, owed)))

@@ -61,7 +61,7 @@ class PhoneCall:
             except TimeoutError:
                 pass
             except ModelError:
-                if self._conversation._coordinator.has_apologized:
+                if self._conversation._coordinator.status.has_apologized:
                     await self._finish()
                 raise
             else:

@@ -83,12 +83,12 @@ class CallSaver:
             coordinator.add_observer(self)
             if before.conversations:
                 told = [op for op in writes if not op.is_owed]
-                coordinator.go_on_from(before.conversations[0], before.state, told)
+                coordinator.handover.go_on_from(before.conversations[0], before.state, told)
             unanswered = before.unanswered if leg.why == BROKE else None
             self.question.take_over(unanswered, (op.id for op in writes if op.status == "pending"))
             if opening and not unanswered:
                 coordinator.tell(opening)
-            coordinator.take_over([op for op in writes if op.is_owed], unanswered)
+            coordinator.handover.take_over([op for op in writes if op.is_owed], unanswered)
             yield conversation
 
     def observe(self, event: events.Event) -> None:
@@ -169,8 +169,8 @@ class CallSaver:
             conversations=[*self._before.conversations, self._conversation.id],
             turns=list(self._history.turns(without_last_words=None)) if keeps_words else [],
             unanswered=self.question.words if keeps_words else None,
-            state=carried(now.state),
-            stage=now.stage,
+            state=carried(now.status.state),
+            stage=now.status.stage,
             language=now.language,
             summary=None,
         )

@@ -144,7 +144,7 @@ class TelephoneRoutes:
             try:
                 await client.carry(call.listen(), call.speak(), saver.keep_saving())
             finally:
-                ending.has_apologized = conversation._coordinator.has_apologized
+                ending.has_apologized = conversation._coordinator.status.has_apologized
         if call.caller_left:
             ending.kept_seconds = 0
         if call.caller_left or saver.is_superseded:

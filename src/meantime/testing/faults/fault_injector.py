@@ -103,7 +103,7 @@ class FaultInjector:
 
     def _out_of_stage(self, fault: Fault) -> list[Call]:
         """The model also calls a tool that the scenario uses in another stage."""
-        stage, tools = self._simulated.conversation._coordinator.stage, self._imports.tools
+        stage, tools = self._simulated.conversation._coordinator.status.stage, self._imports.tools
         for call in variations.calls_of(self._imports):
             if (tool := tools.get(call.name)) and not tool.is_in(stage):
                 self._trace.land(fault)

@@ -40,15 +40,15 @@ class SimulatedCall:
 
     @property
     def is_idle(self) -> bool:
-        return self._coordinator.is_idle and not self._mouth.locked()
+        return self._coordinator.status.is_idle and not self._mouth.locked()
 
     @property
     def agent_is_audible(self) -> bool:
-        return self._coordinator.agent_is_audible(self._trace.clock())
+        return self._coordinator.status.agent_is_audible(self._trace.clock())
 
     @property
     def awaits_digits(self) -> bool:
-        return self._coordinator.awaits_digits
+        return self._coordinator.status.awaits_digits
 
     @property
     def tool_is_running(self) -> bool:
