@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from meantime.core.protocols.interpreter import ReadBack
-from meantime.language.answers.clauses import clauses
 from meantime.language.values import figures
 from meantime.language.values import vocabulary as v
 from meantime.language.values.read_back.finding import stem
@@ -17,6 +16,11 @@ _WORD = re.compile(r"[^\W_]+")
 _EVERYDAY = v.words("""all right good great fine perfect sure correct exactly ok okay go ahead thank
     thanks one both no now very much si claro vale bien oui bon ja gut sim bom""")
 _ONE_OF_THEM = re.compile(r"\b(?:(?:just|only) the|that|this) one\b")
+# Transcripts often have no punctuation.
+_OPENED_QUESTION = re.compile(
+    r"\b(?:what|how|where|when|(?:is|are|does|do|can|will) (?:the|my|it|you|i))\b[^.!?]*\??"
+)
+_MARKED_QUESTION = re.compile(r"(?<![^.,!?])[^.,!?]*\?")
 _BOTH = re.compile(
     r"""^(\W*(?:yes|yeah|yep|sure|ok|okay|s[ií]|claro|vale|oui|ja|sim)\b(?:,?\ please)?)[,.!]?
     \ (?:both(?:\ of\ them|\ of\ those|\ items)?|amb[oa]s|l[oa]s\ dos|les\ deux|beides?|os\ dois
@@ -36,7 +40,7 @@ def picks_some(read_back: ReadBack, words: str) -> bool:
     if not read_back._lists:
         return False
     # "Yes, the lamp. What about the kettle?" names both, and agrees to one.
-    stated = " ".join(word for each in clauses(words) if not each.asks for word in each.words)
+    stated = _MARKED_QUESTION.sub(" ", _OPENED_QUESTION.sub(" ", fold(words)))
     return any(_leaves_some_out(read_back, text) for text in (words, stated))
 
 
