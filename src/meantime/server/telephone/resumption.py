@@ -153,7 +153,7 @@ class CallSaver:
         if (entry := (event, caller.id, caller.tenant)) not in self._audited:
             with suppress(LedgerDown):
                 ledger = self._service.records.reader
-                await ledger.call(partial(calls.record, **details), event, caller, conversations)
+                await ledger.call(calls.record, event, caller, conversations, **details)
                 self._audited.add(entry)
 
     def _as_it_stands(self) -> SavedCall:
