@@ -75,7 +75,7 @@ class Runner:
         with containing(on_block=lambda: self._blockers.add(name)):
             task = self.spawn(work, name)
         stuck, loop, countdown = False, asyncio.get_running_loop(), _counting(timeout)
-        timer: asyncio.TimerHandle
+        timer: asyncio.TimerHandle | None = None
 
         def overran() -> None:
             nonlocal stuck, timer
@@ -87,6 +87,7 @@ class Runner:
             slots.mark_stuck()
 
         def ended(_: object) -> None:
+            assert timer
             timer.cancel()
             slots.leave(stuck=stuck)
 
