@@ -5,7 +5,9 @@
 import asyncio
 import json
 import threading
+import time
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,6 +15,7 @@ import pytest
 
 from meantime import Agent, ConfigError, Gemini, OpenAIRealtime, Risk, testing, tool
 from meantime.emulator import Emulator, Script
+from meantime.models.gemini import dialler
 from meantime.testing import evaluate
 from meantime.testing.evaluation import runner
 from meantime.testing.simulation import network
@@ -124,6 +127,31 @@ def test_the_agents_own_model_is_dialled_and_its_socket_is_cut(provider, monkeyp
     assert any("fault  drop" in line for line in dropped.timeline)
     assert any("resumed" in line or "new session" in line for line in dropped.timeline)
     assert exempt and not any(exempt)
+
+
+@pytest.mark.slow
+def test_on_real_time_a_brain_may_think_for_longer_than_gemini(monkeypatch):
+    monkeypatch.setattr(dialler, "REPLY_SECONDS", 0.5)
+
+    def slowly(messages):
+        time.sleep(1.5)
+        return "Hello."
+
+    with chat_model(slowly) as brain:
+        body = "goal: Hi.\nmax_turns: 1\nexpect: {heard: [Hello]}"
+        [call] = evaluate(task(body), brain_url=brain.url, real_time=True).calls
+    assert (call.verdict, len(brain.requests)) == ("passed", 1) and call.longest_dead_air > 1
+
+
+def test_the_caller_interrupts_and_keys_a_pin_that_the_report_does_not_show():
+    demo = files("meantime.demo")
+    path = Path("pin.task.yaml")
+    text = (demo / "tasks" / "sign-in.task.yaml").read_text().replace("PIN: 2468", "code: 2468")
+    path.write_text(f"{text}interrupts_after: 1\n".replace("says: ", "says:\n- Customer 7.\n- "))
+    [call] = evaluate(path, script=demo / "script.yaml").calls
+    timeline = "\n".join(call.timeline)
+    assert call.verdict == "passed", timeline
+    assert "(interrupted)" in timeline and "presses 4 keys" in timeline and "2468" not in timeline
 
 
 @pytest.mark.slow

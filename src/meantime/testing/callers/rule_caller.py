@@ -134,7 +134,7 @@ class RuleCaller:
             again = [self._current]
         elif not self._unsaid and (self._goal.lacking(heard) or not self._served):
             again = [each for each in self._goal.requests if each not in self._served]
-            again = again or self._goal.requests
+            again = again or self._goal.requests[-1:]
         opening = ""
         if again and self._retries < _MOST_RETRIES:
             self._retries += 1
