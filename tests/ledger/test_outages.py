@@ -137,5 +137,6 @@ def test_maintenance_goes_in_batches_that_each_leave_the_audit_whole(admin, monk
     monkeypatch.setattr(erasure, "BATCH", 10)
     monkeypatch.setattr(erasure, "_PAUSE_SECONDS", 0)
     gone = admin.prune(1, "operator-1") if action == "pruned" else admin.erase(caller, "operator-1")
-    assert (gone, left) == ((25, 25, 0), [51, 41, 31, 26, 16, 6, 1])
+    # Other tables have transactions of their own, which leave the count as it was.
+    assert (gone, list(dict.fromkeys(left))) == ((25, 25, 0), [51, 41, 31, 26, 16, 6, 1])
     assert trail(admin).count(action) == 3

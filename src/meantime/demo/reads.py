@@ -49,7 +49,7 @@ async def track_shipment(ctx: Context, order_id: str) -> Row:
     return parcels[0]
 
 
-@tool(Risk.READ_FAST, roles={"customer"})
+@tool(Risk.READ_FAST, roles={"customer"}, expose=["order_id", "amount", "status"])
 async def get_latest_refund(ctx: Context) -> Row:
     """Look up the latest refund that the caller has been paid."""
     sql = """

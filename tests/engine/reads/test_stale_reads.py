@@ -44,7 +44,8 @@ async def test_replaces_previous_drops_only_the_latest_pending_call_silently():
         await line.model.call("order", {"id": "C", "replaces_previous": True})
         dropped = await line.result()
         assert (dropped["id"], dropped["scheduling"]) == (b, "SILENT")
-        assert dropped["response"].keys() == {"status", "retryable", "message"}
+        assert dropped["response"].keys() == {"status", "retryable", "message", "reason_code"}
+        assert dropped["response"]["reason_code"] == "replaced"
         assert await settled(line) == ["ok", "superseded", "ok"]
         assert line.conversation.facts[1].state == "stale"
 

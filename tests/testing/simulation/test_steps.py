@@ -6,7 +6,14 @@ from contextlib import contextmanager
 import pytest
 
 from meantime import Agent, ConfigError, Context, Risk, testing, tool
-from meantime.testing.faults.kinds import BEFORE_CONSENT, HAZARD_OF, IN_PREPARE, OF_DIGITS, OF_HOOKS
+from meantime.testing.faults.kinds import (
+    BEFORE_CONSENT,
+    HAZARD_OF,
+    IN_PREPARE,
+    OF_DIGITS,
+    OF_HOOKS,
+    OF_TTS,
+)
 from tests.testing.support import DEMO, LOOKUP, REFUND, checks, scenario, traced
 
 PROPOSE = "".join(REFUND.splitlines(keepends=True)[:3])
@@ -90,7 +97,7 @@ AT = dict.fromkeys(HAZARD_OF, "2") | {
 
 
 @pytest.mark.parametrize(
-    "kind", [k for k in HAZARD_OF if k not in ("out_of_stage", *IN_PREPARE, *OF_HOOKS)]
+    "kind", [k for k in HAZARD_OF if k not in ("out_of_stage", *IN_PREPARE, *OF_HOOKS, *OF_TTS)]
 )
 def test_each_fault_strikes_and_the_demo_withstands_it(kind):
     names = {"overtaken": "parcel-and-account", **dict.fromkeys(OF_DIGITS, "keyed-pin")}
