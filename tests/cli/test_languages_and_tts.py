@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from meantime import Agent, ConfigError, Confirm, Gemini, GeminiTTS
+from meantime import Agent, ConfigError, Confirm, Gemini, GeminiTTS, PiperTTS
 from meantime.cli.commands import check
-from meantime.cli.emulated_model import stand_in
+from meantime.cli.emulated_model import lend_piper, stand_in
 from meantime.cli.options import Format
 from meantime.language import ChatInterpreter
 from tests.support.continuity import lookup
@@ -94,3 +94,16 @@ async def test_with_speech_the_emulators_piper_stands_in_for_gemini(run, speech,
     done = await run("call", "shop.py", "--speech", "--say", "/call pay", "--say", "/press 1")
     assert "Pay the bill? Press 1 to confirm or 2 to cancel." in done.out
     assert "pay is done" in done.out and "GeminiTTS" not in done.err
+
+
+@pytest.mark.slow
+def test_beside_a_real_model_piper_is_lent_only_if_it_is_here_and_needed(speech):
+    def after_lending(**options):
+        lend_piper(agent := Agent("Help.", model=Gemini(**NOWHERE), **options))
+        return agent._tts
+
+    own = GeminiTTS(**NOWHERE)
+    assert isinstance(after_lending(), PiperTTS)
+    assert after_lending(tts=own) is own
+    assert after_lending(language="it") is None
+    assert after_lending(tools=[refund(confirm=Confirm(verbatim=True))]) is None

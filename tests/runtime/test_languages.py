@@ -225,3 +225,18 @@ async def test_a_language_that_is_no_code_fails_the_tool_and_changes_nothing():
 def test_bad_configuration_names_its_cause(build, cause):
     with pytest.raises(ConfigError, match=cause):
         build()
+
+
+@pytest.mark.parametrize(
+    ("language", "gemini", "codes"),
+    [
+        ("es-MX", {}, ["es-MX", "en"]),
+        (lambda caller: "fr", {}, ["fr", "en", "es"]),
+        (None, {}, None),
+        ("es", {"language": "es-US"}, ["es-US"]),
+        ("es", {"setup": {"input_audio_transcription": {"language_codes": []}}}, []),
+    ],
+)
+async def test_the_transcriber_is_told_which_languages_to_expect(language, gemini, codes):
+    async with call(language=language, greeting={"en": "", "es": ""}, gemini=gemini) as line:
+        assert line.model.setup["inputAudioTranscription"].get("languageCodes") == codes

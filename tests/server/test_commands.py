@@ -86,7 +86,7 @@ async def test_dev_reloads_on_edits_and_outlives_a_broken_one():
 
     write_shop()
     save_env(b"SHOP_NAME=Spokes")
-    async with command("dev", "shop.py") as site:
+    async with command("dev", "shop.py", "--no-speech") as site:
         assert "First Spokes" in await instructions()
         write_shop(who=",,")
         await site.printed("Save a fix")

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ _VOICES = {
     "de": "de_DE-thorsten-medium",
     "pt": "pt_BR-faber-medium",
 }
-_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
+_NAME = re.compile(r"[a-z]{2,3}_[A-Z]{2}-\w+-(x_low|low|medium|high)")
 # Piper takes [[this]] for phonemes, and a read-back holds the caller's own text.
 _BRACKETS = re.compile(r"[\[\]]")
 _BETWEEN_SENTENCES = bytes(OUTPUT_BYTES_PER_SECOND // 8)
@@ -59,6 +60,12 @@ class PiperTTS:
             if not self._speaks(language):
                 raise ConfigError(f"PiperTTS has no voice for {language}. Add one to voice=.")
             self._voice_for(language)
+
+    def _is_downloaded(self, languages: Sequence[str]) -> bool:
+        """Whether the extra, and a named voice for each language, are on this machine."""
+        if not (find_spec("piper") and find_spec("huggingface_hub")):
+            return False
+        return all(self._speaks(each) and _kept(self._voices.pick(each), "") for each in languages)
 
     def _speaks(self, language: str) -> bool:
         return not self._voices.languages or bool(closest(language, self._voices.languages))
@@ -110,18 +117,27 @@ def _load(name: str) -> Any:
         raise ConfigError(f"{name} is damaged, or is not a Piper voice: {error!s:.200}") from None
 
 
+def _on_hub(name: str, ending: str) -> str:
+    locale, speaker, quality = name.split("-")
+    return f"{locale.partition('_')[0]}/{locale}/{speaker}/{quality}/{name}.onnx{ending}"
+
+
+def _kept(name: str, ending: str) -> str | None:
+    import huggingface_hub as hub
+
+    kept = hub.try_to_load_from_cache(_REPOSITORY, _on_hub(name, ending))
+    return kept if isinstance(kept, str) else None
+
+
 def _file(name: str, ending: str) -> Path:
-    if not (parts := _NAME.fullmatch(name)):
+    if not _NAME.fullmatch(name):
         if not (path := Path(name + ending).expanduser()).is_file():
             raise ConfigError(f"PiperTTS needs {path}, and there is no such file.")
         return path
     import huggingface_hub as hub
 
-    locale, language, speaker, quality = parts.groups()
-    there = f"{language}/{locale}/{speaker}/{quality}/{name}.onnx{ending}"
-    kept = hub.try_to_load_from_cache(_REPOSITORY, there)
     try:
-        return Path(kept if isinstance(kept, str) else hub.hf_hub_download(_REPOSITORY, there))
+        return Path(_kept(name, ending) or hub.hf_hub_download(_REPOSITORY, _on_hub(name, ending)))
     except Exception as error:  # Its HTTP client's errors come through as they are.
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise ConfigError(

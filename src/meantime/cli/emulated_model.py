@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from meantime import demo
+from meantime.audio.piper import PiperTTS
 from meantime.core.errors import ConfigError
 from meantime.core.protocols.tts import TTS
 from meantime.core.threads import DAEMON_THREADS
@@ -89,6 +90,19 @@ def stand_in_if_needed(
     kind = "emulator" if parts.get("brain_url") else "scripted emulator"
     typer.echo(f"{why}Using the {kind}, not {model._service}.", err=True)
     return stand_in(agent, **parts)
+
+
+def lend_piper(agent: Agent) -> None:
+    """Beside a real model, and only if nothing has to be downloaded."""
+    piper = PiperTTS()
+    # Verbatim with no `tts` stays an error.
+    if not (agent._tts or agent._engine._toolbox.verbatim) and piper._is_downloaded(
+        agent._languages
+    ):
+        agent._tts = piper
+        typer.echo(
+            "The agent has no tts, so Piper speaks for it. --no-speech stops that.", err=True
+        )
 
 
 @asynccontextmanager

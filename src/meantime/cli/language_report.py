@@ -29,7 +29,7 @@ class LanguageReport:
 
 def report(agent: Agent) -> LanguageReport:
     languages, model_language = agent._languages, agent._model_language
-    first = agent._language if isinstance(agent._language, str) else model_language
+    first = agent._first_language
     warnings = [
         warning
         for what, text in _texts(agent)

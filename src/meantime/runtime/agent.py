@@ -120,6 +120,7 @@ class Agent:
         self._language = checks.language("language", language) if is_code else language
         self._tts = checked_tts(tts)
         self._synthesis: Synthesis | None = None
+        self._known_languages: list[str] = []
         self._consent_words = consent_words
         self._chosen_models = _as_models(model)
         self._health: WeakKeyDictionary[ModelSettings, Health] = WeakKeyDictionary()
@@ -159,12 +160,13 @@ class Agent:
             if monitor is None:
                 measures.expect_moves([self._checked(model).name for model in self._models])
             await asyncio.to_thread(self._load_files)
+            languages = self._known_languages = self._languages
             if isinstance(self._tts, NeedsOpening):
-                await asyncio.to_thread(self._tts._open, self._languages)
+                await asyncio.to_thread(self._tts._open, languages)
             await self._engine._start(await _enter(stack, self._lifespan), ledger, monitor)
             stack.push_async_exit(self._engine)
             if self._tts:
-                runner, languages = self._engine._running, self._languages
+                runner = self._engine._running
                 self._synthesis = Synthesis(self._tts, runner, languages, self._fixed_lines)
                 stack.callback(self._synthesis.close)
             self._lag = LagMonitor(self._engine._running.take_blockers)
@@ -238,7 +240,8 @@ class Agent:
         try:
             recording = self._recorder.begin(folder, driver.coordinator, caller) if folder else None
             driver.coordinator.stages.begin(stage, own, stage_words, speak)
-            await driver.start(turns, greeting, recording)
+            expected = _with_others(language, self._known_languages) if language else []
+            await driver.start(turns, greeting, recording, expected)
             yield Conversation(driver)
         finally:
             self._live.discard(driver)
@@ -266,19 +269,20 @@ class Agent:
     @property
     def _languages(self) -> list[str]:
         """Those that its calls begin in, as far as that is known, or that it has any words in."""
-        first = self._language if isinstance(self._language, str) else self._model_language
         named = [*self._greetings.languages, *self._engine._toolbox.languages]
-        languages = [first] if first else []
-        for language in named:
-            languages += [] if closest(language, languages) else [language]
-        return languages or ["en"]
+        return _with_others(self._first_language or next(iter(named), "en"), named)
+
+    @property
+    def _first_language(self) -> str | None:
+        return self._language if isinstance(self._language, str) else self._model_language
 
     @property
     def _model_language(self) -> str | None:
         return self._checked(self._model).capabilities.language
 
     def _fixed_lines(self, language: str) -> dict[str, str | None]:
-        return fixed_lines(self._engine._toolbox, language, waiting=self._waiting)
+        first = language if callable(self._language) else self._first_language or "en"
+        return fixed_lines(self._engine._toolbox, language, first=first, waiting=self._waiting)
 
     def _load_files(self) -> None:
         if (verbatim := self._engine._toolbox.verbatim) and not self._tts:
@@ -312,6 +316,13 @@ def _as_models(given: ModelChoice | Sequence[ModelChoice] | None) -> list[ModelS
     if not 1 <= len(models) <= MOST_MODELS:
         raise ConfigError(f"A list of models holds from 1 to {MOST_MODELS}, not {len(models)}.")
     return [_as_model(model) for model in models]
+
+
+def _with_others(language: str, others: Iterable[str]) -> list[str]:
+    languages = [language]
+    for other in others:
+        languages += [] if closest(other, languages) else [other]
+    return languages
 
 
 def _prompt(name: str, prompt: object) -> Prompt:

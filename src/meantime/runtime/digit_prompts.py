@@ -91,13 +91,13 @@ class DigitPrompts:
         if self._synthesizing[0] is not collection:
             self._synthesizing = collection, now + _SYNTHESIS_SECONDS
         request, until = collection.request, self._synthesizing[1]
-        is_over = self._voice.line(request.prompt, request.language).is_done or now >= until
+        is_over = self._voice.prompt(request.prompt, request.language).is_done or now >= until
         return None if is_over else until
 
     def _say(self, collection: Collection, now: float, *, is_quiet: bool) -> bool:
         """Returns False if it must wait for a pause."""
         prompt, turns = collection.request.prompt, self._turns
-        sound = self._voice.line(prompt, collection.request.language)
+        sound = self._voice.prompt(prompt, collection.request.language)
         if self._voice.has_tts and sound.pcm:
             if turns.agent_is_mid_sentence(now) or turns.caller_is_speaking:
                 return False

@@ -239,7 +239,7 @@ class NoticeSender:
             return self._voice.line(line, wait.language)
         if line in self._voice.phrases.waiting_lines:
             return self._voice.phrase(line)
-        return self._voice.line(line, self._tools.scope.language, is_fixed=False)
+        return self._voice.passing_line(line, self._tools.scope.language)
 
     def _close(self, closing: Closing, waits: list[Wait], now: float) -> float:
         if self._tools.owes(closing.call_id):

@@ -42,7 +42,11 @@ class VoiceDriver(Driver):
         self.coordinator.open()
 
     async def start(
-        self, history: list[Turn], greeting: str, recording: RecordingFile | None
+        self,
+        history: list[Turn],
+        greeting: str,
+        recording: RecordingFile | None,
+        languages: list[str],
     ) -> None:
         coordinator, self._recording = self.coordinator, recording
         earlier = (
@@ -53,6 +57,7 @@ class VoiceDriver(Driver):
             configuration=coordinator.stages.configuration,
             history=lambda: [*history, *coordinator.handover.history()],
             wire_log=recording,
+            languages=languages,
         )
         try:
             connection = await self._link.open(setup)

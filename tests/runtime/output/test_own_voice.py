@@ -7,6 +7,7 @@ import pytest
 from meantime import Agent, ConfigError, Context, GeminiTTS, ModelError, Risk, events, tool
 from meantime.audio import clips
 from meantime.language.phrases import BUILT_IN, ENGLISH
+from meantime.runtime.output import synthesis
 from tests.harness import call, join
 from tests.support.continuity import lookup, notices
 from tests.support.tts import FakeTTS, longest_without_speech
@@ -112,8 +113,9 @@ async def test_english_phrases_are_not_spoken_in_a_language_that_is_not_built_in
         (b"RIFF" + b"\x07" * 96_000, "not a sound file"),
         (bytes(96_000), "silent"),
         (b"\x07" * 480, "0.0 s of sound"),
+        (b"\x07" * 480 + bytes(96_000), "0.1 s of sound"),
     ],
-    ids=["raises", "hangs", "text", "a file", "silence", "cut short"],
+    ids=["raises", "hangs", "text", "a file", "silence", "cut short", "a click"],
 )
 @pytest.mark.slow
 async def test_bad_synthesis_leaves_the_tone_and_is_logged_without_its_message(
@@ -202,6 +204,34 @@ async def test_nothing_is_synthesized_for_waits_that_are_turned_off():
     async with call(lookup(6, blocking=True), tts=tts, waiting=False) as line:
         await wait_for_a_tool(line)
     assert (tts.asked, tts.heard(line)) == ([(ENGLISH.model_lost, "en")], [])
+
+
+@pytest.mark.parametrize(
+    ("language", "spoken_in"),
+    [(lambda caller: "fr", "fr"), (None, "en")],
+    ids=["chosen", "unnamed"],
+)
+async def test_a_text_with_no_translations_is_spoken_in_the_calls_first_language(
+    language, spoken_in
+):
+    tts, greeting = FakeTTS(), {"es": "", "en": "", "fr": ""}
+    slow = lookup(2, blocking=True, waiting="Taxi.")
+    async with call(slow, tts=tts, language=language, greeting=greeting) as line:
+        await wait_for_a_tool(line)
+    assert "Taxi." in tts.heard(line)
+    assert [each for text, each in tts.asked if text == "Taxi."].count(spoken_in) == 1
+
+
+async def test_a_digit_prompt_is_not_kept_for_long_since_it_may_name_the_caller(monkeypatch):
+    monkeypatch.setattr(synthesis, "_PROMPT_SECONDS", 6)
+    async with call(sign_in(), tts=FakeTTS()) as line:
+        await line.model.call("sign_in", {})
+        await asyncio.sleep(2)
+        line.conversation.press("4"), line.conversation.press("7")
+        assert (PROMPTS["en"], "en") in line.agent._synthesis._kept
+        await asyncio.sleep(5)
+        kept = line.agent._synthesis._kept
+        assert (PROMPTS["en"], "en") not in kept and (ENGLISH.model_lost, "en") in kept
 
 
 async def one_argument(text): ...

@@ -1,11 +1,12 @@
 import asyncio
+from contextlib import suppress
 
 import pytest
 
 from meantime import Agent, ConfigError, Confirm, Risk, events
 from meantime.emulator import Script
 from meantime.language.phrases import BUILT_IN, ENGLISH
-from tests.harness import V2_5, V3_1, V3_8, call, tool_call
+from tests.harness import V2_5, V3_1, V3_8, call, content, tool_call
 from tests.support.continuity import lookup, reconnected
 from tests.support.tts import FakeTTS
 from tests.support.writes import TWENTY, Bank, notice, notices, say
@@ -221,3 +222,48 @@ async def test_it_is_refused_at_start_up_where_nothing_could_speak_it():
         await Agent("Help.", tools=[refund]).__aenter__()
     with pytest.raises(ConfigError, match="verbatim must be True or False"):
         Confirm(verbatim="yes")
+
+
+async def cough(line):
+    """Speech with no words in it, which the model lets pass."""
+    await line.model.caller_says("", seconds=0.2)
+    await line.model.send(content(turnComplete=True))
+
+
+@pytest.mark.slow
+async def test_a_read_back_that_a_cough_cuts_short_is_said_again_but_not_for_ever():
+    async with refunding(Bank(), silent=True) as line:
+        await hear_it(line, seconds=0.6)
+        for _ in range(3):
+            await cough(line)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(line.until(events.Transcript), 5)
+        await asyncio.sleep(5)
+        said = [event for event in line.of(events.Transcript) if event.final]
+        assert [event.interrupted for event in said] == [True] * 3
+
+
+async def test_a_yes_counts_for_the_read_back_that_follows_a_cough():
+    async with refunding(Bank(), silent=True) as line:
+        await hear_it(line, seconds=0.6)
+        await cough(line)
+        await asyncio.sleep(5)
+        assert line.said("agent")[1:] == [READ_BACK]
+        await line.model.caller_says("Yes.")
+        assert (await line.ask("refund", **TWENTY))["status"] == "ok"
+
+
+@pytest.mark.parametrize("gap", ["after", "inside"])
+@pytest.mark.slow
+async def test_speech_that_is_mostly_silence_does_not_make_consent_impossible(gap):
+    async def tts(text, language):
+        half, silence = b"\x07\x07" * 600 * len(text), bytes(48_000 * 6)
+        return half + half + silence if gap == "after" else half + silence + half
+
+    async with refunding(Bank(), tts=tts) as line:
+        await hear_it(line, seconds=3)
+        if gap == "inside":
+            assert (await notice(line))["outcome"]["read_back"] == READ_BACK
+            await say(line, READ_BACK)
+        await line.model.caller_says("Yes.")
+        assert (await line.ask("refund", **TWENTY))["status"] == "ok"

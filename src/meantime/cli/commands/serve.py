@@ -18,6 +18,7 @@ from meantime.cli.emulated_model import (
     SpeechModelsOption,
     SpeechOption,
     StandIn,
+    lend_piper,
     stand_in_if_needed,
 )
 from meantime.cli.options import (
@@ -147,7 +148,7 @@ def dev(
         brain_model=brain_model,
     )
     name = "The demo" if loaded is shop.agent else "Your agent"
-    _run(app, _LOOPBACK, port, f"{name} is at", emulated)
+    _run(app, _LOOPBACK, port, f"{name} is at", emulated, with_piper=speech is not False)
 
 
 def serve(
@@ -262,6 +263,8 @@ def _run(
     port: int,
     lead: str,
     emulated: AbstractAsyncContextManager[StandIn | None],
+    *,
+    with_piper: bool = False,
 ) -> None:
     from meantime.server import listening
 
@@ -272,6 +275,8 @@ def _run(
                 app._service.answering = Answering(s.model, s.label, s.note)
                 if s.note:
                     typer.echo(s.note, err=True)
+            elif with_piper:
+                lend_piper(app._service.agent)
             # Started here, its errors are one line. uvicorn would print a traceback.
             await stack.enter_async_context(app._service.agent)
             # Starting has imported much more, which full collections should not walk either.

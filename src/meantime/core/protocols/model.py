@@ -77,6 +77,8 @@ class Setup:
     # False asks for a new session, even if the last one could be resumed.
     may_resume: bool = True
     wire_log: WireLog | None = None
+    # Those that the caller is expected to speak, if the application has named any.
+    languages: Sequence[str] = ()
 
 
 class Marker(enum.Enum):

@@ -121,6 +121,14 @@ class Consent:
     def failed_tries(self) -> int:
         return len(self._failed_tries)
 
+    @property
+    def recital_was_cut_short(self) -> bool:
+        """Whether the agent's last words were only the start of the runtime's read-back."""
+        last = self._utterances[-1] if self._utterances else None
+        if not (last and last.interrupted) or self._read_back.text.strip() in last.text:
+            return False
+        return any(recital.startswith(last.text) for recital in self.recitals or ())
+
     def agent_said(self, event: events.Transcript) -> None:
         if self._skip_utterance:
             self._skip_utterance = not event.final

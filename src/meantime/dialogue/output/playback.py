@@ -22,7 +22,7 @@ _MAX_MARKS = 64
 # A spoken clip this near its end is let finish when the model's speech arrives.
 _CLIP_GRACE_BYTES = 2 * OUTPUT_BYTES_PER_SECOND
 # Ordinary speech has pauses, but not as many as this leaves room for.
-_LEAST_AUDIBLE_SHARE = 0.4
+LEAST_AUDIBLE_SHARE = 0.4
 # A timer may fire a hair early.
 _SLACK = 0.001
 
@@ -64,7 +64,7 @@ class Playback:
 
     @property
     def is_inaudible(self) -> bool:
-        return self._audible_bytes < _LEAST_AUDIBLE_SHARE * self._played_bytes
+        return self._audible_bytes < LEAST_AUDIBLE_SHARE * self._played_bytes
 
     @property
     def dry_at(self) -> float:

@@ -53,7 +53,7 @@ class GeminiModel:
         redial.connection_ended(life)
         dialler.has_spoken |= life.spoke
         redial.handle = redial.handle if setup.may_resume else None
-        dialler.wire_log = setup.wire_log
+        dialler.wire_log, dialler.languages = setup.wire_log, setup.languages
         while True:
             if error:
                 await self._pause_after(error, life, first_dial=last is None)

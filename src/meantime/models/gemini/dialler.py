@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -45,6 +45,7 @@ class Dialler:
         self.resumes = "sessionResumption" in model._settings
         self.replays = self.resumes and bool(self.endpoint.vertex)
         self.wire_log: WireLog | None = None
+        self.languages: Sequence[str] = ()
         self.has_spoken = False
         self._gemini = model
         self._has_connected = False
@@ -119,7 +120,9 @@ class Dialler:
             declared = [setup.declared(tool, self.profile) for tool in tools]
             opening = setup.opening_tokens(sendable(instructions), declared, history)
             self._opening_tokens = max(self._opening_tokens, opening)
-            settings = setup.with_defaults(settings, self.profile, opening=self._opening_tokens)
+            settings = setup.with_defaults(
+                settings, self.profile, opening=self._opening_tokens, languages=self.languages
+            )
         if self.resumes:
             resumption = {"handle": handle, "transparent": self.replays}
             settings = settings | {"sessionResumption": {k: v for k, v in resumption.items() if v}}

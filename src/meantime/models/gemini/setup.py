@@ -115,14 +115,17 @@ def opening_tokens(*given: object) -> int:
     return len(msgspec.json.encode(given)) // _BYTES_PER_TOKEN // _STEP_TOKENS * _STEP_TOKENS
 
 
-def with_defaults(fields: Json, profile: Profile, *, opening: int) -> Json:
+def with_defaults(
+    fields: Json, profile: Profile, *, opening: int, languages: Iterable[str] = ()
+) -> Json:
     """Adds the fields that Google advises, where the application has not set them."""
     ours: Json = {}
     if profile.turn_coverage:
         ours["realtimeInputConfig"] = {"turnCoverage": profile.turn_coverage}
     language = lookup(fields, "generationConfig.speechConfig.languageCode")
-    if language and not _has(fields, "inputAudioTranscription", "languageHints", "languageAuto"):
-        ours["inputAudioTranscription"] = {"languageCodes": [language]}
+    codes = [language] if language else list(languages)
+    if codes and not _has(fields, "inputAudioTranscription", "languageHints", "languageAuto"):
+        ours["inputAudioTranscription"] = {"languageCodes": codes}
     # Half of our pair beside half of the application's could put the target above the trigger.
     is_sized = _has(fields, _COMPRESSION, "triggerTokens", "slidingWindow.targetTokens")
     if _COMPRESSION in fields and not is_sized and opening + _TRIGGER_TOKENS < _LATEST_TRIGGER:

@@ -1,9 +1,10 @@
 """What the runtime can say without the model, from the agent's clips or its `tts`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from meantime.audio.clips import Clips
+from meantime.core.protocols.interpreter import UNDETERMINED
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.engine.scope import Scope
 from meantime.language.phrases import Phrases, is_built_in, phrases_in
@@ -14,14 +15,21 @@ from meantime.tools.toolbox import Toolbox
 _MOST_PASSING_LINES = 4
 
 
-def fixed_lines(toolbox: Toolbox, language: str, *, waiting: bool) -> dict[str, str | None]:
-    """What may be needed in any call, most urgent first, with the language to synthesize it in."""
+def fixed_lines(
+    toolbox: Toolbox, language: str, *, first: str, waiting: bool
+) -> dict[str, str | None]:
+    """What may be needed in any call, most urgent first, with the language to synthesize it in.
+
+    `first` is the language of a text that has no translations.
+    """
     phrases, built_in = phrases_in(language), _language_of_phrases(language)
     lines: dict[str, str | None] = {phrases.model_lost: built_in}
     if waiting:
         lines |= dict.fromkeys([phrases.openers[0], *phrases.later_lines], built_in)
         for own in (tool.policy.waiting for tool in toolbox if tool.policy.waiting):
-            lines |= dict.fromkeys(own.pick(language), own.language_for(language))
+            lines |= dict.fromkeys(
+                own.pick(language), own.language_for(language) if own.languages else first
+            )
         lines |= dict.fromkeys([*phrases.openers, phrases.cannot_confirm], built_in)
     if toolbox.verbatim:
         lines[phrases.press_to_confirm] = built_in
@@ -52,21 +60,35 @@ class OwnVoice:
         """One of `phrases`."""
         return self.line(text, _language_of_phrases(self._scope.language))
 
-    def line(self, text: str, language: str | None, *, is_fixed: bool = True) -> Utterance:
+    def line(self, text: str, language: str | None) -> Utterance:
+        """Words that are the same for every caller."""
+        return self._sound(text, language, Synthesis.fixed)
+
+    def prompt(self, text: str, language: str | None) -> Utterance:
+        return self._sound(text, language, Synthesis.prompt)
+
+    def passing_line(self, text: str, language: str | None) -> Utterance:
+        """Words for this caller alone."""
+        return self._sound(text, language, self._once)
+
+    def _sound(
+        self, text: str, language: str | None, make: Callable[[Synthesis, str, str], Utterance]
+    ) -> Utterance:
         """Ask again until it is done: the conversation is woken then."""
         pcm = self._clips.saying(text)
         if pcm or self._synthesis is None or language is None:
             return Utterance(pcm, done_at=0.0)
-        if is_fixed:
-            utterance = self._synthesis.fixed(text, language)
-        elif text in self._passing:
-            utterance = self._passing[text]
-        else:
-            utterance = self._passing[text] = self._synthesis.once(text, language)
-            if len(self._passing) > _MOST_PASSING_LINES:
-                del self._passing[next(iter(self._passing))]
+        language = self._scope.first_language if language == UNDETERMINED else language
+        utterance = make(self._synthesis, text, language)
         utterance.when_done(self._scope.wake)
         return utterance
+
+    def _once(self, synthesis: Synthesis, text: str, language: str) -> Utterance:
+        if text not in self._passing:
+            self._passing[text] = synthesis.once(text, language)
+            if len(self._passing) > _MOST_PASSING_LINES:
+                del self._passing[next(iter(self._passing))]
+        return self._passing[text]
 
     def forget(self, text: str) -> None:
         """So that a line which failed is tried anew, the next time that it is wanted."""

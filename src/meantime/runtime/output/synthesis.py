@@ -11,8 +11,8 @@ from typing import cast
 from meantime.core import checks
 from meantime.core.errors import ConfigError
 from meantime.core.pcm import OUTPUT_BYTES_PER_SECOND, is_audible
-from meantime.core.protocols.interpreter import UNDETERMINED
 from meantime.core.protocols.tts import TTS, SynthesisError
+from meantime.dialogue.output.playback import LEAST_AUDIBLE_SHARE
 from meantime.engine.runner import Runner, result_within
 from meantime.language.translations import base_of, closest
 
@@ -22,6 +22,7 @@ log = logging.getLogger("meantime")
 PATIENCE_SECONDS = 5.0
 _FIXED_LINE_SECONDS = 60.0
 _RETRY_SECONDS = 30.0
+_PROMPT_SECONDS = 3_600.0
 _MOST_AT_ONCE = 64
 _MOST_LINES = 1_000
 _MAX_KEPT_BYTES = 64 * 2**20
@@ -29,6 +30,7 @@ _MAX_SECONDS = 90
 _MAX_CHARACTERS = 2_000
 # People say about 15. Speech that is this quick has lost some of its words.
 _CHARACTERS_PER_SECOND = 50
+_PIECE_BYTES = OUTPUT_BYTES_PER_SECOND // 10
 
 
 @dataclass(slots=True)
@@ -38,6 +40,7 @@ class Utterance:
     pcm: bytes | None = None
     done_at: float | None = None
     task: asyncio.Task[None] | None = None
+    is_prompt: bool = False
     _to_wake: set[Callable[[], None]] = field(default_factory=set)
 
     @property
@@ -73,12 +76,13 @@ class Synthesis:
         self._kept: OrderedDict[tuple[str, str], Utterance] = OrderedDict()
         self._tasks: set[asyncio.Task[None]] = set()
         self._warming: dict[str, asyncio.Task[None]] = {}
+        self._forgetting: asyncio.TimerHandle | None = None
         for language in languages:
             self.warm(language)
 
     def warm(self, language: str) -> None:
         """Make whichever of a language's fixed lines are missing, in the background."""
-        language = self._spoken("en" if language == UNDETERMINED else language)
+        language = self._spoken(language)
         if language not in self._warming:
             self._warming[language] = self._own(self._runner.spawn(self._warm(language), "tts"))
 
@@ -91,18 +95,27 @@ class Synthesis:
         self._kept.move_to_end(key)
         return kept
 
+    def prompt(self, text: str, language: str) -> Utterance:
+        """For a tool's words, which are usually the same for every caller but may name one."""
+        utterance = self.fixed(text, language)
+        utterance.is_prompt = True
+        if self._forgetting is None:
+            loop = asyncio.get_running_loop()
+            self._forgetting = loop.call_later(_PROMPT_SECONDS, self._forget_prompts)
+        return utterance
+
     def once(self, text: str, language: str) -> Utterance:
         """For words that may hold a caller's data, and so are not kept."""
         return self._begin(text, self._spoken(language), PATIENCE_SECONDS)
 
     def close(self) -> None:
+        if self._forgetting:
+            self._forgetting.cancel()
         for task in self._tasks:
             task.cancel()
 
     def _spoken(self, language: str) -> str:
         """A caller can ask for any region, and each would otherwise have lines of its own."""
-        if language == UNDETERMINED:
-            return self._languages[0]
         return closest(language, self._languages) or base_of(language)
 
     def _retry_at(self, failed: Utterance) -> float:
@@ -149,6 +162,10 @@ class Synthesis:
         utterance.finish(self._clock())
         self._forget_oldest()
 
+    def _forget_prompts(self) -> None:
+        self._kept = OrderedDict(item for item in self._kept.items() if not item[1].is_prompt)
+        self._forgetting = None
+
     def _forget_oldest(self) -> None:
         size = sum(len(each.pcm or b"") for each in self._kept.values())
         while size > _MAX_KEPT_BYTES or len(self._kept) > _MOST_LINES:
@@ -170,14 +187,24 @@ def checked_tts(tts: object) -> TTS | None:
 
 
 def checked_speech(pcm: object, text: str) -> bytes:
+    """The speech without the silence around it, for which a caller would have to wait."""
     if not isinstance(pcm, bytes | bytearray | memoryview):
         raise SynthesisError(f"it returned a {type(pcm).__name__}, not bytes")
     sound = bytes(pcm)
-    seconds = len(sound) / OUTPUT_BYTES_PER_SECOND
     if sound.startswith((b"RIFF", b"ID3", b"OggS", b"fLaC")) or len(sound) % 2:
         raise SynthesisError("it must return bare 24 kHz mono PCM16, and not a sound file")
-    if not is_audible(sound):
+    if len(sound) > _MAX_SECONDS * OUTPUT_BYTES_PER_SECOND:
+        raise SynthesisError(f"it returned more than {_MAX_SECONDS} s of sound")
+    starts = range(0, len(sound), _PIECE_BYTES)
+    heard = [at for at in starts if is_audible(sound[at : at + _PIECE_BYTES])]
+    if not heard:
         raise SynthesisError("what it returned is silent")
-    if not len(text) / _CHARACTERS_PER_SECOND <= seconds <= _MAX_SECONDS:
+    audible = min(len(heard) * _PIECE_BYTES, len(sound))
+    if (seconds := audible / OUTPUT_BYTES_PER_SECOND) < len(text) / _CHARACTERS_PER_SECOND:
         raise SynthesisError(f"it returned {seconds:.1f} s of sound for {len(text)} characters")
+    # A piece is left at each end, since a word may begin or end softly.
+    sound = sound[max(0, heard[0] - _PIECE_BYTES) : heard[-1] + 2 * _PIECE_BYTES]
+    # Playback would take it for inaudible, and no read-back in it could be agreed to.
+    if audible < LEAST_AUDIBLE_SHARE * len(sound):
+        raise SynthesisError("what it returned is mostly silent")
     return sound

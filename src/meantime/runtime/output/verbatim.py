@@ -13,6 +13,8 @@ from meantime.runtime.output.synthesis import PATIENCE_SECONDS, Utterance
 
 # The model is given this long to begin a reply that it owes, which then goes first.
 _REPLY_SECONDS = 2.0
+# On a line with an echo, the read-back would cut itself short for ever.
+_MOST_RESTARTS = 2
 
 
 class VerbatimReadBacks:
@@ -25,6 +27,7 @@ class VerbatimReadBacks:
         # When only the model's reply first stood in its way.
         self._free_since: float | None = None
         self._has_spoken = False
+        self._restarts = 0
 
     def advance(self, now: float) -> float:
         """Say the open read-back if it is due, and return when to look again."""
@@ -37,7 +40,7 @@ class VerbatimReadBacks:
         if not (proposal and proposal.is_to_be_spoken):
             if not proposal or (self._turns.model.is_done and not self._turns.speaks_itself(now)):
                 self._turns.hush.lift()
-            return math.inf
+            return self._restart(proposal, now) if proposal else math.inf
         if self._has_spoken and self._turns.speaks_itself(now):
             # The model has called again, and the caller is hearing it as it is.
             proposal.is_to_be_spoken = False
@@ -52,9 +55,23 @@ class VerbatimReadBacks:
         proposal.leave_to_model()
         return now
 
+    def _restart(self, proposal: Proposal, now: float) -> float:
+        """After a cough, the model takes the read-back for said and waits, as the caller does."""
+        turns, consent = self._turns, proposal.consent
+        if self._restarts >= _MOST_RESTARTS or not (consent and consent.recital_was_cut_short):
+            return math.inf
+        is_coming = turns.replies.owed or proposal.ask_again or self._tools.task_table.has_work
+        is_speaking = turns.caller_is_speaking or turns.agent_is_speaking(now)
+        if is_coming or is_speaking or not turns.model.is_done:
+            return math.inf
+        if now < (due := turns.caller_spoke_until + _REPLY_SECONDS):
+            return due
+        self._restarts, proposal.is_to_be_spoken = self._restarts + 1, True
+        return now
+
     def _lines(self, proposal: Proposal) -> list[tuple[str, Utterance]]:
         voice, text = self._voice, proposal.write.op.read_back
-        lines = [(text, voice.line(text, proposal.verbatim_in, is_fixed=False))]
+        lines = [(text, voice.passing_line(text, proposal.verbatim_in))]
         way = write_outcomes.way_to_offer(proposal.offered(self._tools.scope.ways))
         if way != "speech" and is_built_in(self._tools.scope.language):
             phrases = voice.phrases
@@ -89,3 +106,4 @@ class VerbatimReadBacks:
             self._turns.stop_own_speech(now)
         self._voice.forget(self._proposal.write.op.read_back)
         self._wanted_at, self._free_since, self._has_spoken = None, None, False
+        self._restarts = 0
