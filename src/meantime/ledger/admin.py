@@ -73,9 +73,10 @@ class Admin:
         self, conversation_id: str, *, tenant: str | None, limit: int
     ) -> list[Operation]:
         """Those that it asked for, and earlier ones that it dealt with too."""
-        joined = _c.id.in_(writes_in(self._database, conversation_id))
-        query = sa.select(operations).where((_c.conversation_id == conversation_id) | joined)
+        joined = writes_in(self._database, conversation_id)
         with self._database.reading() as db:
+            own = db.scalars(sa.select(_c.id).where(_c.conversation_id == conversation_id))
+            query = sa.select(operations).where(_c.id.in_({*own, *joined}))
             return _listed(db, query.order_by(_c.created_at), tenant, limit)
 
     def approve(self, key: str, approver: str, roles: Collection[str]) -> Operation:

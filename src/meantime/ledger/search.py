@@ -1,5 +1,6 @@
 """Reading the records of conversations. A tenant of None is every tenant."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -9,6 +10,7 @@ import sqlalchemy as sa
 from meantime.core.caller import Caller
 from meantime.core.text import iso_time
 from meantime.core.writes.identity import subject_of
+from meantime.core.writes.operation import Operation
 from meantime.ledger import audit, call_log
 from meantime.ledger.database import Database
 from meantime.ledger.full_text import matching
@@ -21,6 +23,8 @@ SEARCHED_AT_ONCE = 20_000
 
 # Where a list left off: a time and an id.
 Place = tuple[float, str]
+
+_TRANSCRIPT = '{"type":"transcript"'
 
 _c = conversations.c
 _place = sa.tuple_(_c.started_at, _c.id)
@@ -151,20 +155,29 @@ def _audited(database: Database, conversation_id: str, event: str) -> list[audit
 
 
 def turns_before_approval(
-    database: Database, conversation: Conversation, operation_id: str, *, limit: int
-) -> list[dict[str, Any]]:
-    """What was last said before this write began to wait."""
-    if not conversation.has_transcript:
-        return []
-    e = events.c
-    theirs = e.conversation_id == conversation.id
-    waits = e.event.contains(operation_id) & e.event.contains('"pending_approval"')
-    query = sa.select(e.event, e.words).where(theirs, e.event.startswith('{"type":"transcript"'))
+    database: Database, writes: Sequence[Operation], *, tenant: str | None, limit: int
+) -> dict[str, list[dict[str, Any]]]:
+    """For each write, what was last said in its conversation before it began to wait."""
+    e, calls = events.c, {op.conversation_id for op in writes}
+    is_turn = e.event.startswith(_TRANSCRIPT) & e.words.is_not(None)
+    query = sa.select(e.conversation_id, e.event, e.words).order_by(e.position)
+    query = query.where(is_turn | e.event.contains('"pending_approval"'))
+    logs: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     with database.reading() as db:
-        if began := db.scalar(sa.select(sa.func.min(e.position)).where(theirs, waits)):
-            query = query.where(e.position < began)
-        query = query.where(e.words.is_not(None)).order_by(e.position.desc()).limit(limit)
-        return [loads(event) | loads(words) for event, words in db.execute(query)][::-1]
+        kept = sa.select(_c.id).where(_c.id.in_(calls), _c.words_until > database.now(db))
+        readable = db.scalars(kept.where(*_of_tenant(tenant))).all()
+        for call, event, words in db.execute(query.where(e.conversation_id.in_(readable))):
+            logs[call].append((event, words))
+    found = {}
+    for op in writes:
+        said = []
+        for event, words in logs[op.conversation_id]:
+            if event.startswith(_TRANSCRIPT):
+                said.append((event, words))
+            elif op.id in event:
+                break
+        found[op.id] = [loads(event) | loads(words) for event, words in said[-limit:]]
+    return found
 
 
 def _of_tenant(tenant: str | None) -> list[sa.ColumnElement[bool]]:

@@ -50,9 +50,15 @@ def explained(
     lacks = (
         None if "approve" in operator.rights else f"Deciding needs the role {role_for('approve')}."
     )
+    waiting = [op for op in ops if op.awaits_approval and "view" in operator.rights]
+    said = (
+        search.turns_before_approval(database, waiting, tenant=tenant, limit=_LAST_TURNS)
+        if waiting
+        else {}
+    )
     found = []
     for op in ops:
-        write, shows_turns = Write.of(op), op.awaits_approval and "view" in operator.rights
+        write = Write.of(op)
         found.append(
             ExplainedWrite(
                 **{field.name: getattr(write, field.name) for field in fields(Write)},
@@ -61,7 +67,7 @@ def explained(
                 cause=_cause(histories[op.id]) if op.status == "unknown" else None,
                 cannot_approve=lacks or _refusal(approve, op, now),
                 cannot_reject=lacks or _refusal(reject, op, now),
-                turns=_turns(database, op, tenant) if shows_turns else [],
+                turns=[Turn(each["speaker"], each["text"]) for each in said.get(op.id, ())],
             )
         )
     return found
@@ -80,10 +86,3 @@ def _cause(history: Sequence[audit.Step]) -> str:
     causes = ("timeout" if s.event == "overran" else s.details.get("cause") for s in history[::-1])
     # With none on record, its lease has lapsed and no worker is up to say so.
     return next(filter(None, causes), transitions.WORKER_LOST)
-
-
-def _turns(database: Database, op: Operation, tenant: str | None) -> list[Turn]:
-    if not (conversation := search.one(database, op.conversation_id, tenant=tenant)):
-        return []
-    said = search.turns_before_approval(database, conversation, op.id, limit=_LAST_TURNS)
-    return [Turn(each["speaker"], each["text"]) for each in said]
