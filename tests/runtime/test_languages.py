@@ -20,7 +20,7 @@ from meantime import (
 from meantime.language.phrases import BUILT_IN, ENGLISH, Phrases
 from tests.harness import call
 from tests.support.continuity import lookup, notices, reconnected
-from tests.support.writes import TWENTY, Bank, confirmed, propose, say
+from tests.support.writes import TWENTY, Bank, confirmed, notice, propose, say
 
 pytestmark = pytest.mark.looptime
 
@@ -240,3 +240,12 @@ def test_bad_configuration_names_its_cause(build, cause):
 async def test_the_transcriber_is_told_which_languages_to_expect(language, gemini, codes):
     async with call(language=language, greeting={"en": "", "es": ""}, gemini=gemini) as line:
         assert line.model.setup["inputAudioTranscription"].get("languageCodes") == codes
+
+
+async def test_an_outcome_that_is_told_later_names_the_language_that_the_call_is_in():
+    async with call(Bank().tool(Risk.FINANCIAL), language="es") as line:
+        await line.ask("refund", **TWENTY)
+        await say(line, "Un momento.")
+        assert line.conversation.confirm()
+        told = (await notice(line))["outcome"]
+        assert (told["status"], told["language"]) == ("ok", "es")

@@ -33,7 +33,8 @@ class LanguageNews:
             asks_anew = self._writes and self._writes.confirmations.current
             message += f" {_DROPPED}" if self._dropped_a_proposal and not asks_anew else ""
             self._is_new = self._dropped_a_proposal = False
-        return replace(answer, outcome=replace(answer.outcome, message=message, language=language))
+        outcome = self._scope.with_language(replace(answer.outcome, message=message))
+        return replace(answer, outcome=outcome)
 
     def _changed(self) -> None:
         self._is_new = True

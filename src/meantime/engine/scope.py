@@ -154,6 +154,10 @@ class Scope:
         if language != before:
             self._on_loop(self._report_language, language)
 
+    def with_language(self, outcome: Outcome) -> Outcome:
+        """For the model, which may have lost or forgotten the result that changed it."""
+        return replace(outcome, language=self.language) if self.tells_language else outcome
+
     def _report_language(self, language: str) -> None:
         self.emit(events.LanguageChanged(at=self.clock(), language=language))
         self.on_new_language()

@@ -335,7 +335,7 @@ class Coordinator:
             due = [self._notices.advance(now, filled, ending.closing)]
         except ModelError as error:
             ending.lost, due = error, []
-        due.append(self._verbatim.advance(now))
+        due.append(self._verbatim.advance(now, is_wanted=not (ending.closing or ending.lost)))
         due.append(self._filler.advance(now, filled, is_wanted=not ending.is_saying_goodbye))
         due += [self._driver.advance(now), ending.advance(now)]
         if self.ended:

@@ -63,7 +63,8 @@ class Handover:
         turns = self._turns
         if self._down_since is None:
             self._down_since = now
-            self._cut_off = turns.model.generating and turns.agent_is_speaking(now)
+            is_models = turns.agent_is_speaking(now) and not turns.speaks_itself(now)
+            self._cut_off = turns.model.generating and is_models
         in_doubt = will_be_told and (turns.replies.has_untold or turns.hush.is_on)
         self._tools.task_table.lose_connection(last_answers_in_doubt=in_doubt)
         turns.connection_ended(now)

@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from meantime import Agent, ConfigError, Confirm, Risk, events
+from meantime import Agent, ConfigError, Confirm, Limits, Risk, events
 from meantime.emulator import Script
 from meantime.language.phrases import BUILT_IN, ENGLISH
 from tests.harness import V2_5, V3_1, V3_8, call, content, tool_call
@@ -267,3 +267,31 @@ async def test_speech_that_is_mostly_silence_does_not_make_consent_impossible(ga
             await say(line, READ_BACK)
         await line.model.caller_says("Yes.")
         assert (await line.ask("refund", **TWENTY))["status"] == "ok"
+
+
+async def test_a_key_before_it_has_begun_does_not_count_even_with_a_screen():
+    bank = Bank()
+    async with refunding(bank, Risk.FINANCIAL, tts=FakeTTS(2), silent=True) as line:
+        await hear_it(line, seconds=0.5)
+        assert not line.conversation.press("1")
+        await asyncio.sleep(6)
+        assert (line.said("agent"), bank.refunds) == ([WITH_KEYS], [])
+
+
+async def test_it_is_not_said_after_the_goodbye():
+    limits = Limits(max_seconds=1)
+    async with refunding(Bank(), tts=FakeTTS(2), silent=True, limits=limits) as line:
+        await hear_it(line, seconds=1.5)
+        await line.model.say("Goodbye.", seconds=1)
+        await asyncio.sleep(6)
+        assert line.said("agent") == ["Goodbye."] and line.of(events.Ended)
+
+
+@pytest.mark.slow
+async def test_a_model_that_reconnects_under_it_is_not_asked_to_finish_its_sentence():
+    async with refunding(Bank(), Risk.FINANCIAL, silent=True) as line:
+        await hear_it(line, seconds=0.8)
+        line.model.drop()
+        await reconnected(line)
+        await asyncio.sleep(9)
+        assert [each["kind"] for each in notices(line)] == ["read_back"]

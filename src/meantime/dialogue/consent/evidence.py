@@ -186,7 +186,7 @@ class Consent:
         said = [each for each in so_far if not each.inaudible or each.ended == math.inf]
         if not said:
             # If the agent has not said a word, the application has given the read-back itself.
-            if has_screen and not (self._follows_another or so_far):
+            if has_screen and self.recitals is None and not (self._follows_another or so_far):
                 return Standing("yes")
             return Standing("not_read_back", self._shortfall(so_far))
         try:

@@ -290,24 +290,27 @@ class Confirmations:
 
     def take_notice(self) -> str | None:
         if self.mishaps:
-            return notices.outcome(self.mishaps.popleft())
+            return self._notice_of(self.mishaps.popleft())
         proposal = self.current
         if self._scope.digits.is_open:
             return None
         if proposal is None and self._in_line:
-            return notices.outcome(self._open(self._in_line.pop(0), follows_another=True))
+            return self._notice_of(self._open(self._in_line.pop(0), follows_another=True))
         if proposal is None or proposal.answered:
             return None
         op, remind_at = proposal.write.op, proposal.reminder_at(self._scope.clock())
         if why := proposal.ask_again:
             proposal.ask_again = None
-            return notices.outcome(proposal.ask(self._scope.ways, why=why))
+            return self._notice_of(proposal.ask(self._scope.ways, why=why))
         if remind_at is None or self._scope.clock() < remind_at:
             return None
         proposal.reminded = True
         if "speech" in proposal.by:
             return notices.reminder(op.tool, op.masked_given)
-        return notices.outcome(proposal.ask(self._scope.ways, why=_WHY_AGAIN["yes"]))
+        return self._notice_of(proposal.ask(self._scope.ways, why=_WHY_AGAIN["yes"]))
+
+    def _notice_of(self, outcome: Outcome) -> str:
+        return notices.outcome(self._scope.with_language(outcome))
 
     def _take_keys(self, now: float) -> None:
         answer, proposal = self._keypad.take(now=now), self.current

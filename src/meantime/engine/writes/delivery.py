@@ -203,7 +203,7 @@ class Outbox:
         if write.op.conversation_id != self._task_table.conversation_id:
             message = f"From the caller's earlier conversation: {outcome.message}"
             outcome = replace(outcome, message=message)
-        text = notices.outcome(outcome, again=write.times_passed_over > 0)
+        text = notices.outcome(self.scope.with_language(outcome), again=write.times_passed_over > 0)
         return Notice(text, outcome=self.owed(write.op.id))
 
     def owed(self, operation_id: str | None) -> OwedOutcome | None:

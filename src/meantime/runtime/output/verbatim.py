@@ -29,10 +29,10 @@ class VerbatimReadBacks:
         self._has_spoken = False
         self._restarts = 0
 
-    def advance(self, now: float) -> float:
+    def advance(self, now: float, *, is_wanted: bool) -> float:
         """Say the open read-back if it is due, and return when to look again."""
         proposal = self._tools.writes.confirmations.current if self._tools.writes else None
-        if proposal and (proposal.answered or not proposal.verbatim_in):
+        if proposal and (proposal.answered or not (proposal.verbatim_in and is_wanted)):
             proposal = None
         if proposal is not self._proposal:
             self._leave(now)
