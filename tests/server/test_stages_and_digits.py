@@ -93,3 +93,31 @@ async def test_a_browser_keys_the_pin_and_keeps_its_stage_on_another_node():
                 assert (await ask(browser.model, "get_order"))["result"] == "shipped"
         fresh = await talk(other)
         assert (await ask(fresh.model, "get_order"))["reason_code"] == "wrong_stage"
+
+
+def add_a_role(ctx):
+    ctx.identify(Caller(ctx.caller.id, tenant=ctx.caller.tenant, roles={"verified"}))
+
+
+@pytest.mark.parametrize(
+    "earn",
+    [add_a_role, lambda ctx: ctx.identify(Caller("other")), lambda ctx: ctx.state.update(token=1)],
+    ids=["role", "identity", "state"],
+)
+async def test_a_redial_leaves_a_stage_that_may_rest_on_what_the_redial_loses(earn):
+    @tool(Risk.READ_FAST)
+    async def verify(ctx: Context) -> None:
+        """Check who is calling."""
+        earn(ctx)
+        ctx.enter_stage("orders")
+
+    stages = [Stage("welcome", "Greet.", [verify]), STAGES[1]]
+    async with served(agent={"stages": stages}) as site:
+        browser = await talk(site)
+        await browser.send("text", text="It is about my order.")
+        await browser.model.next_text()
+        await ask(browser.model, "verify")
+        browser = await talk(site, fields={"resume": browser.of("ready")[0]["conversation_id"]})
+        assert (await ask(browser.model, "get_order"))["status"] == "denied"
+        await ask(browser.model, "verify")
+        assert (await ask(browser.model, "get_order"))["result"] == "shipped"

@@ -84,7 +84,7 @@ class CallLogBuilder:
         self.reason: str | None = None
         self.was_cut_off = False
         self._watched: Watched | None = watched
-        self._caller = watched.caller
+        self._caller = self._first_caller = watched.caller
         self._first_subject = subject_of(watched.caller, self.id)
         self._words_seconds = words_seconds
         self._began = now
@@ -120,8 +120,8 @@ class CallLogBuilder:
             case events.Transcript(speaker=speaker):
                 self._hears_caller &= speaker != "caller"
                 self._remember(event)
-            case events.StageChanged():
-                self._settings["stage"], self._turns_changed = event.stage, True
+            case events.StageChanged() if self._turns:
+                self._keep_stage(event.stage)
             case events.LanguageChanged():
                 self._settings["language"], self._turns_changed = event.language, True
             case events.Connected():
@@ -134,6 +134,14 @@ class CallLogBuilder:
                 self._end(reason)
         if type(event) in _FIELDS:
             self._add(event, with_words=bool(self._words_seconds))
+
+    def _keep_stage(self, stage: str) -> None:
+        """A redial loses the state and any new identity, and so a stage that may rest on them."""
+        watched, self._turns_changed = self._watched, True
+        if watched and watched.caller == self._first_caller and not watched.context().state:
+            self._settings["stage"] = stage
+        else:
+            self._settings.pop("stage", None)
 
     def continue_from(self, history: Iterable[tuple[str, str]]) -> None:
         for role, text in history:
