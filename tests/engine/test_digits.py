@@ -56,6 +56,14 @@ async def heard_prompt(line):
     assert line.said("agent")[-1] == PROMPT
 
 
+async def timed_out(line):
+    """For a silent model."""
+    await line.model.call("ask", {})
+    await line.model.next_text()
+    await line.model.say(PROMPT, seconds=0.5)
+    await line.until(events.DigitsFinished)
+
+
 def endings(line):
     return [event.reason for event in line.of(events.DigitsFinished)]
 
@@ -219,6 +227,63 @@ async def test_a_digit_too_many_does_not_begin_the_next_try():
         assert desk.got == ["12", "56"]
 
 
+@pytest.mark.parametrize("is_ahead", [True, False])
+async def test_a_digit_too_many_never_goes_to_the_tool_that_is_next_in_line(is_ahead):
+    desk = Desk(length=2)
+    async with call(desk.tool) as line:
+        await key(line, "1234" if is_ahead else "")
+        await line.model.send(tool_call(("a", "ask", {"who": "a"}), ("b", "ask", {"who": "b"})))
+        await asyncio.sleep(0.1)
+        await key(line, "" if is_ahead else "1234")
+        assert desk.got == ["12"]
+        await heard_prompt(line)
+        await key(line, "56")
+        assert desk.got == ["12", "56"]
+
+
+async def test_a_stray_key_from_a_while_ago_neither_begins_the_entry_nor_delays_its_prompt():
+    desk = Desk(length=2)
+    async with call(desk.tool, silent=True) as line:
+        await key(line, "9", gap=5)
+        await line.model.call("ask", {})
+        async with asyncio.timeout(1):
+            assert PROMPT in await line.model.next_text()
+        await key(line, "12")
+        assert desk.got == ["12"]
+
+
+async def test_digits_typed_just_after_an_entry_stay_from_the_model_until_the_agent_has_spoken():
+    async with call(Desk(length=4, timeout=5).tool, silent=True) as line:
+        await timed_out(line)
+        line.conversation.send_text("2468")
+        await line.model.say("Which order?", seconds=0.5)
+        await asyncio.sleep(1.5)
+        line.conversation.send_text("5001")
+        await asyncio.sleep(0.1)
+        assert line.said("caller") == ["5001"]
+
+
+async def test_a_pin_begun_as_its_entry_times_out_does_not_confirm_a_new_proposal():
+    bank = Bank()
+    async with call(Desk(timeout=5).tool, bank.tool(Risk.FINANCIAL), silent=True) as line:
+        await timed_out(line)
+        await line.model.call("refund", TWENTY)
+        await line.until(events.ConfirmationRequested)
+        await key(line, "1234", gap=2)
+        assert not bank.refunds
+
+
+async def test_a_config_error_is_logged_without_the_digits(caplog):
+    async def fail(digits):
+        raise ConfigError(f"There is no menu {digits}.") from KeyError(digits)
+
+    async with call(Desk(length=len(PIN), then=fail).tool) as line:
+        await prompted(line)
+        await key(line, PIN)
+        await line.result()
+    assert "There is no menu ********." in caplog.text and PIN not in caplog.text
+
+
 async def test_a_key_cuts_the_prompt_short():
     async with call(Desk(length=2).tool, silent=True) as line:
         await line.model.call("ask", {})
@@ -238,6 +303,7 @@ async def test_typed_digits_are_keys_and_words_lose_their_digits(how, text, got)
     desk = Desk(**how)
     async with call(desk.tool) as line:
         await prompted(line)
+        line.conversation.press("9")
         line.conversation.send_text("It is 2468, I think.")
         line.conversation.send_text(text)
         await line.result()
@@ -349,6 +415,8 @@ async def test_a_call_that_ends_takes_its_entry_with_it(how, caplog):
         if how == "cancel":
             await line.model.cancel(call_id)
         else:
+            await line.model.call("ask", {"who": "next in line"})
+            await asyncio.sleep(0.1)
             await line.conversation._driver.close("closed")
         await asyncio.sleep(30)
         assert (endings(line), desk.got, line.model.results) == (["cancelled"], [], [])

@@ -14,6 +14,7 @@ from meantime.core.errors import ConfigError, ToolError
 from meantime.core.pcm import INPUT_RATE
 from meantime.dialogue.consent.digit_entry import (
     RUN_SECONDS,
+    START_OVER,
     DigitEntry,
     DigitRequest,
     Ending,
@@ -46,6 +47,8 @@ class Collection:
     request: DigitRequest
     result: asyncio.Future[str]
     entry: DigitEntry | None = None
+    # The entry before it was another tool's, whose keys may still be coming.
+    follows_another: bool = False
 
 
 class Digits:
@@ -74,6 +77,7 @@ class Digits:
         self._last_key_at = -math.inf
         self._last_asker: Context | None = None
         self._may_follow_with_end = False
+        self._agent_has_spoken_since_entry = False
 
     @property
     def current(self) -> Collection | None:
@@ -82,6 +86,16 @@ class Digits:
     @property
     def is_open(self) -> bool:
         return bool(self._line)
+
+    @property
+    def _runs_on(self) -> bool:
+        """Whether a key that came now would still be meant for the last entry."""
+        return self._clock() < max(self._last_key_at, self.ended_at) + RUN_SECONDS
+
+    def observe(self, event: events.Event) -> None:
+        match event:
+            case events.Transcript(speaker="agent", final=True, interrupted=False):
+                self._agent_has_spoken_since_entry = True
 
     def audible(self, pcm: bytes, rate: int = INPUT_RATE) -> bytes:
         """What the model and any recording get of the caller's audio."""
@@ -98,7 +112,8 @@ class Digits:
             raise ConfigError(self.unavailable)
         if len(self._line) >= _MOST_WAITING:
             raise ToolError("The keypad is busy.", retryable=True)
-        collection = Collection(ctx, tool, request, asyncio.get_running_loop().create_future())
+        result: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        collection = Collection(ctx, tool, request, result)
         self._line.append(collection)
         self._go_on()
         try:
@@ -108,15 +123,15 @@ class Digits:
 
     def press(self, key: str, *, is_for_proposal: bool) -> bool:
         """Returns whether the key is digit entry's, and so must not answer a proposal."""
-        now = self._clock()
-        runs_on = now < self._last_key_at + RUN_SECONDS
+        now, runs_on = self._clock(), self._runs_on
         # Many people end every entry with #, whatever its length.
         is_habit = runs_on and self._may_follow_with_end and key == "#"
         self._may_follow_with_end = False
         if is_habit:
             self._last_key_at = now
         elif (current := self.current) and current.entry:
-            self._key(current, current.entry, key)
+            current.follows_another &= runs_on
+            self._key(current, current.entry, START_OVER if current.follows_another else key)
             self._go_on()
         else:
             self._ahead.press(key, now=now)
@@ -129,16 +144,26 @@ class Digits:
 
     def typed(self, text: str) -> str:
         """What is left of typed text for the model. People type a PIN where they type the rest."""
-        if (current := self.current) is None:
-            return text
+        current = self.current
         if not _ONLY_KEYS.fullmatch(text):
-            return masked(text)
+            return masked(text) if current else text
+        if not current and (self._agent_has_spoken_since_entry or not self._runs_on):
+            return text
+        self.start_over()
         for key in re.findall(r"[\d*#]", text):
             self.press(key if key in "*#" else str(int(key)), is_for_proposal=False)
-        if current is self.current and current.entry and current.entry.digits:
+        if current and current is self.current and current.entry and current.entry.digits:
             current.entry.ending = "too_short" if current.request.length else "entered"
             self._go_on()
         return ""
+
+    def start_over(self) -> None:
+        """What comes next is the open entry from its beginning, whatever stray key came before."""
+        if (current := self.current) and current.entry:
+            current.follows_another = False
+            if current.entry.digits:
+                current.entry.digits = ""
+                self._report_count(current, 0)
 
     def tick(self, now: float) -> float:
         """End an entry whose time is up, and return when to look again."""
@@ -178,6 +203,7 @@ class Digits:
     def _open(self, collection: Collection) -> DigitEntry:
         now, request = self._clock(), collection.request
         entry = collection.entry = DigitEntry(request, now=now)
+        collection.follows_another = self._last_asker not in (None, collection.ctx)
         self._last_asker, self._is_expected = collection.ctx, True
         self.on_owner_change()
         self._emit(
@@ -190,22 +216,36 @@ class Digits:
                 end=request.end,
             )
         )
+        self._take_keys_ahead(collection, entry, now)
+        self._wake()
+        return entry
+
+    def _take_keys_ahead(self, collection: Collection, entry: DigitEntry, now: float) -> None:
+        if collection.follows_another:
+            self._ahead.spend()
         while entry.ending is None and (key := self._ahead.take(now=now)):
             if entry.digits or key != "#":
                 self._key(collection, entry, key)
-        self._wake()
-        return entry
+        if entry.ending is None and now >= self._ahead.last_at + RUN_SECONDS:
+            # The caller had stopped short, and needs the prompt.
+            entry.last_key_at = -math.inf
+            self.start_over()
 
     def _key(self, collection: Collection, entry: DigitEntry, key: str) -> None:
         now = self._last_key_at = self._clock()
         before = len(entry.digits)
         entry.press(key, now=now)
         if (count := len(entry.digits)) != before:
-            self._emit(events.DigitsChanged(at=now, call_id=collection.ctx.call_id, count=count))
+            self._report_count(collection, count)
+
+    def _report_count(self, collection: Collection, count: int) -> None:
+        call_id = collection.ctx.call_id
+        self._emit(events.DigitsChanged(at=self._clock(), call_id=call_id, count=count))
 
     def _finish(self, collection: Collection, entry: DigitEntry, ending: Ending) -> None:
         now = self.ended_at = self._clock()
         self._line.popleft()
+        self._agent_has_spoken_since_entry = False
         self._ahead.follow_entry(last_key_at=entry.last_key_at)
         self._may_follow_with_end = len(entry.digits) == entry.request.length
         digits, entry.digits = entry.digits, ""

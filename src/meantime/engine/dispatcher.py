@@ -192,6 +192,7 @@ class Dispatcher:
 
     def observe(self, event: events.Event) -> None:
         self.scope.stages.observe(event)
+        self.scope.digits.observe(event)
         speech = events.Transcript | events.SpeechStarted | events.SpeechEnded
         if self.writes and isinstance(event, speech):
             self.writes.confirmations.observe(event)
@@ -215,6 +216,7 @@ class Dispatcher:
     def close(self) -> None:
         if self.writes:
             self.writes.close()
+        self.scope.digits.close()
         self._withdraw(self.task_table.open_tasks())
         self.scope.interpreting.close()
         self.scope.stages.close()

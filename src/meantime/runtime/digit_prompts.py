@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from meantime.core import events
 from meantime.dialogue import notices
-from meantime.dialogue.consent.digit_entry import RUN_SECONDS, START_OVER, DigitEntry
+from meantime.dialogue.consent.digit_entry import RUN_SECONDS, DigitEntry
 from meantime.dialogue.notices import Notice
 from meantime.dialogue.output.known_facts import KnownFacts
 from meantime.dialogue.turns.tracker import TurnTracker
@@ -71,7 +71,7 @@ class DigitPrompts:
                 due, self._voice.is_awaited = until, True
             elif self._say(current, now, is_quiet=may_break_in() and self._is_done(entry, now)):
                 self._prompted = current
-                self._start_over(entry)
+                self._digits.start_over()
             elif now < entry.opened_at + _TURN_SECONDS:
                 due = entry.opened_at + _TURN_SECONDS
         if current is not self._heard:
@@ -129,8 +129,3 @@ class DigitPrompts:
             return not turns.agent_is_speaking(now)
         has_waited = now >= entry.opened_at + _TURN_SECONDS
         return has_waited and not (turns.replies.owed or turns.agent_is_mid_sentence(now))
-
-    def _start_over(self, entry: DigitEntry) -> None:
-        """Whoever hears the prompt keys from the start, whatever stray key came before it."""
-        if entry.digits:
-            self._digits.press(START_OVER, is_for_proposal=False)

@@ -13,6 +13,7 @@ from meantime.core.errors import ConfigError, ToolError
 from meantime.core.outcome import Outcome
 from meantime.engine import outcomes
 from meantime.engine.concurrency import Busy, enter
+from meantime.engine.digits import masked
 from meantime.engine.reads.sweep_guard import Round, SweepGuard
 from meantime.engine.runner import backoff, result_within
 from meantime.engine.scope import Scope, is_allowed
@@ -24,6 +25,7 @@ log = logging.getLogger("meantime")
 
 # Repeats of one pending read. More than this is a model in a loop.
 _MOST_JOINED = 16
+_TEXT_LEFT_OUT = "its text is left out, because it may hold keyed digits."
 
 
 @dataclass(eq=False, slots=True)
@@ -212,13 +214,13 @@ class Reads:
 
 
 def _log_failure(read: _Read, error: Exception) -> None:
-    countdown = read.ctx._countdown
-    if not (countdown and countdown.has_paused) or isinstance(error, ConfigError):
+    if not (read.ctx._keyed or read.ctx._keyed_before):
         log.error("Tool %s failed.", read.tool.name, exc_info=error)
         return
     log.error(
-        "Tool %s raised %s, whose text is left out because it may hold keyed digits.\n%s",
+        "Tool %s raised %s: %s\n%s",
         read.tool.name,
         type(error).__name__,
+        masked(str(error)) if isinstance(error, ConfigError) else _TEXT_LEFT_OUT,
         "".join(traceback.format_tb(error.__traceback__)).rstrip(),
     )
