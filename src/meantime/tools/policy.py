@@ -13,7 +13,7 @@ from meantime.language.translations import Translations
 from meantime.tools import prepared
 from meantime.tools.consent import CHANNELS, Approval, Confirm
 from meantime.tools.risk import READS, Risk
-from meantime.tools.template import Template
+from meantime.tools.spoken.template import Template
 
 Callback = Callable[[Context, Any], Any]
 

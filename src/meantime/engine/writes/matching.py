@@ -20,7 +20,7 @@ from meantime.core.writes.operation import Operation
 from meantime.engine.writes.proposals import canonical_value, is_bound
 from meantime.tools import canonical
 from meantime.tools.decorator import Tool
-from meantime.tools.wording import is_secret
+from meantime.tools.spoken.wording import is_secret
 
 # Every subset of this many arguments can be tried in about a millisecond.
 _MOST_SEARCHED = 7

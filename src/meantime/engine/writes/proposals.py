@@ -26,10 +26,10 @@ from meantime.engine.runner import Runner
 from meantime.engine.writes import preparing
 from meantime.language.phrases import ENGLISH, is_built_in, phrases_in
 from meantime.language.translations import base_of
-from meantime.tools import wording
 from meantime.tools.decorator import Tool
 from meantime.tools.results.output import plain
-from meantime.tools.template import Template
+from meantime.tools.spoken import wording
+from meantime.tools.spoken.template import Template
 
 log = logging.getLogger("meantime")
 

@@ -7,7 +7,7 @@ from meantime.core.writes.ledger import Change, Precedents
 from meantime.core.writes.operation import Operation, Reason, State
 from meantime.engine.writes import proposals
 from meantime.language.phrases import Phrases, phrases_in
-from meantime.tools import wording
+from meantime.tools.spoken import wording
 
 WINDOW_SECONDS = 86_400.0
 # Nobody said no to these, so the model may ask again without a word from the caller.

@@ -12,7 +12,7 @@ from meantime.core.writes.operation import Operation, Reason
 from meantime.dialogue.turns.telling import OwedOutcome
 from meantime.engine.outcomes import subject
 from meantime.language.phrases import ENGLISH, is_built_in, phrases_in
-from meantime.tools import wording
+from meantime.tools.spoken import wording
 from meantime.tools.toolbox import Toolbox
 
 LEDGER_DOWN = Outcome(

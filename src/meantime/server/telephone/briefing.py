@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from meantime.core.text import shortened
 from meantime.core.writes.operation import UNHEARD, Operation, Reason
 from meantime.server.telephone.saved_calls import SavedCall
-from meantime.tools import wording
+from meantime.tools.spoken import wording
 
 YES, REPEAT = "1", "*"
 OPENING = "This is the automated assistant, with a caller for you."

@@ -12,7 +12,7 @@ from pydantic import Secret, SecretBytes, SecretStr
 from meantime.tools import canonical
 from meantime.tools.canonical import COLLECTIONS, members
 from meantime.tools.canonical import words as words
-from meantime.tools.spoken_forms import forms_of
+from meantime.tools.spoken.forms import forms_of
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d[\d:.]*(Z|[+-]\d\d:\d\d)?)?", re.ASCII)
 _STORED_TIME = re.compile(r"\d\d:\d\d:00", re.ASCII)

@@ -7,7 +7,7 @@ import pytest
 
 from meantime.language import LearnedInterpreter, ReadBack
 from meantime.language.values.read_back.coverage import figures_agree, missing
-from meantime.tools.template import Template
+from meantime.tools.spoken.template import Template
 
 QUESTIONS = {
     "en": "Shall I book it: %s?",

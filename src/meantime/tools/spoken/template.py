@@ -8,8 +8,9 @@ from typing import Any
 
 from meantime.core import checks
 from meantime.core.errors import ConfigError
-from meantime.tools import canonical, wording
-from meantime.tools.spoken_forms import CURRENCY_CODE, forms_of
+from meantime.tools import canonical
+from meantime.tools.spoken import wording
+from meantime.tools.spoken.forms import CURRENCY_CODE, forms_of
 
 
 class Template:

@@ -1,0 +1,1 @@
+"""How a read-back is worded: its template, and the spoken forms of its values."""
