@@ -27,7 +27,7 @@ class Handover:
         self._history = History()
         self.observe = self._history.observe
         self._down_since: float | None = None
-        self.has_started = self._cut_off = False
+        self.has_started = self._cut_off = self._was_listening = False
 
     # From an earlier part of the same call.
 
@@ -65,6 +65,7 @@ class Handover:
             self._down_since = now
             is_models = turns.agent_is_speaking(now) and not turns.speaks_itself(now)
             self._cut_off = turns.model.generating and is_models
+            self._was_listening = turns.caller.speaking or not turns.model.is_done
         in_doubt = will_be_told and (turns.replies.has_untold or turns.hush.is_on)
         self._tools.task_table.lose_connection(last_answers_in_doubt=in_doubt)
         turns.connection_ended(now)
@@ -96,6 +97,12 @@ class Handover:
         gap, self._down_since = now - (self._down_since or now), None
         if not resumed:
             self.forget_lost_calls()
+        if self._was_listening and not resumed:
+            self._turns.caller.times.lose_last_words()
+            self._turns.owe_lost_words(now)
+            # The new session has been given nothing to answer, so no reply need be waited for.
+            if not (queued or has_unheard_speech):
+                self._turns.model.give_up()
         self._turns.replies.excuse(now=now)
         # The service has yet to hear this audio, and so to say that the caller is speaking.
         if has_unheard_speech:

@@ -190,7 +190,8 @@ class NoticeSender:
         )
         driver, resumed = self._driver, self._driver.is_resumed_and_mute
         # A reply may have failed for what this caller said, which is no reason to move the others.
-        change_model = partial(driver.change_model, f"{problem}.", is_outage=not failure)
+        is_outage = not failure or failure in self._turns.capabilities.outages
+        change_model = partial(driver.change_model, f"{problem}.", is_outage=is_outage)
         match self._replies.strike(resumed_and_mute=resumed, now=now):
             case "nudge":
                 self._repeats += self._turns.outcomes.take_untold()

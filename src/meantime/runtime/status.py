@@ -112,6 +112,7 @@ class Status:
         return self._turns.playback.is_speaking(now=now)
 
     def can_move(self, now: float) -> bool:
-        """A new connection voids a spoken consent, and turns open calls into notices."""
+        """A new connection voids a spoken consent, and loses open calls and late transcripts."""
         busy = self._tools.task_table.has_work or self._tools.proposed
-        return not busy and self._notices.is_quiet(now)
+        awaits_words = self._turns.caller.times.promised_by is not None
+        return not (busy or awaits_words) and self._notices.is_quiet(now)

@@ -116,6 +116,16 @@ async def test_the_call_moves_in_a_pause_before_the_session_ends(limit):
         assert [turn["role"] for turn in session.history] == ["user", "model"]
 
 
+async def test_the_move_before_the_session_ends_waits_for_the_callers_last_words():
+    quirks = {"connection_seconds": 100, "transcript_seconds": 4}
+    async with call(script=HELLO, quirks=quirks) as line:
+        await asyncio.sleep(73.5)
+        await line.model.caller_says("My name is Ada.")
+        session = await line.emulator.session()
+        await asyncio.sleep(1)
+        assert "My name is Ada." in str(items(session))
+
+
 async def test_a_stage_changes_the_sessions_tools_before_its_result_is_spoken():
     @tool(Risk.READ_FAST)
     async def sign_in(ctx: Context) -> str:

@@ -36,6 +36,10 @@ class Capabilities:
     is_marked_manually: bool = False
     # How long to wait before a greeting is sent again, if the model may ignore the first.
     greeting_seconds: float | None = None
+    # The reasons for a failed reply that lie with the service, and not with what was said.
+    outages: tuple[str, ...] = ()
+    # What transcribes the caller, where that is billed apart.
+    transcriber: str | None = None
     language: str | None = None
     # The application's own, which go before the listed ones.
     prices: Prices | None = None

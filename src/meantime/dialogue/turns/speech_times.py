@@ -88,15 +88,22 @@ class SpeechTimes:
                 stretch.transcript = "lost"
             self.promised_by = None
 
-    def lose_transcripts(self) -> bool:
-        """Their connection has gone. Returns whether the caller's last words went with it."""
-        last = self._last
-        is_lost = last is not None and last.transcript == "promised" and last.ended < math.inf
+    def lose_transcripts(self) -> None:
+        """Their connection has gone."""
         for stretch in self._stretches:
             if stretch.transcript == "promised":
                 stretch.transcript = "lost"
         self.promised_by = None
-        return is_lost
+
+    def lose_last_words(self) -> None:
+        """The session that heard the last speech has gone, perhaps before it gave any words."""
+        last = self._last
+        if last and last.source == "signal" and not (last.transcript or last.words.strip()):
+            last.transcript = "lost"
+
+    @property
+    def last_transcript(self) -> str | None:
+        return self._last.transcript if self._last else None
 
     def _promised(self) -> list[Stretch]:
         return [s for s in self._stretches if s.transcript == "promised" and s.ended < math.inf]

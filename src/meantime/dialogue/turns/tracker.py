@@ -24,7 +24,7 @@ from meantime.dialogue.turns.retelling import Retelling, Teller
 
 log = logging.getLogger("meantime")
 
-# Stands for the caller's words when the line broke before they were transcribed.
+# Stands for the caller's words when they were never transcribed.
 _WORDS_LOST = "(What they said was lost. Ask them to say it again.)"
 
 
@@ -64,7 +64,7 @@ class TurnTracker:
         self._tools, self._emit = tools, emit
         self._we_interrupted = False
         self._crossed_turn: int | None = None
-        self._answered_turn = self._followed_turn = 0
+        self._answered_turn = self._followed_turn = self._lost_turn = 0
         self._turn_had_substance = self._spoke_last = self._turn_had_words = False
         # The utterance that a framework is playing, if it plays them.
         self._reported: str | None = None
@@ -130,6 +130,12 @@ class TurnTracker:
     @property
     def caller_is_speaking(self) -> bool:
         return self.caller.speaking or self.caller.deadline is not None
+
+    @property
+    def caller_awaits_reply(self) -> bool:
+        is_coming = self.caller.times.last_transcript == "promised" and not self.model.is_done
+        is_unanswered = is_coming and self._answered_turn != self.caller.turn
+        return is_unanswered or (self.replies.owed == "surely" and self.caller.turn > 0)
 
     @property
     def reply_must_wait(self) -> bool:
@@ -235,7 +241,10 @@ class TurnTracker:
                 if text := self._caller_markers.feed(text):
                     self._follow_caller(self.caller.heard(text, now=now), now)
             case model_events.Transcribed(speech_id, said):
+                spoke_until = self.caller_spoke_until
                 self._follow_caller(self.caller.transcribed(speech_id, said, now=now), now)
+                # Their wait runs from the end of their speech, however late its words are.
+                self.caller_spoke_until = spoke_until if self.caller.times.is_named else now
             case model_events.CallerActivity(speaking) if not self.capabilities.is_marked_manually:
                 self.caller_activity(now, speaking=speaking, speech_id=event.speech_id)
             case model_events.Interrupted():
@@ -287,16 +296,23 @@ class TurnTracker:
         self.emit_all(self.guard.end_utterance(now=now))
         self.model.give_up()
         self.unheard.forget()
-        if self.caller.times.lose_transcripts() and self._answered_turn != self.caller.turn:
-            self.replies.caller_spoke(_WORDS_LOST, may_be_ignored=False, now=now)
+        self.caller.times.lose_transcripts()
         if not self.capabilities.is_marked_manually:
             self.caller.lose_signals(now=now)
+
+    def owe_lost_words(self, now: float) -> None:
+        """Speech is owed a reply even if nobody will ever know what was said."""
+        is_new = self.caller.turn not in (self._answered_turn, self._lost_turn)
+        if is_new and self.caller.times.last_transcript == "lost":
+            self._lost_turn = self.caller.turn
+            self.replies.caller_spoke(_WORDS_LOST, may_be_ignored=False, now=now)
 
     def stop_speaking(self, now: float) -> None:
         self.emit_all(self.guard.barge_in(now=now, mid_generation=self.model.generating))
 
     def tick(self, now: float, *, excused: bool) -> None:
         self.caller.times.tick(now=now)
+        self.owe_lost_words(now)
         self.emit_all(self.guard.tick(now=now))
         if excused:
             self.replies.excuse(now=now)
@@ -307,7 +323,8 @@ class TurnTracker:
         if self.caller.deadline is not None and now >= self.caller.deadline:
             was_speaking = self.caller.speaking
             self._follow_caller(self.caller.settle(now=now), now)
-            if was_speaking and not self.model.in_turn:
+            was_heard = self.caller.times.last_transcript != "lost"
+            if was_speaking and was_heard and not self.model.in_turn:
                 self.model.expect_turn(now=now)
         if self.model.deadline is not None and now >= self.model.deadline:
             self.model.give_up()

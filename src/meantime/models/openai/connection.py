@@ -44,6 +44,8 @@ class RealtimeModel:
             words_come_early=True,
             speech_interrupts=bool(detection["interrupt_response"]),
             reply_seconds=settings._reply_seconds or REPLY_SECONDS,
+            outages=errors.PASSING,
+            transcriber=lookup(settings._session, "audio.input.transcription.model"),
             language=settings._language,
             prices=settings._prices,
         )

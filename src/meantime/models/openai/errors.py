@@ -24,7 +24,7 @@ _BY_STATUS = {
     404: "Check the base URL, which ends in /v1, and the model's id.",
     429: "Check the account's rate limits.",
 }
-_PASSING = ("server_error", "rate_limit_exceeded", "rate_limit_error")
+PASSING = ("server_error", "rate_limit_exceeded", "rate_limit_error")
 
 
 class Closed(closes.Closed):
@@ -46,7 +46,7 @@ def refused(problem: Problem, secrets: list[str]) -> ModelError:
     # The service quotes both ends of a wrong key.
     words = "" if advice == _CHECK_KEY else closes.one_line(problem.message or "", secrets)
     cause = f"{problem.name}: {shortened(words, 300)}".rstrip(".: ")
-    passes = not is_final(problem) and (problem.code in _PASSING or problem.type in _PASSING)
+    passes = not is_final(problem) and (problem.code in PASSING or problem.type in PASSING)
     kind = closes.Unreachable if passes else ModelError
     return kind(f"The model's service refused ({cause}). {advice}".strip())
 

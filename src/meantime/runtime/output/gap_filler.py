@@ -45,7 +45,7 @@ class GapFiller:
         if not (self.is_on and is_wanted):
             return self._fill(now, needed=False, model_may_speak=True)
         slow_at = turns.caller_spoke_until + _ORDINARY_DELAY
-        slow = turns.replies.owed == "surely" and turns.caller.turn > 0
+        slow = turns.caller_awaits_reply
         held_up = turns.guard.is_holding or turns.guard.unheard is not None
         after_tool = turns.replies.result_awaited or table.has_undelivered
         needed = bool(waits) or held_up or after_tool or (slow and now >= slow_at)
