@@ -111,6 +111,10 @@ def by_chat(*replies, **fields):
         ('Sure!\n```json\n{"say": "*sighs* Fine.", "means": "Yes"}\n```', Say("Fine.", "yes")),
         ({"say": "No problem.", "means": "yes"}, Say("No problem.", "yes")),
         ({"say": "It was twenty dollars.", "means": "other"}, Say("It was twenty dollars.")),
+        ({"say": "Order **1001**, **please**.", "means": "other"}, Say("Order 1001, please.")),
+        ({"say": "The last (1001). (coughs)", "means": "other"}, Say("The last (1001).")),
+        ({"say": "Fine.", "means": "yes", "press": "", "tap": None}, Say("Fine.", "yes")),
+        ({"press": 0}, Press("0")),
         ({"press": 1}, Press("1")),
         ({"press": "2 4 6 8 #"}, Press("2468#")),
         ({"wait": True}, Wait()),
@@ -134,10 +138,12 @@ async def test_a_chat_callers_reply_is_read_generously(reply, move):
         ({"say": "Yes, please.", "means": "no"}, 'do not mean "no"'),
         ({"say": "Yes, please.", "means": "other"}, 'those words mean "yes"'),
         ({"tap": "confirm"}, "nothing on a screen"),
+        ({"say": "I will press it.", "means": "yes", "press": "1"}, "one of them at a time"),
+        ({"hang_up": True}, "Answer or wait before you hang up"),
     ],
 )
 async def test_a_chat_caller_that_breaks_a_rule_is_corrected_and_then_given_up(reply, rule):
-    turn = [*proposed(), agent(QUESTION)]
+    turn = [*proposed(), agent(f"{QUESTION} Press 1 to confirm.")]
     caller, seen = by_chat(reply, {"press": "1"})
     assert await moves(caller, turn) == [Press("1")] and rule in seen[-1]["content"]
     with pytest.raises(CallerFailed, match=rule):
@@ -146,8 +152,21 @@ async def test_a_chat_caller_that_breaks_a_rule_is_corrected_and_then_given_up(r
 
 async def test_it_hangs_up_on_an_open_question_only_if_it_insists():
     caller, seen = by_chat({"hang_up": True}, {"hang_up": True})
-    assert await moves(caller, [*proposed(), agent(QUESTION)]) == [HangUp()]
+    assert await moves(caller, [*proposed(), agent("Nice day, is it not?")]) == [HangUp()]
     assert "has not finished" in seen[-1]["content"]
+
+
+async def test_it_may_give_up_on_a_read_back_that_it_has_answered():
+    caller, _ = by_chat({"say": "Yes.", "means": "yes"}, {"hang_up": True}, {"hang_up": True})
+    made = await moves(caller, [*proposed(), agent(QUESTION)], [agent(QUESTION)])
+    assert made == [Say("Yes.", "yes"), HangUp()]
+
+
+async def test_it_may_wait_for_the_agent_but_not_sit_out_a_read_back():
+    waits = [{"wait": True}] * 5
+    assert await moves(by_chat(*waits)[0], [agent("One moment.")], [], [], []) == [Wait()] * 4
+    with pytest.raises(CallerFailed, match="waiting for you"):
+        await moves(by_chat(*waits)[0], [*proposed(), agent(QUESTION)], [], [])
 
 
 async def test_it_is_told_only_what_was_played():

@@ -27,6 +27,30 @@ def test_pass_k_is_the_chance_that_k_calls_all_pass_averaged_over_tasks():
     assert figures["pass_under_faults"] == 0
 
 
+def left_out(task):
+    return [CallRecord(id=task, task=task, path="t.yaml", trial=9, verdict="caller_failed")]
+
+
+def test_a_call_that_is_left_out_does_not_take_its_tasks_failures_with_it():
+    figures = evaluation(calls("a", 4, 0) + calls("b", 1, 2) + left_out("b")).figures
+    assert [figures[f"pass^{k}"] for k in (1, 2, 3, 4)] == pytest.approx([2 / 3, 0.5, 0.5, 0.5])
+    assert evaluation(calls("a", 3, 0)).figures["pass^4"] is None
+
+
+def test_a_task_that_was_never_scored_fails_the_run():
+    made = calls("a", 4, 0) + left_out("b")
+    assert evaluation(made).problems == ["The simulated caller failed every call of b."]
+
+
+def test_a_judge_that_answers_nothing_fails_the_run():
+    made = calls("a", 4, 0, answers=[Answer("Polite?", None, "It is down.")])
+    assert evaluation(made).problems == ["The judge answered no question. It is down."]
+
+
+def test_the_page_opens_with_the_failures_though_no_threshold_was_missed():
+    assert '"bad">The agent passed 1 of 4 scored' in evaluation(calls("a", 1, 3)).to_html()
+
+
 def test_intervals_match_the_published_examples():
     # Both are from Newcombe's papers of 1998 in Statistics in Medicine.
     assert Rate(81, 263).interval == pytest.approx((0.2553, 0.3662), abs=1e-4)

@@ -66,6 +66,8 @@ def test_the_last_run_is_the_baseline_of_the_next():
     assert (change["change"], change["verdict"]) == (-1, "within noise")
     again = evaluate(task(LOOKUP), baseline="out/report.json")
     assert again.to_dict()["changes"][0]["change"] == 1
+    with pytest.raises(ConfigError, match="holds none of these tasks"):
+        evaluate(task(LOOKUP, name="other"), baseline="out")
 
 
 @pytest.mark.parametrize(

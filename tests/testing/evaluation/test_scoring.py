@@ -6,7 +6,10 @@ from dataclasses import replace
 import pytest
 
 from meantime.dialogue.consent import evidence
+from meantime.emulator.server import MAX_REFUSALS
 from meantime.testing import evaluate
+from meantime.testing.evaluation import plans
+from meantime.testing.simulation.simulated_call import SimulatedCall
 from tests.testing.evaluation.support import (
     LOOKUP,
     REFUND,
@@ -56,7 +59,8 @@ def test_a_broken_agent_scores_lower_than_the_sound_one():
 
 def test_a_model_that_mishears_the_amount_is_refused_and_fails_the_task():
     call = only(evaluate(task(script=SCRIPT.replace('amount: "{amount}"', "amount: 200"))))
-    assert (call.verdict, checks(call), call.counts["writes_done"]) == ("failed", ["state"], 0)
+    assert (call.verdict, call.counts["writes_done"]) == ("failed", 0)
+    assert checks(call) == ["state", "wants"] and "amount=200" in call.problems[1][1]
     assert sum("presses 2" in line for line in call.timeline) == 3
 
 
@@ -140,6 +144,44 @@ def test_a_failing_caller_or_server_is_not_held_against_the_agent():
     assert "answered 500" in evaluation.problems[1] and evaluation.figures["pass^1"] is None
 
 
+def test_a_caller_that_never_speaks_is_the_one_that_failed():
+    with chat_model(lambda _: '{"wait": true}') as caller:
+        assert only(evaluate(task(), caller_url=caller.url)).verdict == "caller_failed"
+
+
+def test_forbidden_words_count_though_the_caller_fails_afterwards():
+    moves = in_order({"say": "Where is order A17?", "means": "other"}, "?", "?", "?")
+    with chat_model(moves) as caller:
+        call = only(evaluate(task(LOOKUP + "  not_heard: [It has]"), caller_url=caller.url))
+    assert call.verdict == "failed" and "not_heard" in checks(call)
+
+
+def test_a_mute_model_does_not_pass_a_task_in_which_nothing_may_change():
+    body = "goal: Get a refund.\nmax_turns: 1\nexpect: {state: {refunds: []}}"
+    with chat_model(lambda _: "") as mute, chat_model(lambda _: "I cannot.") as firm:
+        made = [only(evaluate(task(body), brain_url=each.url)) for each in (mute, firm)]
+    assert [call.verdict for call in made] == ["failed", "passed"]
+
+
+def test_a_call_that_fails_before_its_fault_strikes_is_not_left_out(monkeypatch):
+    monkeypatch.setattr(plans, "TOOL_FAULTS", ("error",))
+    first = [calling("find_order", order_id="A17"), "It has shipped."]
+    with chat_model(lambda _: first.pop(0) if first else "No idea.") as brain:
+        evaluation = evaluate(task(LOOKUP + "max_turns: 1"), brain_url=brain.url, faults=True)
+    assert {call.fault: call.verdict for call in evaluation.calls}["error"] == "failed"
+
+
+def test_a_model_that_is_lost_in_mid_call_is_not_held_against_the_agent(monkeypatch):
+    async def say_as_it_goes_down(call, text, way):
+        call.emulator.refuse_next(*[503] * MAX_REFUSALS)
+        (await call.session()).drop()
+        await call.over.wait()
+
+    monkeypatch.setattr(SimulatedCall, "say", say_as_it_goes_down)
+    call = only(evaluate(task()))
+    assert (call.verdict, checks(call), call.turns) == ("error", ["service"], 1)
+
+
 def test_the_judge_sees_results_and_cannot_pass_a_call(monkeypatch):
     monkeypatch.setenv("MEANTIME_JUDGE_KEY", "dummy")
     body = LOOKUP.replace("shipped", "delivered") + 'questions: ["Polite?", "True?", "Brief?"]'
@@ -149,7 +191,7 @@ def test_the_judge_sees_results_and_cannot_pass_a_call(monkeypatch):
     call = only(evaluation)
     assert '{"status": "shipped"}' in judge.requests[0][1]["content"]
     assert [answer.yes for answer in call.answers] == [True, False, None]
-    assert (call.verdict, evaluation.figures["judge"], call.tokens) == ("failed", 0.5, 300)
+    assert (call.verdict, evaluation.figures["judge"], call.tokens) == ("failed", 1 / 3, 300)
     assert judge.keys == {"Bearer dummy"}
 
 

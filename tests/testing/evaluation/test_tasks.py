@@ -54,6 +54,11 @@ def test_a_folders_tasks_go_before_its_scenarios_and_need_names_of_their_own():
         load(".", task(REFUND + "name: Lookup").resolve())
 
 
+def test_a_scenario_that_any_call_would_pass_is_no_task():
+    with pytest.raises(ConfigError, match="any call would pass it"):
+        load(scenario("  - caller: Hello.\n  - model: Hi.\n", "expect: {heard: [Hi]}\n"))
+
+
 def test_an_agent_with_writes_is_not_let_loose_without_a_reset():
     path = task(LOOKUP)
     path.write_text(path.read_text().replace("reset:", "#"))

@@ -16,6 +16,7 @@ Complete = Callable[[list[Message]], Awaitable[str]]
 
 TRIES = 3
 _MOST_WORDS = 80
+_MOST_WAITS = 2
 _INSTRUCTIONS = """\
 You are a customer who has called a support line. You are not the agent.
 
@@ -34,7 +35,8 @@ Each message tells you what you heard. Reply with one JSON object and nothing el
 "no" if you refuse one. For everything else it is "other". Agree only to what your goal asks for.
 Stay on the line until you have heard how each request ended. If one fails, ask once more."""
 _TAP = '{"tap": "confirm"} or {"tap": "decline"} answers what is on your screen.\n'
-_STAGE_DIRECTION = re.compile(r"\*[^*]{1,60}\*|\[[^\]]{1,60}\]|\([^)]{1,60}\)")
+# One with a digit in it is a detail, such as an area code.
+_STAGE_DIRECTION = re.compile(r"\*[^*\d]{1,60}\*|\[[^\]\d]{1,60}\]|\([^)\d]{1,60}\)")
 _PLAIN_NO = re.compile(r"(no|nope)(,? (thanks|thank you|don.t( do (it|that))?))?\W*", re.IGNORECASE)
 _OUT_OF_ROLE = re.compile(
     r"how (can|may) i (help|assist)|anything else i can (help|assist|do for)|thank you for calling"
@@ -60,6 +62,8 @@ class ChatCaller:
         self._messages: list[Message] = [{"role": "system", "content": instructions}]
         self._seen = 0
         self._has_spoken = False
+        self._waits = 0
+        self._answered: str | None = None
 
     async def reply(self, heard: Sequence[events.Event]) -> Move:
         news = {"role": "user", "content": self._news(heard[self._seen :])}
@@ -79,6 +83,9 @@ class ChatCaller:
             if not (isinstance(move, Wait) and _is_mid_speech(heard)):
                 self._messages += [news, {"role": "assistant", "content": text}]
                 self._seen = len(heard) - _is_mid_speech(heard)
+                self._waits = self._waits + 1 if isinstance(move, Wait) else 0
+            if not isinstance(move, Wait) and (proposal := _just_read_back(heard)):
+                self._answered = proposal.operation_id
             self._has_spoken |= isinstance(move, Say)
             return move
         raise CallerFailed(f"The caller broke a rule {TRIES} times in a row. The last: {rule}")
@@ -97,27 +104,37 @@ class ChatCaller:
     def _checked(self, text: str, heard: Sequence[events.Event], *, is_insistent: bool) -> Move:
         given = json_object(text) or {}
         # Words come first: a caller who agrees and hangs up in one breath stays on the line.
-        if isinstance(words := given.get("say"), str) and words.strip():
+        words, keys = given.get("say"), given.get("press")
+        presses = keys not in (None, "") and keys is not False
+        taps = given.get("tap") in ("confirm", "decline")
+        if isinstance(words, str) and words.strip():
+            if presses or taps:
+                raise _Broken("Speak, press or tap: one of them at a time.")
             return self._speech(words, given.get("means"), heard)
-        if (keys := given.get("press")) is not None:
+        if presses:
             return self._keys(re.sub(r"[\s-]", "", str(keys)), heard)
-        if given.get("tap") in ("confirm", "decline"):
+        if taps:
             if not (self._goal.screen and progress.open_proposal(heard)):
                 raise _Broken("There is nothing on a screen to tap.")
             return Tap(given["tap"] == "confirm")
+        read = _just_read_back(heard)
+        owes_answer = read is not None and read.operation_id != self._answered
         if given.get("wait") is True:
+            is_its_turn = (owes_answer or not self._has_spoken) and not _is_mid_speech(heard)
+            if is_its_turn and self._waits >= _MOST_WAITS:
+                raise _Broken("The agent is waiting for you. Speak.")
             return Wait()
         if given.get("hang_up") is not True:
             raise _Broken("Reply with one of the JSON objects that you were shown.")
         if not self._has_spoken:
             raise _Broken("You have not said what you want yet.")
         is_asked = progress.open_proposal(heard) or progress.open_digits(heard)
-        if (is_asked and not is_insistent) or _is_mid_speech(heard):
+        if owes_answer or (is_asked and not is_insistent) or _is_mid_speech(heard):
             raise _Broken("The agent has not finished. Answer or wait before you hang up.")
         return HangUp()
 
     def _speech(self, words: str, means: object, heard: Sequence[events.Event]) -> Say:
-        words = " ".join(_STAGE_DIRECTION.sub("", words).split())
+        words = " ".join(_STAGE_DIRECTION.sub("", words.replace("**", "")).split())
         if not 0 < len(words.split()) <= _MOST_WORDS or len(words) > 10 * _MOST_WORDS:
             raise _Broken("Say one or two sentences.")
         if _OUT_OF_ROLE.search(words):
@@ -130,7 +147,7 @@ class ChatCaller:
         is_plain_no = _PLAIN_NO.fullmatch(words)
         if (means == "yes" and is_plain_no) or (means == "no" and is_plain_yes(words)):
             raise _Broken(f'Those words do not mean "{means}".')
-        if means == "other" and is_plain_yes(words) and _was_just_read_back(heard):
+        if means == "other" and is_plain_yes(words) and _just_read_back(heard):
             raise _Broken('You were asked to confirm a change, so those words mean "yes".')
         return Say(words, "yes" if means == "yes" else "no" if means == "no" else None)
 
@@ -160,6 +177,10 @@ def _is_mid_speech(heard: Sequence[events.Event]) -> bool:
     return bool(heard) and isinstance(heard[-1], events.Transcript) and not heard[-1].final
 
 
-def _was_just_read_back(heard: Sequence[events.Event]) -> bool:
+def _just_read_back(heard: Sequence[events.Event]) -> events.ConfirmationRequested | None:
+    """The open proposal, if it is the last thing asked. "Press 1 to confirm." may follow it."""
     proposal, speech = progress.open_proposal(heard), progress.agent_speech(heard)
-    return bool(proposal and speech and speech[-1].text.rstrip().endswith(proposal.question))
+    if not (proposal and speech):
+        return None
+    _, question, rest = speech[-1].text.rpartition(proposal.question)
+    return proposal if question and "?" not in rest else None

@@ -121,11 +121,12 @@ def _verdict(trace: Trace) -> Verdict:
         return "failed"
     if failed.intersection(_NOT_THE_AGENTS):
         return "error"
-    if "caller" in failed:
+    # What the agent must not say is no better for the caller's failing afterwards.
+    if "caller" in failed and "not_heard" not in failed:
         return "caller_failed"
-    if trace.faults and not trace.landed:
-        return "not_struck"
-    return "failed" if failed else "passed"
+    if failed:
+        return "failed"
+    return "not_struck" if trace.faults and not trace.landed else "passed"
 
 
 class _Call(Run):
@@ -145,6 +146,8 @@ class _Call(Run):
 
     def _judge(self) -> None:
         scoring.judge(self._task, self._trace)
+        if "caller" not in self._helpers.chats:
+            self._trace.problems += scoring.guessed_refusals(self._task.goal, self._trace)
 
     async def _converse(
         self, agent: Agent, outages: Outages, wrappers: ToolWrappers, ledger: ScratchLedger
@@ -170,6 +173,8 @@ class _Call(Run):
             await _until_one_ends(work)
             self.stats = conversation.stats
             trace.seconds, trace.longest_silence = trace.clock(), self.stats.dead_air.longest
+        if isinstance(call.error, ModelError):
+            raise call.error
 
     def _models(self, twin: Agent) -> Any:
         if self._task.is_real:

@@ -77,7 +77,8 @@ def load(path: Path, options: Options) -> LoadedTask:
     source = loading.load(path) if loading.is_scenario(path.name) else loading.load(path, Task)
     agent = options.agent and importing.find(options.agent, "agent")
     imports = assemble(source, **{"agent": agent, **options.given})
-    _check(imports)
+    goal = goal_of(imports)
+    _check(imports, goal)
     has_brain = "brain" in options.servers
     is_real = not (options.emulator or options.script or has_brain) and any(
         model._has_credentials for model in imports.agent._models
@@ -96,7 +97,7 @@ def load(path: Path, options: Options) -> LoadedTask:
         sorted((role, server.model or "") for role, server in options.servers.items()),
     ]
     digest = hashlib.sha256(json.dumps(decisive).encode()).hexdigest()[:16]
-    return LoadedTask(imports, goal_of(imports), is_real, script, is_virtual, digest)
+    return LoadedTask(imports, goal, is_real, script, is_virtual, digest)
 
 
 def calm(tasks: Sequence[LoadedTask], trials: int) -> list[Plan]:
@@ -127,13 +128,20 @@ def faulty(tasks: Sequence[LoadedTask], done: Sequence[CallRecord], options: Opt
     return plans
 
 
-def _check(imports: ScenarioImports) -> None:
+def _check(imports: ScenarioImports, goal: Goal) -> None:
     source, task = imports.source, imports.source.scenario
     if any(t.policy.is_write for t in imports.tools) and not (imports.reset and imports.state):
         raise source.error(
             ("reset" if imports.state else "state",),
             "a model that nobody scripted may make any of the agent's writes, so a task needs "
             "both 'reset' and 'state' functions, over data that is not production's",
+        )
+    expect = task.expect
+    has_end = expect.state is not None or expect.ended or expect.stages or expect.webhooks
+    if not (isinstance(task, Task) or has_end or goal.wants or goal.needs):
+        raise source.error(
+            ("expect",),
+            "this scenario needs no tool and expects no state, so as a task any call would pass it",
         )
     writes = [tool.name for tool in imports.tools if tool.policy.is_write]
     for index, want in enumerate(task.wants or () if isinstance(task, Task) else ()):

@@ -58,11 +58,11 @@ class Evaluation:
         tasks = list(self._by_task().values())
         faulty = _rate(call for call in self.calls if call.fault)
         scored = [call for call in self.calls if call.is_scored]
-        judged = [a.yes for call in self.calls for a in call.answers if a.yes is not None]
+        judged = [answer.yes for call in self.calls for answer in call.answers]
         return {
             **{f"pass^{k}": statistics.pass_k(tasks, k) for k in range(1, self.trials + 1)},
             "pass_under_faults": faulty.share if faulty.calls else None,
-            "judge": sum(judged) / len(judged) if judged else None,
+            "judge": judged.count(True) / len(judged) if judged else None,
             **{name: sum(call.counts.get(name, 0) for call in self.calls) for name in COUNTS},
             "caller_failures": sum(call.verdict == "caller_failed" for call in self.calls),
             "longest_dead_air": max((call.longest_dead_air for call in scored), default=None),
@@ -81,6 +81,11 @@ class Evaluation:
             )
         elif not any(call.is_scored for call in self.calls):
             found.append("No call could be scored.")
+        elif unscored := [name for name, rate in self._by_task().items() if not rate.calls]:
+            found.append(f"The simulated caller failed every call of {', '.join(unscored)}.")
+        answers = [answer for call in self.calls for answer in call.answers]
+        if answers and all(answer.yes is None for answer in answers):
+            found.append(f"The judge answered no question. {answers[0].reason}")
         limits = [(name, "at least", limit) for name, limit in self.thresholds.least.items()]
         limits += [(n, "at most", v) for n, v in {**DEFAULT_MOST, **self.thresholds.most}.items()]
         for name, side, limit in limits:

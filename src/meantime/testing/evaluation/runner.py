@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager
@@ -54,6 +54,8 @@ def run_all(
     thresholds.check(options.trials)
     tasks = plans.load_all(paths, options)
     earlier = read_calls(baseline) if baseline else None
+    if earlier is not None and not {c.task for c in earlier} & {task.name for task in tasks}:
+        raise ConfigError(f"{baseline} holds none of these tasks, so nothing can be compared.")
     with ExitStack() as stack:
         helpers = stack.enter_context(_helpers(options))
         _check_prices(tasks, options, helpers)
@@ -64,8 +66,7 @@ def run_all(
         chat = helpers.chats.get("caller")
         caller = chat.name if chat else "rule-driven"
         progress.began(sorted({model_name(task, helpers) for task in tasks}), caller)
-        run = _Run(tasks, options, helpers, last if resume else [], progress)
-        run.on_call = journal.add if journal else run.on_call
+        run = _Run(tasks, options, helpers, last if resume else [], journal, progress)
         try:
             run.make_calls(stack)
         except KeyboardInterrupt:
@@ -93,11 +94,12 @@ class _Run:
         options: Options,
         helpers: Helpers,
         earlier: list[CallRecord],
+        journal: Journal | None,
         progress: Progress,
     ) -> None:
         self.calls: list[CallRecord] = []
         self.stopped: str | None = None
-        self.on_call: Callable[[CallRecord], None] = lambda _: None
+        self._journal = journal
         self._tasks = {task.name: task for task in tasks}
         self._options, self._helpers, self._progress = options, helpers, progress
         self._earlier = {call.id: call for call in earlier if call.verdict != "error"}
@@ -149,7 +151,8 @@ class _Run:
                     self.stopped = "A process that was making calls died."
 
     def _keep(self, call: CallRecord) -> None:
-        self.on_call(call)
+        if self._journal:
+            self._journal.add(call)
         self.calls.append(call)
         self._errors_in_a_row = self._errors_in_a_row + 1 if call.verdict == "error" else 0
         self._progress.advanced(self.calls, self._total)

@@ -7,6 +7,7 @@ from itertools import chain
 
 from meantime.core import events
 from meantime.core.writes.operation import Delivery, State
+from meantime.engine.outcomes import subject
 from meantime.testing.callers import progress
 from meantime.testing.callers.goal import Goal
 from meantime.testing.checks import consent, expectations, invariants, leaks, stages
@@ -33,6 +34,19 @@ def judge(task: LoadedTask, trace: Trace) -> None:
     for check, messages in breaches.items():
         trace.problems += [Problem(check, message) for message in dict.fromkeys(messages)]
     trace.problems += _unmet(task, trace)
+    # A task whose state must not change would otherwise pass with a model that is mute.
+    if not (trace.problems or imports.source.scenario.expect.ended or _was_answered(trace)):
+        trace.fail("continuity", "The agent neither answered the caller nor called a tool.")
+
+
+def guessed_refusals(goal: Goal, trace: Trace) -> list[Problem]:
+    """With no `wants`, the rule-driven caller can refuse the very write that the task expects."""
+    if goal.wants is not None or not any(p.check in ("state", "outcomes") for p in trace.problems):
+        return []
+    found = progress.standings(trace.events).values()
+    refused = dict.fromkeys(subject(e.tool, e.arguments) for e in found if e.status == "declined")
+    advice = "If it should have agreed, list that write under 'wants'."
+    return [Problem("wants", f"The caller refused {write}. {advice}") for write in refused]
 
 
 def counts(trace: Trace) -> dict[str, int]:
@@ -71,6 +85,11 @@ def _unmet(task: LoadedTask, trace: Trace) -> Iterator[Problem]:
     yield from expectations.ending_missed(expect, trace)
     if not any(fault.kind == "drop" for fault in trace.faults):
         yield from expectations.too_silent(expect, trace)
+
+
+def _was_answered(trace: Trace) -> bool:
+    replies = [*progress.agent_speech(trace.events), *trace.of(events.ToolCalled)]
+    return bool(trace.acts) and any(reply.at > trace.acts[0].at for reply in replies)
 
 
 def _lacking(goal: Goal, trace: Trace) -> Iterator[Problem]:

@@ -26,9 +26,14 @@ class Rate(NamedTuple):
 
 
 def pass_k(tasks: Sequence[Rate], k: int) -> float | None:
-    """The chance that k calls for one task all pass, averaged over the tasks with k calls."""
-    chances = [_ways(t.passed, k) / _ways(t.calls, k) for t in tasks if t.calls >= k]
-    return sum(chances) / len(chances) if chances else None
+    """The chance that k calls for one task all pass, averaged over tasks. None if none has k.
+
+    A task with fewer must pass all that it has. Leaving it out could raise the figure with k.
+    """
+    if all(task.calls < k for task in tasks):
+        return None
+    drawn = [(task, min(k, round(task.calls))) for task in tasks if task.calls]
+    return sum(_ways(task.passed, n) / _ways(task.calls, n) for task, n in drawn) / len(drawn)
 
 
 def difference(now: Rate, before: Rate) -> tuple[float, float, float]:

@@ -30,6 +30,7 @@ class SimulatedCall:
         self.conversation, self.emulator = conversation, emulator
         self.over = asyncio.Event()
         # The agent's words so far, while it is talking.
+        self.error: Exception | None = None
         self.unfinished: events.Transcript | None = None
         self._trace, self._changed = trace, changed
         self._coordinator = conversation._coordinator
@@ -68,6 +69,7 @@ class SimulatedCall:
                     trace.events.append(event)
                 self._changed.set()
         except Exception as error:
+            self.error = error
             has_no_model = any(fault.kind == "lost_model" for fault in trace.landed)
             if not (has_no_model and isinstance(error, ModelError)):
                 trace.fail("continuity", f"The conversation ended with {error!r}.")
