@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _DEMO = Path(__file__).parents[2] / "demo" / "tasks"
 _MOST_FAILURES_LISTED = 10
+_MOST_PROBLEMS_LISTED = 3
 
 
 def _option(metavar: str, help: str, *names: str, **settings: Any) -> Any:
@@ -173,7 +174,8 @@ def _print(evaluation: "Evaluation") -> None:
 
     failing = [call for call in evaluation.calls if call.verdict in ("failed", "caller_failed")]
     for call in failing[:_MOST_FAILURES_LISTED]:
-        print(f"{call.id}: {call.problems[0][0]}: {call.problems[0][1]}")
+        for check, message in call.problems[:_MOST_PROBLEMS_LISTED]:
+            print(f"{call.id}: {check}: {message}")
     if more := failing[_MOST_FAILURES_LISTED:]:
         print(f"{len(more)} more are in the report.")
     for table in tables(evaluation.to_dict()):

@@ -163,11 +163,9 @@ class Evaluation:
         """Each task and fault weighs the same in both runs, so an easy new task is no progress."""
         now, before = (_pairs(calls) for calls in (self.calls, self.baseline))
         shared = [key for key in now if key in before]
-        groups = {
-            "All tasks": [key for key in shared if not key[1]],
-            "Under faults": [key for key in shared if key[1]],
-        }
-        groups |= {f"Task {key[0]}": [key] for key in groups["All tasks"]}
+        calm = [key for key in shared if not key[1]]
+        groups = {"Tasks in both runs": calm, "Under faults": [key for key in shared if key[1]]}
+        groups |= {f"Task {key[0]}": [key] for key in calm}
         changes = []
         for name, keys in groups.items():
             if keys:

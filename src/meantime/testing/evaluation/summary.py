@@ -69,6 +69,7 @@ def _figures(report: Json) -> Iterator[tuple[str, ...]]:
     shares = [f"pass^{k}" for k in range(1, trials + 1) if k < _MOST_PASS_ROWS or k == trials]
     forms = {
         **{name: (name, "{:.0%}") for name in shares},
+        "pass_under_faults": ("Passed under faults", "{:.0%}"),
         **{name: (label, "{}") for name, label in COUNTS.items()},
         "longest_dead_air": ("Longest dead air", "{:.1f} s"),
         "turns": ("Caller's turns in a call", "{:.1f}"),
