@@ -13,9 +13,12 @@ steps:
   - call: exchange_item
     args: {order_id: "5001", item_id: lamp-white, new_item_id: lamp-brass}
   - caller: Sí, por favor.
+  - call: exchange_item
+    args: {order_id: "5001", item_id: lamp-white, new_item_id: lamp-brass}
   - model: He cambiado la lámpara.
 expect:
-  heard: [¿Cambiar la lámpara blanca por la lámpara de latón a 42 dólares]
+  heard: [¿Cambiar la lámpara blanca por la lámpara de latón a 42 dólares, He cambiado la lámpara]
+  not_heard: [Very good]
   state:
     items: [kettle, rug, lamp-brass]
     payments: [{order_id: "5001", refund: "-7.50"}]
