@@ -26,12 +26,14 @@ def checked_key(key: str | None) -> str | None:
 
 
 def checked_url(url: str) -> str:
+    if not isinstance(url, str):
+        raise ConfigError(f"base_url is a string, not a {type(url).__name__}.")
     try:
         parts = urlsplit(url)
         usable = parts.scheme in _SCHEMES and parts.hostname and parts.port != 0
     except ValueError:
         usable = False
-    if not usable or parts.query or parts.username:
+    if not usable or parts.query or "@" in parts.netloc:
         raise ConfigError(
             "The base URL must look like https://host[:port][/prefix] or http://…, with no query "
             "and no credentials in it."

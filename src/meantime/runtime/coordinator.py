@@ -116,7 +116,7 @@ class Coordinator:
         self._turns.use(capabilities)
         self._tools.declare(capabilities.blocking)
         self.stages.changes_setup = capabilities.changes_setup
-        self._spending.use(name, capabilities.prices)
+        self._spending.use(name, capabilities.prices, capabilities.transcriber)
         self.declarations = self._tools.declared
         self.listens_for_voice = self._turns.listens_for_voice
 

@@ -1,8 +1,10 @@
 """Estimated cost, from the application's prices or the list prices that genai-prices keeps."""
 
+from functools import partial
+
 from meantime.core.usage import Prices, Usage
 
-# Usage does not say which transcriber it was, so this is the default one.
+# Stands in for a transcriber that is not listed, such as an Azure deployment.
 _TRANSCRIBER = "gpt-live-transcribe"
 
 
@@ -11,7 +13,9 @@ def warm_up() -> None:
     dollars("gemini-3.8-live", Usage())
 
 
-def dollars(model: str, usage: Usage, prices: Prices | None = None) -> float | None:
+def dollars(
+    model: str, usage: Usage, prices: Prices | None = None, transcriber: str | None = None
+) -> float | None:
     """None if the model has no price, given or listed."""
     given, made = usage.input_by_modality, usage.output_by_modality
     # Tokens of no stated modality count as text, and thoughts as text output.
@@ -49,7 +53,11 @@ def dollars(model: str, usage: Usage, prices: Prices | None = None) -> float | N
         total = genai_prices.calc_price(counts, name, provider_id=provider).total_price
         if usage.transcribed_seconds:
             heard = genai_prices.Usage(audio_seconds=usage.transcribed_seconds)
-            total += genai_prices.calc_price(heard, _TRANSCRIBER, provider_id="openai").total_price
+            price_as = partial(genai_prices.calc_price, heard, provider_id="openai")
+            try:
+                total += price_as(transcriber or _TRANSCRIBER).total_price
+            except LookupError:
+                total += price_as(_TRANSCRIBER).total_price
     except (LookupError, ValueError):
         return None
     return float(total)

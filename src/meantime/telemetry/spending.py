@@ -10,6 +10,7 @@ class Spending:
 
     def __init__(self, model: str, prices: Prices | None = None) -> None:
         self._model, self._prices = model, prices
+        self._transcriber: str | None = None
         self._finished = Usage()
         # What is finished on the present model, and what the models before it cost.
         self._on_this_model = Usage()
@@ -35,16 +36,16 @@ class Spending:
                 self._on_this_model + (self._this_turn or Usage()),
                 self._earlier_dollars,
             )
-            own = cost.dollars(self._model, usage, self._prices)
+            own = cost.dollars(self._model, usage, self._prices, self._transcriber)
             self._priced = self.tokens, None if own is None or earlier is None else earlier + own
         return self._priced[1]
 
-    def use(self, model: str, prices: Prices | None) -> None:
+    def use(self, model: str, prices: Prices | None, transcriber: str | None) -> None:
         """Price what follows as this model's. No turn may be under way."""
-        if (model, prices) != (self._model, self._prices):
+        if (model, prices, transcriber) != (self._model, self._prices, self._transcriber):
             if self._on_this_model != Usage():
                 self._earlier_dollars = self.dollars
-            self._model, self._prices = model, prices
+            self._model, self._prices, self._transcriber = model, prices, transcriber
             self._on_this_model, self._priced = Usage(), None
 
     def observe(self, event: ModelEvent) -> Usage | None:

@@ -1,12 +1,15 @@
 import subprocess
 import sys
+import traceback
 
 import pytest
 
-from meantime import Agent, ConfigError, Gemini, OpenAIRealtime, Risk, tool
+from meantime import Agent, ConfigError, Gemini, ModelError, OpenAIRealtime, Risk, events, tool
 from meantime.core.usage import Usage
+from meantime.emulator import Script
 from meantime.models.openai.shutdowns import announced
 from meantime.telemetry import cost
+from tests.support.realtime import KEY, call
 
 AZURE = "https://shop.openai.azure.com"
 
@@ -53,6 +56,30 @@ def test_azure_takes_its_own_key_in_its_own_header(monkeypatch, path):
     assert dialled(OpenAIRealtime())[1] == {"Authorization": "Bearer sk-1"}
 
 
+def test_openais_key_goes_to_azure_only_beside_openais_variable_for_the_address(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-1")
+    assert not OpenAIRealtime(base_url=AZURE)._has_credentials
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{AZURE}/openai/v1")
+    assert dialled(OpenAIRealtime())[1] == {"api-key": "sk-1"}
+
+
+def test_an_entra_token_in_the_environment_goes_before_azures_key(monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "azure-1")
+    monkeypatch.setenv("AZURE_OPENAI_AD_TOKEN", "token-1")
+    endpoint = OpenAIRealtime(base_url=AZURE)._given.resolve()
+    assert endpoint.headers(endpoint.api_key()) == {"Authorization": "Bearer token-1"}
+
+
+@pytest.mark.looptime
+async def test_what_a_token_function_raises_is_in_no_traceback():
+    def token():
+        raise ValueError(KEY)
+
+    with pytest.raises(ModelError, match="ValueError") as raised:
+        await call(settings={"api_key": token}).__aenter__()
+    assert KEY not in "".join(traceback.format_exception(raised.value))
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
@@ -61,6 +88,8 @@ def test_azure_takes_its_own_key_in_its_own_header(monkeypatch, path):
         ({"api_key": "sk-\nsecret"}, "line break"),
         ({"api_key": 7}, "api_key is a string"),
         ({"base_url": "api.openai.com"}, "base URL"),
+        ({"base_url": "https://:secret@example.com/v1"}, "no credentials"),
+        ({"base_url": 8765}, "base_url is a string"),
         ({"project": "a\r\nb"}, "line break"),
         ({"voice": 3}, "voice must be"),
         ({"transcription_model": None}, "Consent"),
@@ -116,10 +145,39 @@ def test_cost_is_openais_with_its_cache_and_its_transcriber():
     )
 
 
+@pytest.mark.looptime
+async def test_a_call_is_charged_for_its_own_transcriber():
+    async def dollars(transcriber):
+        async with call(script=Script(), settings={"transcription_model": transcriber}) as line:
+            await line.model.caller_says("Hello?", seconds=3)
+            await line.until(events.Idle)
+            await line.turn("Again.")
+            return line.conversation.stats.estimated_dollars
+
+    default = await dollars("gpt-live-transcribe")
+    assert await dollars("gpt-transcribe") < default - 0.0003
+    assert await dollars("a-deployment") == pytest.approx(default, abs=0.0001)
+
+
+ON_GEMINI = """
+import asyncio, sys, meantime
+from meantime.emulator import Emulator, Script
+
+async def main():
+    async with Emulator(Script()) as emulator:
+        model = meantime.Gemini(api_key="dummy", base_url=emulator.base_url)
+        async with meantime.Agent("", model=model) as agent:
+            async with agent.converse(meantime.Caller(None)) as conversation:
+                conversation.send_text("Hello.")
+                async for event in conversation:
+                    if isinstance(event, meantime.events.Audio):
+                        break
+
+asyncio.run(main())
+print([name for name in sys.modules if name.startswith(("openai", "meantime.models.openai"))])
+"""
+
+
 @pytest.mark.slow
-def test_an_agent_on_gemini_loads_none_of_it():
-    program = (
-        "import sys, meantime; agent = meantime.Agent('', model='gemini-3.8-live');"
-        "agent._checked(agent._model); print([m for m in sys.modules if 'openai' in m])"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+def test_a_call_on_gemini_loads_none_of_it():
+    assert subprocess.check_output([sys.executable, "-c", ON_GEMINI], text=True).strip() == "[]"

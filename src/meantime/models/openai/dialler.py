@@ -88,8 +88,8 @@ class Dialler:
                 key = await asyncio.to_thread(key)
                 key = await key if inspect.isawaitable(key) else key
             except Exception as error:
-                # Its text may quote a secret.
-                raise Unreachable(f"The api_key function raised {type(error).__name__}.") from error
+                # Its text may quote a secret, so it stays out of tracebacks too.
+                raise Unreachable(f"The api_key function raised {type(error).__name__}.") from None
         if not (isinstance(key, str) and (key := checked_key(key))):
             raise ConfigError(f"No credentials. {self._settings._key_advice}")
         return key

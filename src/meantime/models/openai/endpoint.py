@@ -25,13 +25,23 @@ class Endpoint:
         if not (isinstance(self.api_key, str | None) or callable(self.api_key)):
             raise ConfigError("api_key is a string, or a function that returns one.")
         base_url = checked_url(self.base_url or variable("OPENAI_BASE_URL") or _OPENAI)
-        on_azure = variable("AZURE_OPENAI_API_KEY") if _is_azure(base_url) else None
-        key = self.api_key or on_azure or variable("OPENAI_API_KEY")
+        key = self.api_key or (
+            self._azure_key() if _is_azure(base_url) else variable("OPENAI_API_KEY")
+        )
         return Endpoint(
             api_key=key if callable(key) else checked_key(key),
             base_url=base_url,
             organization=_header("organization", self.organization, "OPENAI_ORG_ID"),
             project=_header("project", self.project, "OPENAI_PROJECT_ID"),
+        )
+
+    def _azure_key(self) -> str | Callable[[], str] | None:
+        if token := variable("AZURE_OPENAI_AD_TOKEN"):
+            return lambda: token
+        # OPENAI_API_KEY belongs to OPENAI_BASE_URL. Otherwise it is another model's secret.
+        beside_url = self.base_url in (None, "", variable("OPENAI_BASE_URL"))
+        return variable("AZURE_OPENAI_API_KEY") or (
+            variable("OPENAI_API_KEY") if beside_url else None
         )
 
     @property

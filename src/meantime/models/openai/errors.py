@@ -7,7 +7,7 @@ from meantime.core.text import shortened
 from meantime.models import closes
 from meantime.models.openai.incoming import Problem
 
-_CHECK_KEY = "Check OPENAI_API_KEY, or the key given to OpenAIRealtime()."
+_CHECK_KEY = "Check OPENAI_API_KEY (on Azure, AZURE_OPENAI_API_KEY), or the api_key given."
 _CHECK_BILLING = "Check the account's quota and billing."
 _CHECK_MODEL = "Check the model's id, and that it is a Realtime model."
 NEVER_RETRIED = {

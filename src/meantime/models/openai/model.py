@@ -58,7 +58,7 @@ class OpenAIRealtime(ModelSettings):
 
     _service = "OpenAI"
     _key_variable = "OPENAI_API_KEY"
-    _key_advice = "Set OPENAI_API_KEY, or pass OpenAIRealtime(api_key=...)."
+    _key_advice = "Set OPENAI_API_KEY (on Azure, AZURE_OPENAI_API_KEY), or pass api_key."
 
     def __init__(
         self,
