@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
-async def test_an_installed_wheel_runs_the_demos_storm_and_call(run, tmp_path, tmp_path_factory):
+async def test_a_wheel_and_a_git_url_each_install_and_hold_a_call(run, tmp_path, tmp_path_factory):
     async def step(*command):
         done = await run(program=[str(word) for word in command], PYTHONPATH="")
         assert done.code == 0, done.out + done.err
@@ -38,3 +38,7 @@ async def test_an_installed_wheel_runs_the_demos_storm_and_call(run, tmp_path, t
 
     out = await step(meantime, "call", "--say", "Where is order 1001?")
     assert "get_order_status" in out and re.search("agent .*shipped", out)
+
+    await step(*pip, "install", "-q", "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
+    turns = ("--say", "Change my address to 12 Elm Street", "--say", "Yes, that looks correct.")
+    assert re.search("agent .*has been changed", await step(meantime, "call", *turns))

@@ -14,6 +14,7 @@ from meantime.core.writes.operation import State
 from meantime.ledger import between_nodes, call_log, figures, migrations, schema, search
 from meantime.ledger.admin import Admin
 from meantime.ledger.database import Database
+from meantime.ledger.webhooks import messages
 from meantime.server.console.writes import Write
 from tests.harness import call
 from tests.ledger.released.make import HERE, tools
@@ -43,8 +44,8 @@ def refunds(admin):
     return {op.arguments["order_id"]: op for op in stored(admin) if op.tool == "refund"}
 
 
-def test_the_first_format_has_a_dump():
-    assert DUMPS[0].stem == migrations.REVISIONS[0]
+def test_the_first_format_and_the_latest_have_dumps():
+    assert (DUMPS[0].stem, DUMPS[-1].stem) == (migrations.REVISIONS[0], migrations.REVISIONS[-1])
 
 
 async def test_every_write_is_read_and_the_audit_verifies(database, clock):
@@ -82,6 +83,13 @@ async def test_every_record_is_read(database, clock):
     turns = call_log.earlier_turns(database, live.id, subject_of(Caller("customer-8"), ""))
     assert turns[0] == ("user", "Close my account.")
     assert "Hangup" in between_nodes.read_note(database, "ending CA1")
+
+
+@pytest.mark.parametrize("database", [HERE / "0006.sql"], indirect=True, ids=["0006"])
+def test_prepared_values_languages_and_unsent_webhooks_are_read(database):
+    [closing_] = [op for op in stored(Admin(database)) if op.tool == "close_account"]
+    assert (closing_.prepared, closing_.language) == ({"balance": "4.50"}, "es")
+    assert "503" in messages.failing(database, tenant=None, limit=9)[0].error
 
 
 def test_a_node_of_the_first_release_can_still_insert_after_the_migration(database):

@@ -18,12 +18,13 @@ from meantime.ledger import migrations
 from meantime.server.telephone.shared_state import SharedState
 from tests.server.console.support import ask, call, hang_up, operator
 from tests.server.support import eventually, served
+from tests.support.receiver import Receiver
 from tests.support.sqlite_dump import statements_of
 
 HERE = Path(__file__).parent
 
 
-def tools(reconcile):
+def tools(reconcile, prepare=None):
     """Stored writes are bound to these signatures, so they must not change."""
     approval = Approval(2, role="supervisor", when=lambda ctx, args: args.amount > 10)
     options = {"approval": approval, "reconcile": reconcile, "concurrency": 1, "timeout": 60}
@@ -38,7 +39,7 @@ def tools(reconcile):
             await asyncio.sleep(50)
         return {"receipt": 1}
 
-    @tool(Risk.WRITE_HIGH_RISK, confirm="Close the account?")
+    @tool(Risk.WRITE_HIGH_RISK, confirm="Close the account?", prepare=prepare)
     async def close_account():
         return "closed"
 
@@ -78,8 +79,19 @@ async def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "ledger.db"
         agent = {"ledger": f"sqlite:///{path}", "limits": Limits(max_drain_seconds=0.1)}
-        async with served(*tools(lambda ctx, args: None), agent=agent, transcript_days=30) as site:
+        both = tools(lambda ctx, args: None, lambda ctx, args: {"balance": Decimal("4.50")})
+        receiver = Receiver()
+        receiver.usual = 503
+        async with (
+            receiver,
+            served(
+                *both,
+                agent=agent | {"language": "es", "webhooks": [receiver.webhook()]},
+                transcript_days=30,
+            ) as site,
+        ):
             await fill(site)
+            await eventually(lambda: len(receiver.requests) > 1)
             with closing(sqlite3.connect(path)) as db, closing(sqlite3.connect(":memory:")) as copy:
                 db.backup(copy)
                 return "\n".join(["BEGIN TRANSACTION;", *statements_of(copy), "COMMIT;", ""])
