@@ -25,7 +25,7 @@ def script_for(lines):
     events = order(received)
     filler = "Let me check." if events.index("speech") < events.index("toolCall") else ""
     tool = Rule(
-        when=re.compile("^(?!What is two|Also)"), say=filler, call=calls(received)[0]["name"]
+        when=re.compile("^(?!What is (two|2)|Also)"), say=filler, call=calls(received)[0]["name"]
     )
     return Script((tool,), "This is the answer.")
 

@@ -149,7 +149,7 @@ def test_cost_is_openais_with_its_cache_and_its_transcriber():
 async def test_a_call_is_charged_for_its_own_transcriber():
     async def dollars(transcriber):
         async with call(script=Script(), settings={"transcription_model": transcriber}) as line:
-            await line.model.caller_says("Hello?", seconds=3)
+            line.conversation.send_audio(b"\1\x10" * 48_000)
             await line.until(events.Idle)
             await line.turn("Again.")
             return line.conversation.stats.estimated_dollars
