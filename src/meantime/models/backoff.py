@@ -8,7 +8,7 @@ MOST_FAILURES = 8
 MOST_FIRST_DIALS = 3
 _LONGEST_PAUSE = 5.0
 # A connection that lasted this long wipes the slate. One on which the model spoke needs less.
-_HEALTHY_SECONDS = 30.0
+HEALTHY_SECONDS = 30.0
 _HEALTHY_SPEAKING_SECONDS = 5.0
 
 
@@ -18,7 +18,7 @@ class Backoff:
 
     def connection_ended(self, seconds: float, *, spoke: bool) -> bool:
         """Returns whether it was healthy."""
-        is_healthy = seconds >= (_HEALTHY_SPEAKING_SECONDS if spoke else _HEALTHY_SECONDS)
+        is_healthy = seconds >= (_HEALTHY_SPEAKING_SECONDS if spoke else HEALTHY_SECONDS)
         if is_healthy:
             self._failures = 0
         return is_healthy

@@ -4,13 +4,14 @@ import asyncio
 import logging
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError, ModelError
-from meantime.core.protocols.model import Capabilities, Connection, Model, Move, Setup
+from meantime.core.protocols.model import Capabilities, Connection, Emit, Model, Move, Setup
 from meantime.core.protocols.model_events import Lost, ModelEvent, Speech
+from meantime.models.backoff import HEALTHY_SECONDS
 
 log = logging.getLogger("meantime")
 
@@ -21,10 +22,6 @@ FIRST_DIAL_SECONDS = 3.0
 SECOND_DIAL_SECONDS = 12.0
 MOST_DROPS, DROPS_SECONDS = 3, 60.0
 SHORTEST_SKIP_SECONDS, LONGEST_SKIP_SECONDS = 30.0, 240.0
-# A connection that lasted this long worked, even if nothing was said on it.
-_HEALTHY_SECONDS = 30.0
-
-Emit = Callable[[Sequence[ModelEvent]], None]
 
 
 class Health:
@@ -171,7 +168,7 @@ class Failover:
     def _dropped(self, error: ModelError, *, seconds: float) -> None:
         now = self._clock()
         self._drops.append(now)
-        if seconds >= _HEALTHY_SECONDS:
+        if seconds >= HEALTHY_SECONDS:
             self._forget_failures()
         if self._is_leaving:
             return

@@ -126,6 +126,7 @@ class Truncate:
 
 
 ModelInput = Truncate | Sound | Marker | Text | Image | Answers | Configuration
+Emit = Callable[[Sequence[ModelEvent]], None]
 
 
 class Connection(Protocol):
@@ -159,12 +160,7 @@ class Model(Protocol):
     def check(self, tools: Sequence[Declaration]) -> None:
         """Raises ConfigError if the model would refuse these tools or its own settings."""
 
-    async def connect(
-        self,
-        setup: Setup,
-        previous: Connection | None,
-        emit: Callable[[Sequence[ModelEvent]], None],
-    ) -> Connection:
+    async def connect(self, setup: Setup, previous: Connection | None, emit: Emit) -> Connection:
         """Dial until there is a connection, or raise the ModelError that makes it pointless.
 
         `previous` is this conversation's last connection, and has been closed.

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from meantime.core.calls import Declaration
@@ -12,6 +12,7 @@ from meantime.core.protocols import model_events
 from meantime.core.protocols.model import (
     Answers,
     Connection,
+    Emit,
     Image,
     Marker,
     ModelInput,
@@ -30,8 +31,6 @@ from meantime.models.gemini.socket import LiveSocket
 log = logging.getLogger("meantime")
 
 _MOST_UNACKNOWLEDGED = 500
-
-Emit = Callable[[Sequence[ModelEvent]], None]
 
 
 class GeminiModel:

@@ -3,12 +3,19 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from meantime.core.calls import Declaration
 from meantime.core.errors import ConfigError, ModelError
-from meantime.core.protocols.model import REPLY_SECONDS, Capabilities, Connection, ModelInput, Setup
+from meantime.core.protocols.model import (
+    REPLY_SECONDS,
+    Capabilities,
+    Connection,
+    Emit,
+    ModelInput,
+    Setup,
+)
 from meantime.core.protocols.model_events import Calls, Expiring, Lost, ModelEvent, Speech
 from meantime.core.text import lookup
 from meantime.models.backoff import Backoff
@@ -22,8 +29,6 @@ log = logging.getLogger("meantime")
 # The service gives no warning. This long before its limit, the call moves at the next pause.
 _MOVE_SECONDS = 300.0
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-
-Emit = Callable[[Sequence[ModelEvent]], None]
 
 
 class RealtimeModel:
