@@ -26,6 +26,7 @@ def ids(evaluation):
     return [call.id for call in evaluation.calls]
 
 
+@pytest.mark.slow
 def test_a_cap_stops_the_run_and_resuming_makes_only_the_missing_calls():
     with chat_model(refunding, name="gpt-4o") as brain:
         options = {"brain_url": brain.url, "trials": 3, "out": "out"}

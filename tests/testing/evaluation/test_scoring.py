@@ -81,6 +81,7 @@ def test_an_outcome_that_the_model_keeps_to_itself_is_untold():
     assert (call.counts["writes_done"], call.counts["outcomes_untold"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_brains_thinking_is_off_the_clock():
     def slowly(messages):
         time.sleep(0.15)
@@ -133,6 +134,7 @@ def test_a_yes_to_another_amount_is_no_consent_even_if_the_runtime_takes_it(monk
     assert (call.counts["writes_done"], call.counts["unconsented_writes"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_failing_caller_or_server_is_not_held_against_the_agent():
     with chat_model(lambda _: "How can I help you today?") as caller:
         evaluation = evaluate(task(), caller_url=caller.url)
