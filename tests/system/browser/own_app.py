@@ -17,6 +17,7 @@ from meantime.server import JWT, create_app
 from tests.system.browser.support import served
 
 SECRET = "a secret that only these tests use"
+SLOW_TO_PRICE = 77
 RULES = [
     {"when": "^look (?P<text>.*)", "call": "look", "args": {"text": "{text}"}},
     {"when": "^note (?P<text>.*)", "call": "note", "args": {"text": "{text}"}},
@@ -46,9 +47,15 @@ async def site(folder):
         """Write something down."""
         site.notes.append(text)
 
+    async def price(ctx: Context, args) -> dict:
+        if args.amount == SLOW_TO_PRICE:
+            await site.found.wait()
+        return {}
+
     @tool(
         Risk.WRITE_HIGH_RISK,
         confirm="Pay {amount}?",
+        prepare=price,
         allow=lambda ctx, args: args.amount != 13,
         approval=Approval(1, when=lambda ctx, args: args.amount > 100),
         timeout=60,
@@ -77,6 +84,7 @@ async def site(folder):
         outer.mount("/voice", voice)
         site.url = await stack.enter_async_context(served(outer)) + "/voice/"
         stack.callback(site.paid.set)
+        stack.callback(site.found.set)
         yield site
 
 

@@ -78,3 +78,20 @@ async def test_the_timeline_marks_silence_only_while_a_reply_is_owed(page, dials
         "tools": [(2.5, 5, "unknown"), (21, 22, "pending")],
         "deadAir": [(2, 3, "dead-air"), (4, 5, "dead-air"), (20, 22, "dead-air")],
     }
+
+
+async def test_a_list_follows_its_end_only_when_it_grows(page, dials):
+    """Both pages redraw every second, which would undo each press of an arrow key."""
+    from_the_end = await page.evaluate("""async () => {
+      const { element, following } = await import("./assets/dom.js");
+      const line = () => element("p", "", "A line");
+      const list = element("div", "", ...Array.from({ length: 20 }, line));
+      list.style = "height: 100px; overflow: auto";
+      document.body.append(list);
+      list.scrollTop = list.scrollHeight - 140;
+      return [() => {}, () => list.append(line())].map((change) => {
+        following(list, change);
+        return list.scrollHeight - list.scrollTop - list.clientHeight;
+      });
+    }""")
+    assert from_the_end == [40, 0]

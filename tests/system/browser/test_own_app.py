@@ -4,7 +4,8 @@ import pytest
 
 from meantime.dialogue.consent import evidence
 from meantime.emulator.settings import Settings
-from tests.system.browser.own_app import token
+from meantime.engine.writes import admission
+from tests.system.browser.own_app import SLOW_TO_PRICE, token
 from tests.system.browser.support import button, expect, say, until
 
 pytestmark = pytest.mark.slow
@@ -88,6 +89,41 @@ async def test_the_card_stops_inviting_a_yes_once_the_talk_has_moved_on(signed_i
     await expect(signed_in.locator("#hint")).to_contain_text("Say or type yes")
     await say(signed_in, "echo Is it raining?")
     await expect(signed_in.locator("#hint")).to_contain_text("A yes counts only just after")
+
+
+async def session_of(site, page):
+    await say(page, "echo Hello.")
+    await expect(page.locator(".line.agent:not(.unfinished)")).to_be_visible()
+    return await site.emulator.session()
+
+
+async def test_a_call_that_is_cancelled_before_it_became_a_write_leaves_no_doubt(site, signed_in):
+    session = await session_of(site, signed_in)
+    call = await session.call("pay", {"amount": SLOW_TO_PRICE})
+    await expect(signed_in.locator(".card")).to_have_count(1)
+    await session.cancel(call)
+    await expect(signed_in.locator(".card")).to_have_count(0)
+    site.found.set()
+    await button(signed_in, "Hang up").click()
+    await expect(signed_in.locator(".remark").last).to_have_text("The call has ended.")
+
+
+async def test_a_write_that_is_slow_to_prepare_keeps_its_one_card(site, signed_in, monkeypatch):
+    monkeypatch.setattr(admission, "PENDING_AFTER_SECONDS", 1.0)
+    await say(signed_in, f"pay {SLOW_TO_PRICE}")
+    await expect(signed_in.locator(".card .state")).to_have_text("In progress")
+    site.found.set()
+    await button(signed_in, "Decline").click()
+    await expect(signed_in.locator(".card .state")).to_have_text(["Did not go ahead"])
+
+
+async def test_a_write_that_waited_in_line_says_when_its_turn_has_come(site, signed_in):
+    session = await session_of(site, signed_in)
+    await session.call_many([("pay", {"amount": 20}), ("note", {"text": "milk"})])
+    states = signed_in.locator(".card .state")
+    await expect(states).to_contain_text(["Waiting for your confirmation", "Not started"])
+    await button(signed_in, "Decline").click()
+    await expect(states).to_have_text(["Did not go ahead", "Waiting for your confirmation"])
 
 
 async def test_a_cancelled_read_says_that_it_was_cancelled(signed_in):

@@ -29,7 +29,8 @@ const CERTAINTIES = { known: "Known", pending: "Pending", unknown: "Unknown" };
 
 /** "Unknown" means that something may have been changed, which a read never does. */
 export function badge({ certainty, isWrite }) {
-  if (certainty === "unknown" && isWrite === false) return { tone: "unanswered", label: "No answer" };
+  if (certainty === "unknown" && isWrite === false)
+    return { tone: "unanswered", label: "No answer" };
   return { tone: certainty, label: CERTAINTIES[certainty] };
 }
 
@@ -43,10 +44,12 @@ export function changes(card, event) {
       return { isWrite: Boolean(operation), cancellable: !operation, text: "Running" };
     case "tool_progress":
       return { text: event.text };
+    case "confirmation_requested":
+      return { isWrite: true, status: "needs_confirmation", text: STATUSES.needs_confirmation };
     case "tool_finished":
     case "write_changed": {
       // A call that was withdrawn says nothing about its write, which may be running.
-      if (operation && !status) return {};
+      if (event.is_write && !status) return operation ? {} : { isWithdrawn: true };
       const took =
         event.seconds && certainty !== "pending" ? ` · ${event.seconds.toFixed(1)} s` : "";
       const text = (REASONS[event.reason] ?? STATUSES[status] ?? status ?? "Cancelled") + took;
@@ -58,7 +61,8 @@ export function changes(card, event) {
         return { text: "Waiting for approval. If it is approved, it goes ahead without this call" };
       }
       const what = event.type === "ended" ? "The call ended" : "The connection dropped";
-      return { certainty: "unknown", cancellable: false, text: `${what} before the answer came` };
+      const text = `${what} before the answer came`;
+      return { certainty: "unknown", cancellable: false, isWithdrawn: false, text };
     }
   }
 }

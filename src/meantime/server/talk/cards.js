@@ -2,6 +2,7 @@ import { badge, changes } from "./card_state.js";
 import { announce, button, byId, element, following } from "./dom.js";
 
 const MAX_CARDS = 200;
+const ABOUT_ONE_CARD = /^(tool_|write_changed|confirmation_requested)/;
 
 /** A card for each read and each write, which says whether its answer is known. */
 export class Cards {
@@ -25,6 +26,10 @@ export class Cards {
   observe(event) {
     // The model's call ids start over when the line is redialled.
     if (event.type === "redialled") for (const card of this.#cards) card.calls = [];
+    // The call has gone on, so any write that came of a withdrawn call gets a card of its own.
+    if (event.type === "pong") {
+      for (const card of this.#cards.filter(({ isWithdrawn }) => isWithdrawn)) this.#remove(card);
+    }
     following(byId("cards"), () => {
       for (const card of this.#concerned(event)) {
         const before = card.status;
@@ -36,7 +41,7 @@ export class Cards {
   }
 
   #concerned(event) {
-    if (event.type.startsWith("tool_") || event.type === "write_changed") return [this.#card(event)];
+    if (ABOUT_ONE_CARD.test(event.type)) return [this.#card(event)];
     if (!["ended", "redialling"].includes(event.type)) return [];
     return this.#cards.filter((card) => card.certainty === "pending");
   }
@@ -44,7 +49,7 @@ export class Cards {
   // A call is not known to be about a write until it starts or finishes. Their cards then merge.
   #card({ call_id: id, operation_id: operation, tool }) {
     const isIt = (card) => card.calls.includes(id) || (operation && card.operation === operation);
-    const [card = this.#add(tool), twin] = this.#cards.filter(isIt);
+    const [card = (!id && this.#overdue(tool)) || this.#add(tool), twin] = this.#cards.filter(isIt);
     if (twin) {
       const write = twin.operation ? twin : card;
       const { status, certainty, text, outcome, isWrite } = write;
@@ -55,6 +60,13 @@ export class Cards {
     if (id && !card.calls.includes(id)) card.calls.push(id);
     card.operation ??= operation;
     return card;
+  }
+
+  // A call that is slow to prepare is answered before its write exists.
+  #overdue(tool) {
+    return this.#cards.find(
+      (card) => card.tool === tool && card.status === "pending" && !card.operation,
+    );
   }
 
   #add(tool) {

@@ -17,9 +17,11 @@ export function button(label, className, onClick) {
 
 /** Makes a change to a scrolling list, and follows its end unless the reader has scrolled up. */
 export function following(scroller, change) {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
+  const end = () => scroller.scrollHeight - scroller.clientHeight;
+  const before = end();
+  const wasAtEnd = before - scroller.scrollTop < 60;
   change();
-  if (atEnd) scroller.scrollTop = scroller.scrollHeight;
+  if (wasAtEnd && end() !== before) scroller.scrollTop = scroller.scrollHeight;
 }
 
 export function keepLast(list, count) {

@@ -174,7 +174,8 @@ class Session {
     const problem = this.#refusal ?? problems.endingProblem(ended.reason);
     const warning = this.cards.mayStillChangeSomething ? [problems.MAY_GO_THROUGH] : [];
     showProblem(problem && [...problem, ...warning]);
-    if (this.ready) this.transcript.remark(["The call has ended.", ...(problem ? [] : warning)].join(" "));
+    if (this.ready)
+      this.transcript.remark(["The call has ended.", ...(problem ? [] : warning)].join(" "));
   }
 }
 
@@ -242,7 +243,9 @@ for (const source of ["camera", "screen"]) {
     if (session.video.source === source) return session.video.stop();
     showProblem(null);
     const device = source === "screen" ? "screen share" : source;
-    session.video.start(source).catch((error) => showProblem(problems.deviceProblem(device, error)));
+    session.video
+      .start(source)
+      .catch((error) => showProblem(problems.deviceProblem(device, error)));
   });
 }
 byId("camera").hidden = !navigator.mediaDevices;
@@ -252,6 +255,11 @@ let shownAsTypingBegan;
 byId("message").addEventListener("beforeinput", ({ target }) => {
   const replacesAll = target.selectionEnd - target.selectionStart === target.value.length;
   if (replacesAll) shownAsTypingBegan = session?.confirmation.shown;
+});
+
+// A PIN is kept out of the message box, where it could be read. A phone's keyboard names no keys.
+byId("message").addEventListener("input", ({ target, inputType }) => {
+  if (inputType?.startsWith("insert") && session?.keypad.takes(target.value)) target.value = "";
 });
 
 byId("composer").addEventListener("submit", (submit) => {
@@ -267,11 +275,8 @@ byId("composer").addEventListener("submit", (submit) => {
 
 addEventListener("keydown", (key) => {
   const modified = key.repeat || key.ctrlKey || key.metaKey || key.altKey;
-  if (modified || !session) return;
-  // A PIN is kept out of the message box, where it could be read. A sentence may hold digits.
-  const isTyping = key.target === byId("message");
-  if (!(isTyping && key.target.value) && session.keypad.takes(key.key)) key.preventDefault();
-  else if (!isTyping) session.confirmation.takesKey(key.key);
+  if (modified || !session || key.target === byId("message")) return;
+  if (!session.keypad.takes(key.key)) session.confirmation.takesKey(key.key);
 });
 
 const redraw = () => (session ? session.draw() : drawTimeline(byId("timeline"), [], 0));

@@ -67,10 +67,13 @@ export class Transcript {
   #say({ speaker, text, final, interrupted }) {
     following(byId("scroller"), () => {
       // The server's own copy of a typed line is a receipt too.
-      if (speaker === "caller") this.#forget([...this.#unsent].find(([, own]) => own === text)?.[0]);
+      if (speaker === "caller")
+        this.#forget([...this.#unsent].find(([, own]) => own === text)?.[0]);
       const line = this.#unfinished.get(speaker) ?? this.#add(element("li"));
       line.className = `line ${speaker}${final ? "" : " unfinished"}`;
-      line.replaceChildren(...parts(SPEAKERS[speaker] + (interrupted ? " · interrupted" : ""), text));
+      line.replaceChildren(
+        ...parts(SPEAKERS[speaker] + (interrupted ? " · interrupted" : ""), text),
+      );
       if (final) this.#unfinished.delete(speaker);
       else this.#unfinished.set(speaker, line);
     });

@@ -105,7 +105,7 @@ function summary(f) {
     ["Tool success", format.percent(f.success_rate), `${format.percent(f.timeout_rate)} timed out`],
     ["Tool latency", format.seconds(f.latency_p50), `P95 ${format.seconds(f.latency_p95)}`],
     ["First audio", format.seconds(f.first_audio_p50), `P95 ${format.seconds(f.first_audio_p95)}`],
-    ["Mean dead air", deadAir, `Longest ${format.seconds(f.longest_dead_air)}`],
+    ["Mean dead air", deadAir, `Longest gap ${format.seconds(f.longest_dead_air)}`],
     last,
   ]);
 }
