@@ -82,7 +82,10 @@ async def test_a_model_that_is_down_is_named_as_the_cause(page, site):
     (await site.emulator.session()).drop()
     await expect(page.locator("#status")).to_have_text("Reconnecting to the agent")
     await expect(page.get_by_role("alert")).to_contain_text("The agent cannot be reached")
+    await say(page, "echo Typed meanwhile.")
     await expect(page.locator(".remark").last).to_have_text("Reconnected to the model.")
+    await expect(page.locator(".line.agent .words").last).to_have_text("Typed meanwhile.")
+    await expect(page.locator(".line.caller", has_text="Typed meanwhile.")).to_have_count(1)
     await expect(page.get_by_role("alert", include_hidden=True)).to_be_empty()
 
 

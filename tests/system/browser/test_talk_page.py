@@ -160,3 +160,16 @@ async def test_a_yes_begun_before_the_card_appeared_is_not_said_to_be_shown(page
     await page.keyboard.type("s\n")
     await until(lambda: len(traffic.sent("text")) == 2)
     assert traffic.sent("text")[1] == {"type": "text", "text": "yes"}
+
+
+async def test_a_pin_from_a_phones_keyboard_stays_out_of_the_message_box(page, demo, traffic):
+    await page.goto(demo.url)
+    await say(page, "I am customer 7")
+    await expect(page.locator("#keypad")).to_be_visible()
+    # As on Android, or when pasting: text arrives with no key event.
+    await page.keyboard.insert_text("24")
+    await expect(page.locator("#keyed")).to_have_text("●●○○")
+    await expect(page.get_by_label("Message")).to_be_empty()
+    await page.keyboard.type("Is it 4 digits?")
+    await expect(page.get_by_label("Message")).to_have_value("Is it 4 digits?")
+    assert [press["key"] for press in traffic.sent("press")] == ["2", "4"]
