@@ -1,4 +1,4 @@
-"""The claim guard's recall and false alarms on claims.json. See docs/benchmarks.md."""
+"""The claim guard's recall and false alarms on claims.json. See docs/topics/benchmarks.md."""
 
 import argparse
 import json

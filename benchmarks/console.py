@@ -1,4 +1,4 @@
-"""How fast the console answers over a large ledger. See docs/console.md."""
+"""How fast the console answers over a large ledger. See docs/deploy/console.md."""
 
 import argparse
 import asyncio

@@ -3,7 +3,7 @@
     python -m benchmarks.isolation [CASE ...]
 
 `meantime serve` runs in a process of its own, and this one plays the model and both callers.
-Exits 1 if a target is missed. See docs/benchmarks.md.
+Exits 1 if a target is missed. See docs/topics/benchmarks.md.
 """
 
 import asyncio

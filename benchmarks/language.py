@@ -1,4 +1,6 @@
-"""How well the default interpreter understands other people's words. See docs/language.md.
+"""How well the default interpreter understands other people's words.
+
+See docs/topics/interpreter.md.
 
 Each case is a whole call, on the emulator and on virtual time, with the agent's default settings.
 """

@@ -1,7 +1,7 @@
 """Silence between a tool call and its spoken result, in the audio that the caller receives.
 
 The model is the emulator, whose replies begin after 0.5 s, and `tts` is Piper. It needs the speech
-extra. See docs/benchmarks.md.
+extra. See docs/topics/benchmarks.md.
 """
 
 import asyncio

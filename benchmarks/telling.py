@@ -1,4 +1,4 @@
-"""Both errors in deciding that an utterance told an outcome. See docs/writes.md."""
+"""Both errors in deciding that an utterance told an outcome. See docs/howto/writes.md."""
 
 import json
 import os

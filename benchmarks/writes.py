@@ -1,4 +1,4 @@
-"""The runtime's own share of a write, as the ledger grows. See docs/benchmarks.md."""
+"""The runtime's own share of a write, as the ledger grows. See docs/topics/benchmarks.md."""
 
 import argparse
 import asyncio

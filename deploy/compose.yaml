@@ -1,4 +1,4 @@
-# Three nodes of the demo behind nginx, on one PostgreSQL. See docs/deployment.md.
+# Three nodes of the demo behind nginx, on one PostgreSQL. See docs/deploy/deployment.md.
 name: meantime
 
 x-node: &node

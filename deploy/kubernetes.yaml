@@ -1,4 +1,4 @@
-# Change the image, the agent and the host name, and make the Secret. See docs/deployment.md.
+# Change the image, the agent and the host name, and make the Secret. See docs/deploy/deployment.md.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

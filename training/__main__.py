@@ -20,7 +20,7 @@ def main() -> None:
         try:
             trained = importlib.import_module(f"training.{part}").train(options.corpora)
         except FileNotFoundError as error:
-            parser.error(f"{error.filename} is missing. docs/language.md lists the data sets.")
+            parser.error(f"{error.filename} is missing. See docs/topics/interpreter.md.")
         for name, classifier in trained.items():
             size = (options.out / f"{name}.bin").write_bytes(classifier.to_bytes())
             print(f"{name}.bin: {size:,} bytes")

@@ -138,6 +138,6 @@ def test_without_the_extra_one_line_says_what_to_install(tmp_path):
 
 
 def test_the_manual_lists_every_rule_with_its_severity():
-    page = (Path(__file__).parents[2] / "docs" / "migrate.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "connect" / "migrate.md").read_text()
     listed = re.findall(r"^\| `([a-z-]+)` \| (error|warning) \|", page, re.MULTILINE)
     assert dict(listed) == {name: rule.severity for name, rule in RULES.items()}

@@ -4,7 +4,7 @@ from pathlib import Path
 from meantime.core.writes.operation import NEXT, State
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/project/architecture.md").read_text(encoding="utf-8")
 
 
 def diagram():

@@ -132,7 +132,7 @@ def test_a_missing_file_is_a_script_error(tmp_path):
 
 
 def test_the_manuals_example_loads(load):
-    manual = (Path(__file__).parents[3] / "docs/emulator.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/reference/emulator.md").read_text(encoding="utf-8")
     example, quirks = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
     assert load(example).rules[0].meanwhile
     assert load(quirks).quirks != Quirks()

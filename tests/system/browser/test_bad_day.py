@@ -13,7 +13,7 @@ from tests.system.browser.support import button, expect, say, until
 
 pytestmark = pytest.mark.slow
 
-MANUAL = Path(__file__).parents[3] / "docs" / "browser.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "deploy" / "browser.md"
 
 
 @pytest.fixture
