@@ -1,4 +1,4 @@
-"""The browser's protocol, as docs/deploy/server.md describes it."""
+"""The browser's protocol, as docs/reference/protocol.md describes it."""
 
 import re
 import struct
