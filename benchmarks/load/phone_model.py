@@ -47,9 +47,9 @@ class PhoneCall(live_model.Call):
                 self._cues.put_nowait(cue)
             self._chunks += 1
 
-    async def _speak(self, *reply) -> None:
+    async def _speak(self, *reply) -> float:
         live_model.seen[f"down {self._socket.name}"].append(time.monotonic())
-        await super()._speak(*reply)
+        return await super()._speak(*reply)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,9 @@ from benchmarks.peers import shop
 
 ROOT = Path(__file__).parents[2]
 OURS = ("relay", "meantime", "meantime-openai", "genai")
+VARIANTS = ("meantime-joined", "meantime-unjoined")
 FRAMEWORKS = ("livekit", "pydantic-ai", "adk", "pipecat")
+WORKLOADS = ("audio", "realistic")
 _START_AND_STOP_SECONDS = 180
 _OFFLINE = {
     "GOOGLE_API_KEY": shop.KEY,
@@ -31,7 +33,7 @@ class Failed(Exception):
 
 
 def python_for(name: str) -> str:
-    if name in OURS:
+    if name not in FRAMEWORKS:
         return sys.executable
     environment = ROOT / f".venv-{name}"
     if not (environment / ".ready").exists():
@@ -67,13 +69,14 @@ class Arena:
             measured = json.loads(output.read_text())
         print(file=self.server.stdin, flush=True)
         seen = json.loads(self.server.stdout.readline())
-        return {"up": [], "tool": [], "late": [], "log": ended.stdout} | measured | seen
+        return {"log": ended.stdout} | measured | seen
 
 
 @contextmanager
-def arena() -> Iterator[Arena]:
+def arena(workload: str = "audio") -> Iterator[Arena]:
     paths = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
     environment = _OFFLINE | {"PATH": os.environ.get("PATH", os.defpath), "PYTHONPATH": paths}
+    environment[shop.WORKLOAD] = workload
     with tempfile.TemporaryDirectory() as folder:
         trusted, certificate = Path(folder, "authority.pem"), Path(folder, "server.pem")
         authority = trustme.CA()

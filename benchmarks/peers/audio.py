@@ -8,9 +8,13 @@ import re
 from array import array
 from collections.abc import Iterator
 
+from benchmarks.peers import shop
+
 UP_SECONDS, UP_RATE, UP_BYTES = 0.02, 16_000, 640
 DOWN_SECONDS, DOWN_RATE, DOWN_BYTES = 0.04, 24_000, 1920
-TURN_CHUNKS, CALLER_CHUNKS, MODEL_CHUNKS = 250, 60, 75
+TURN_CHUNKS, CALLER_CHUNKS = 250, 60
+# A read-back that is held until its words are checked must still end before the caller answers.
+MODEL_CHUNKS, MODEL_SPEED = (60, 4) if shop.IS_REALISTIC else (75, 1)
 TURN_SECONDS = TURN_CHUNKS * UP_SECONDS
 REPLY_BYTES = MODEL_CHUNKS * DOWN_BYTES
 

@@ -13,8 +13,8 @@ _GRACE = 2.0
 
 
 class Caller:
-    def __init__(self, *, is_resampled: bool = False) -> None:
-        self._is_resampled = is_resampled
+    def __init__(self, *, is_resampled: bool = False, least_turns: int = 1) -> None:
+        self._is_resampled, self._least_turns = is_resampled, least_turns
         self.speaking = asyncio.Event()
         # The call ends with the first turn that ends after this.
         self.leaves_at = float("inf")
@@ -29,7 +29,7 @@ class Caller:
         """Keeps to the clock, so that a late reader finds chunks waiting, as on a socket."""
         self.speaking.set()
         due = time.monotonic()
-        while not self.turns or due < self.leaves_at:
+        while self.turns < self._least_turns or due < self.leaves_at:
             self.turns += 1
             for index in range(audio.TURN_CHUNKS):
                 due += audio.UP_SECONDS

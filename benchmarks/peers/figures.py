@@ -3,7 +3,7 @@
 import math
 from statistics import median
 
-from benchmarks.peers import audio
+from benchmarks.peers import audio, script
 
 _MB = 1e6
 
@@ -15,11 +15,14 @@ def figures(heats: list[dict], calls: int) -> dict:
     cpu = [heat["cpu_seconds"] / call_minutes(heat) for heat in heats]
     pooled = {
         name: sorted(1000 * value for heat in heats for value in _measured(heat, name))
-        for name in ("tool", "up", "down", "late", "stalls")
+        for name in ("tool", "write", "up", "down", "late", "stalls")
     }
     turns = sum(heat["turns"] for heat in heats)
     up = _count(heats, "up") / (turns * audio.TURN_CHUNKS)
-    down = sum(heat["bytes_heard"] for heat in heats) / (turns * audio.REPLY_BYTES)
+    down = sum(heat["bytes_heard"] for heat in heats) / sum(heat["bytes_due"] for heat in heats)
+    minutes = sum(map(call_minutes, heats))
+    asked = _count(heats, "asked")
+    answered = sum(_count(heats, kind) for kind in script.SIGNS)
     return {
         "version": heats[0]["version"],
         "cpu_seconds_per_call_minute": median(cpu),
@@ -31,24 +34,27 @@ def figures(heats: list[dict], calls: int) -> dict:
             for name in ("tool", "up", "down")
             for percent in (50, 99)
         },
+        "write_p50_ms": _percentile(pooled["write"], 50),
+        "writes_per_call_minute": len(pooled["write"]) / minutes,
+        "lookups_per_call_minute": len(pooled["tool"]) / minutes,
         "tool_samples": len(pooled["tool"]),
-        "stall_ms_per_call_minute": sum(pooled["stalls"]) / sum(map(call_minutes, heats)),
+        "stall_ms_per_call_minute": sum(pooled["stalls"]) / minutes,
         "delivered_up": up,
         "delivered_down": down,
         "delivered_percent": 100 * min(up, down),
-        "tools_answered": _count(heats, "tool") / turns,
+        "tools_answered": answered / asked if asked else 0.0,
         "import_seconds": median(heat["import_seconds"] for heat in heats),
         "server_late_p99_ms": _percentile(pooled["late"], 99),
     }
 
 
 def _measured(heat: dict, name: str) -> list[float]:
-    return [value for at, value in heat[name] if heat["began"] <= at <= heat["ended"]]
+    return [value for at, value in heat.get(name, ()) if heat["began"] <= at <= heat["ended"]]
 
 
 def _count(heats: list[dict], name: str) -> int:
     """Over whole calls, without the warm-up."""
-    return sum(at >= heat["opened"] for heat in heats for at, _ in heat[name])
+    return sum(at >= heat["opened"] for heat in heats for at, _ in heat.get(name, ()))
 
 
 def _percentile(ordered: list[float], percent: int) -> float | None:

@@ -16,7 +16,7 @@ from types import ModuleType
 
 import uvloop
 
-from benchmarks.peers import audio
+from benchmarks.peers import audio, shop
 from benchmarks.peers.caller import Caller
 
 # Weighing memory stops the process, so it waits until what was being timed has arrived.
@@ -31,7 +31,8 @@ def resident_bytes() -> int:
 async def measure(contestant: ModuleType, calls: int, seconds: float, profile: str) -> dict:
     new_caller = partial(Caller, is_resampled=getattr(contestant, "RESAMPLES", False))
     async with contestant.ready() as hold:
-        warm_up = new_caller()
+        # The realistic call opens with its write, which takes two turns.
+        warm_up = new_caller(least_turns=2 if shop.IS_REALISTIC else 1)
         warm_up.leaves_at = 0.0
         await hold(warm_up)
         base = resident_bytes()
@@ -51,6 +52,7 @@ async def measure(contestant: ModuleType, calls: int, seconds: float, profile: s
         "base_bytes": base,
         "grown_bytes": grown,
         "turns": sum(caller.turns for caller in callers),
+        "bytes_due": sum(caller.turns for caller in callers) * audio.REPLY_BYTES,
         "bytes_heard": sum(caller.bytes_heard for caller in callers),
         "down": [sample for caller in callers for sample in caller.delays],
         "stalls": [sample for caller in callers for sample in caller.stalls],

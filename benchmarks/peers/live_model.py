@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import itertools
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -11,20 +12,11 @@ import msgspec
 from websockets import ConnectionClosed
 from websockets.asyncio.server import ServerConnection
 
-from benchmarks.peers import audio, shop
+from benchmarks.peers import audio, script, shop
 
 THINKING = 0.2
 TOOL_PATIENCE = 3.0
 VOICE = audio.noise(audio.DOWN_BYTES, 6_000)
-WORDS = [
-    "That order ",
-    "has shipped, ",
-    "and it should ",
-    "be with you ",
-    "on Friday. ",
-    "Anything else?",
-]
-CHUNKS_PER_PHRASE = 13
 _USAGE = {
     "promptTokenCount": 600,
     "responseTokenCount": 75,
@@ -40,15 +32,11 @@ _USAGE = {
 seen: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
 
-def _speech(pcm: bytes, index: int) -> list[bytes]:
+def _speech(pcm: bytes, words: str) -> list[bytes]:
     blob = {"mimeType": f"audio/pcm;rate={audio.DOWN_RATE}", "data": pcm}
     content = {"modelTurn": {"parts": [{"inlineData": blob}], "role": "model"}}
-    phrase, offset = divmod(index, CHUNKS_PER_PHRASE)
-    words = {} if offset else {"outputTranscription": {"text": WORDS[phrase]}}
-    return [msgspec.json.encode({"serverContent": content | words})]
-
-
-_REPLY = [_speech(VOICE, index) for index in range(audio.MODEL_CHUNKS)]
+    transcript = {"outputTranscription": {"text": words}} if words else {}
+    return [msgspec.json.encode({"serverContent": content | transcript})]
 
 
 def _field(message: dict, name: str, snake_case: str):
@@ -61,16 +49,22 @@ class Call:
         self._socket = socket
         self._cues: asyncio.Queue[str] = asyncio.Queue(maxsize=1_000)
         self._answered = asyncio.Event()
-        self._asked: tuple[str, float] = ("", 0.0)
+        self._asked: tuple[str, str, float] = ("", "", 0.0)
+        self._call_ids = itertools.count(1)
+
+    def _begin_script(self, setup: object) -> None:
+        self._turns = script.turns(len(seen["calls"]), asks_consent=shop.CONSENT in str(setup))
+        seen["calls"].append((time.monotonic(), 0.0))
 
     async def set_up(self) -> None:
         setup = msgspec.json.decode(await self._socket.recv())["setup"]
-        self._blocks = any(
-            declared["name"] == shop.look_up_order.__name__
-            and declared.get("behavior") == "BLOCKING"
+        self._begin_script(setup)
+        self._blocking = {
+            declared["name"]
             for tool in setup.get("tools", ())
             for declared in _field(tool, "functionDeclarations", "function_declarations")
-        )
+            if declared.get("behavior") == "BLOCKING"
+        }
         await self._send(setupComplete={})
 
     async def hold(self) -> None:
@@ -97,58 +91,71 @@ class Call:
                 self._cues.put_nowait(kind)
 
     def _took_result(self, call_id: str, result: object) -> None:
-        asked, at = self._asked
-        if call_id == asked and shop.STATUS in str(result):
-            seen["tool"].append((at, time.monotonic() - at))
-            self._answered.set()
+        asked, kind, at = self._asked
+        if call_id != asked:
+            return
+        if script.SIGNS[kind] in str(result):
+            seen[kind].append((at, time.monotonic() - at))
+        self._answered.set()
 
-    async def _talk(self) -> None:
-        began, turn = time.monotonic(), 0
-        with suppress(ConnectionClosed):
-            while True:
-                cue = await self._cues.get()
-                offset = {"audioOffset": f"{time.monotonic() - began:.3f}s"}
-                if cue == audio.BEGINS:
-                    await self._send(voiceActivity={"type": "ACTIVITY_START", **offset})
-                    continue
-                turn += 1
-                words = {"text": f"Where is order {1000 + turn}?"}
-                await self._send(serverContent={"inputTranscription": words})
-                await self._send(voiceActivity={"type": "ACTIVITY_END", **offset})
-                await self._look_up(turn)
-                await asyncio.sleep(THINKING)
-                await self._speak(_speech, _REPLY)
-                await self._end_turn()
-                handle = {"newHandle": f"handle-{turn}", "resumable": True}
-                await self._send(sessionResumptionUpdate=handle)
-
-    async def _look_up(self, turn: int) -> None:
-        await asyncio.sleep(THINKING)
-        call = {
-            "id": f"call-{turn}",
-            "name": shop.look_up_order.__name__,
-            "args": {"order_id": str(1000 + turn)},
-        }
+    def _expect(self, call: script.Call) -> str:
+        """Returns the id for a call that is about to be sent."""
         self._answered.clear()
-        self._asked = call["id"], time.monotonic()
-        await self._send(toolCall={"functionCalls": [call]})
-        if not self._blocks:
-            await self._end_turn()
+        self._asked = f"call-{next(self._call_ids)}", call.kind, time.monotonic()
+        seen["asked"].append((time.monotonic(), 0.0))
+        return self._asked[0]
+
+    async def _wait_for_answer(self) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._answered.wait(), TOOL_PATIENCE)
 
-    async def _speak(self, chunk: Callable, reply: list[list[bytes]]) -> None:
-        due = time.monotonic()
-        first = chunk(audio.stamped(VOICE, audio.BEGINS, due), 0)
-        for messages in (first, *reply[1:]):
-            seen["late"].append((due, time.monotonic() - due))
-            for message in messages:
-                await self._socket.send(message, text=True)
-            due += audio.DOWN_SECONDS
-            await asyncio.sleep(due - time.monotonic())
+    async def _talk(self) -> None:
+        began = time.monotonic()
+        with suppress(ConnectionClosed):
+            for number, turn in enumerate(self._turns):
+                for activity in ("ACTIVITY_START", "ACTIVITY_END"):
+                    await self._cues.get()
+                    if activity == "ACTIVITY_END":
+                        await self._send(
+                            serverContent={"inputTranscription": {"text": turn.caller}}
+                        )
+                    offset = f"{time.monotonic() - began:.3f}s"
+                    await self._send(voiceActivity={"type": activity, "audioOffset": offset})
+                await asyncio.sleep(THINKING)
+                for call in turn.calls:
+                    await self._call(call)
+                await asyncio.sleep(THINKING)
+                played_at = await self._speak(_speech, turn.agent)
+                await self._end_turn(played_at)
+                handle = {"newHandle": f"handle-{number}", "resumable": True}
+                await self._send(sessionResumptionUpdate=handle)
 
-    async def _end_turn(self) -> None:
+    async def _call(self, call: script.Call) -> None:
+        asked = {"id": self._expect(call), "name": call.tool, "args": call.arguments}
+        await self._send(toolCall={"functionCalls": [asked]})
+        if call.tool not in self._blocking:
+            await self._end_turn()
+        await self._wait_for_answer()
+
+    async def _speak(self, chunk: Callable, words: list[str]) -> float:
+        """Returns when the speech will have been played."""
+        began = due = time.monotonic()
+        spacing = audio.MODEL_CHUNKS // len(words)
+        riding = {place * spacing: piece for place, piece in enumerate(words)}
+        wordless = chunk(VOICE, "")
+        for index in range(audio.MODEL_CHUNKS):
+            pcm = VOICE if index else audio.stamped(VOICE, audio.BEGINS, due)
+            seen["late"].append((due, time.monotonic() - due))
+            for message in chunk(pcm, riding[index]) if index in riding else wordless:
+                await self._socket.send(message, text=True)
+            due += audio.DOWN_SECONDS / audio.MODEL_SPEED
+            await asyncio.sleep(due - time.monotonic())
+        return began + audio.MODEL_CHUNKS * audio.DOWN_SECONDS
+
+    async def _end_turn(self, played_at: float = 0.0) -> None:
         await self._send(serverContent={"generationComplete": True})
+        if (left := played_at - time.monotonic()) > 0:
+            await asyncio.sleep(left)
         await self._send(serverContent={"turnComplete": True}, usageMetadata=_USAGE)
 
     async def _send(self, **message: object) -> None:

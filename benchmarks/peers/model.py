@@ -17,7 +17,7 @@ from benchmarks.peers import live_model, realtime_model
 from benchmarks.peers.live_model import seen
 
 
-async def _answer(socket: ServerConnection) -> None:
+async def answer(socket: ServerConnection) -> None:
     protocol = realtime_model if "/realtime" in socket.request.path else live_model
     with suppress(ConnectionClosed):
         await protocol.Call(socket).hold()
@@ -26,7 +26,7 @@ async def _answer(socket: ServerConnection) -> None:
 async def main(certificate: str) -> None:
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     tls.load_cert_chain(certificate)
-    async with serve(_answer, "127.0.0.1", 0, ssl=tls, compression=None, ping_interval=None) as ws:
+    async with serve(answer, "127.0.0.1", 0, ssl=tls, compression=None, ping_interval=None) as ws:
         print(ws.sockets[0].getsockname()[1], flush=True)
         while await asyncio.to_thread(sys.stdin.readline):
             print(msgspec.json.encode(seen).decode(), flush=True)

@@ -3,15 +3,15 @@
 import asyncio
 import base64
 import itertools
-import time
+import json
 from array import array
 from contextlib import suppress
 
 import msgspec
 from websockets import ConnectionClosed
 
-from benchmarks.peers import audio, shop
-from benchmarks.peers.live_model import CHUNKS_PER_PHRASE, THINKING, TOOL_PATIENCE, VOICE, WORDS
+from benchmarks.peers import script
+from benchmarks.peers.live_model import THINKING
 from benchmarks.peers.live_model import Call as LiveCall
 
 _USAGE = {
@@ -26,7 +26,7 @@ _serial = itertools.count(1)
 class Call(LiveCall):
     async def set_up(self) -> None:
         await self._send(type="session.created", session={})
-        await self._socket.recv()
+        self._begin_script(await self._socket.recv())
         await self._send(type="session.updated", session={})
         self._request: dict | None = None
 
@@ -43,52 +43,49 @@ class Call(LiveCall):
 
     async def _talk(self) -> None:
         with suppress(ConnectionClosed):
-            for turn in itertools.count(1):
-                speech = {"item_id": f"speech-{turn}"}
+            for turn in self._turns:
+                speech = {"item_id": f"speech-{next(_serial)}"}
                 await self._cues.get()
                 await self._send(type="input_audio_buffer.speech_started", **speech)
                 await self._cues.get()
                 await self._send(type="input_audio_buffer.speech_stopped", **speech)
                 await self._send(type="input_audio_buffer.committed", **speech)
-                await self._look_up(turn)
+                response = await self._begin(None)
+                await asyncio.sleep(THINKING)
                 await self._send(
                     type="conversation.item.input_audio_transcription.completed",
-                    transcript=f"Where is order {1000 + turn}?",
+                    transcript=turn.caller,
                     **speech,
                 )
-                await self._reply()
+                for call in turn.calls:
+                    await self._call_in(response, call)
+                    response = await self._begin(self._request)
+                await self._reply(response, turn.agent)
 
-    async def _look_up(self, turn: int) -> None:
-        response = await self._begin(None)
-        await asyncio.sleep(THINKING)
+    async def _call_in(self, response: str, asked: script.Call) -> None:
         call = {
             "type": "function_call",
-            "call_id": f"call-{turn}",
-            "name": shop.look_up_order.__name__,
-            "arguments": f'{{"order_id": "{1000 + turn}"}}',
+            "call_id": self._expect(asked),
+            "name": asked.tool,
+            "arguments": json.dumps(asked.arguments),
         }
         await self._item("added", response, call)
-        self._answered.clear()
-        self._asked = call["call_id"], time.monotonic()
         await self._send(type="response.function_call_arguments.done", call_id=call["call_id"])
         await self._end(response, call)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._answered.wait(), TOOL_PATIENCE)
+        await self._wait_for_answer()
 
-    async def _reply(self) -> None:
-        response = await self._begin(self._request)
+    async def _reply(self, response: str, transcript: list[str]) -> None:
         await asyncio.sleep(THINKING)
         item = {"id": f"item-{next(_serial)}", "type": "message"}
         await self._item("added", response, item)
         place = {"response_id": response, "item_id": item["id"], "content_index": 0}
 
-        def chunk(pcm: bytes, index: int) -> list[bytes]:
-            phrase, offset = divmod(index, CHUNKS_PER_PHRASE)
-            words = {"type": "response.output_audio_transcript.delta", "delta": WORDS[phrase]}
+        def chunk(pcm: bytes, piece: str) -> list[bytes]:
+            words = {"type": "response.output_audio_transcript.delta", "delta": piece}
             sound = {"type": "response.output_audio.delta", "delta": pcm}
-            return [msgspec.json.encode(e | place) for e in ([sound] if offset else [words, sound])]
+            return [msgspec.json.encode(e | place) for e in ([words, sound] if piece else [sound])]
 
-        await self._speak(chunk, [chunk(VOICE, index) for index in range(audio.MODEL_CHUNKS)])
+        await self._speak(chunk, transcript)
         for kind in ("output_audio", "output_audio_transcript", "content_part"):
             await self._send(type=f"response.{kind}.done", **place)
         await self._end(response, item)

@@ -1,6 +1,7 @@
 """The figures as Markdown tables and as a chart."""
 
 from html import escape
+from itertools import product
 
 # Key, title, unit and decimal places.
 MEASURES = (
@@ -10,20 +11,24 @@ MEASURES = (
     ("tool_p50_ms", "Tool p50", "ms", 1),
     ("up_p50_ms", "Audio up p50", "ms", 1),
     ("down_p50_ms", "Audio down p50", "ms", 1),
+    ("write_p50_ms", "Write p50", "ms", 1),
     ("tool_p99_ms", "Tool p99", "ms", 1),
     ("up_p99_ms", "Audio up p99", "ms", 1),
     ("down_p99_ms", "Audio down p99", "ms", 1),
     ("stall_ms_per_call_minute", "Stalls", "ms per call-minute", 0),
     ("delivered_percent", "Audio delivered", "%", 1),
+    ("lookups_per_call_minute", "Lookups", "per call-minute", 1),
+    ("writes_per_call_minute", "Writes", "per call-minute", 2),
 )
-_WITHOUT_RATIOS = ("stall_ms_per_call_minute", "delivered_percent")
+_WITHOUT_RATIOS = [key for key, *_ in MEASURES[-4:]]
+_CHARTED = ("cpu_seconds_per_call_minute", "mb_per_call", "tool_p50_ms", "up_p50_ms")
 _LATE_MS = 20
-_COLUMNS, _PANEL, _LABEL, _BAR, _ROW, _MARGIN = 3, 335, 105, 165, 20, 20
+_PANEL, _LABEL, _BAR, _ROW, _MARGIN = 420, 125, 230, 20, 20
 _COLOURS = {"meantime": "#0b6bcb", "meantime-openai": "#6aa9e9", "relay": "#c9ced6"}
 _PEER = "#7b8492"
 
 
-def ratios(contestants: dict[str, dict]) -> dict[str, dict]:
+def _ratios(contestants: dict[str, dict]) -> dict[str, dict]:
     """Each contestant's figures over meantime's, or over the first's in a run without it."""
     base = contestants.get("meantime") or next(iter(contestants.values()))
     return {
@@ -36,13 +41,17 @@ def ratios(contestants: dict[str, dict]) -> dict[str, dict]:
     }
 
 
-def table(run: dict) -> str:
-    contestants = run["contestants"]
-    rows = [["", *contestants]]
+def tables(run: dict) -> str:
+    each = (_table(workload, contestants) for workload, contestants in run["workloads"].items())
+    return "\n\n".join([_caption(run), *each])
+
+
+def _table(workload: str, contestants: dict[str, dict]) -> str:
+    rows, ratios = [[f"The {workload} workload", *contestants]], _ratios(contestants)
     for key, title, unit, places in MEASURES:
         cells = []
         for name, own in contestants.items():
-            ratio = run["ratios"][name].get(key)
+            ratio = ratios[name].get(key)
             suffix = "" if ratio in (None, 1) else f" ({ratio:.{1 + (ratio < 1)}f}x)"
             cells.append(_number(own[key], places) + suffix)
         rows.append([f"{title}, {unit}", *cells])
@@ -50,27 +59,29 @@ def table(run: dict) -> str:
     rows.insert(1, ["-" * width for width in widths])
     lines = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
     versions = ", ".join(dict.fromkeys(own["version"] for own in contestants.values()))
-    return "\n".join([_caption(run), "", *lines, "", f"{versions}.", *_doubts(contestants)])
+    return "\n".join([*lines, "", f"{versions}.", *_doubts(contestants)])
 
 
 def chart(run: dict) -> str:
-    contestants = run["contestants"]
-    panel_height = _ROW * (len(contestants) + 2)
-    width = _COLUMNS * _PANEL + 2 * _MARGIN
-    height = 70 + panel_height * -(-len(MEASURES) // _COLUMNS)
+    """A column for each workload, and a row for each of the main measures."""
+    workloads = run["workloads"]
+    panel_height = _ROW * (max(map(len, workloads.values())) + 2)
+    width = len(workloads) * _PANEL + 2 * _MARGIN
+    height = 70 + panel_height * len(_CHARTED)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" role="img" '
         f'width="{width}" font-family="system-ui, sans-serif" font-size="12" fill="#1c2128">',
         f"<title>{escape(_caption(run))}</title>",
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
-        _text(_MARGIN, 26, "Lower is better, except for audio delivered", 'font-size="15"'),
+        _text(_MARGIN, 26, "Lower is better", 'font-size="15"'),
         _text(_MARGIN, 44, _caption(run), 'fill="#57606a"'),
     ]
-    for index, (key, title, unit, places) in enumerate(MEASURES):
-        row, column = divmod(index, _COLUMNS)
+    measures = [measure for measure in MEASURES if measure[0] in _CHARTED]
+    panels = product(enumerate(measures), enumerate(workloads.items()))
+    for (row, (key, title, unit, places)), (column, (workload, contestants)) in panels:
         x, y = _MARGIN + column * _PANEL, 78 + row * panel_height
-        parts.append(_text(x, y, f"{title}, {unit}", 'font-weight="600"'))
-        longest = max(own[key] or 0 for own in contestants.values())
+        parts.append(_text(x, y, f"{title}, {unit}: {workload} workload", 'font-weight="600"'))
+        longest = max(own[key] or 0 for each in workloads.values() for own in each.values())
         for name, own in contestants.items():
             y += _ROW
             length = _BAR * own[key] / longest if (own[key] or 0) > 0 else 0

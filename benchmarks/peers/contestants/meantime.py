@@ -1,22 +1,27 @@
-"""Every default on: the claim guard, waiting lines, paced playback, statistics and the ledger."""
+"""Every default on: the claim guard, waiting lines, paced playback, statistics and the ledger.
+
+The caller agrees to a refund by speech, which costs more to judge than a key.
+"""
 
 import asyncio
 import os
 from contextlib import asynccontextmanager
 
 from benchmarks.peers import shop
-from meantime import Agent, Caller, Gemini, Overloaded, Risk, events, tool
+from meantime import Agent, Caller, Confirm, Gemini, Overloaded, Risk, events, tool
 
 PACKAGE = "meantime"
 
 
 @asynccontextmanager
 async def ready(model=None):
+    consent = Confirm("Shall I refund {amount:USD} on order {order_id}?", by="speech")
+    fields = ["order_id", "status", "arrives", "items"]
     agent = Agent(
-        shop.INSTRUCTIONS,
+        f"{shop.INSTRUCTIONS} {shop.CONSENT}",
         tools=[
-            tool(Risk.READ_SLOW, expose=["order_id", "status"])(shop.look_up_order),
-            tool(Risk.FINANCIAL, expose=["refunded"])(shop.refund_order),
+            tool(Risk.READ_SLOW, expose=fields)(shop.look_up_order),
+            tool(Risk.FINANCIAL, confirm=consent, expose=["refunded"])(shop.refund_order),
             *map(_another_tool, range(2, int(os.environ.get(shop.TOOLS, 2)))),
         ],
         model=model or Gemini(shop.MODEL, api_key=shop.KEY, base_url=shop.base_url()),

@@ -37,7 +37,7 @@ async def _listen(socket, caller):
         if turn := message.get("serverContent", {}).get("modelTurn"):
             caller.play(binascii.a2b_base64(turn["parts"][0]["inlineData"]["data"]))
         for call in message.get("toolCall", {}).get("functionCalls", ()):
-            result = await shop.look_up_order(**call["args"])
+            result = await getattr(shop, call["name"])(**call["args"])
             answer = {"id": call["id"], "name": call["name"], "response": result}
             reply = {"toolResponse": {"functionResponses": [answer]}}
             await socket.send(msgspec.json.encode(reply), text=True)
