@@ -21,7 +21,7 @@ def send_queue(line):
     return [base64.b64decode(sound["data"]) for sound in sounds]
 
 
-async def test_short_chunks_go_in_pairs_and_the_odd_one_follows():
+async def test_short_quiet_chunks_go_in_pairs_and_the_odd_one_follows():
     chunks = [bytes([number, 0]) * 320 for number in range(1, 9)]
     async with call() as line:
         for chunk in chunks:
@@ -30,6 +30,25 @@ async def test_short_chunks_go_in_pairs_and_the_odd_one_follows():
         assert send_queue(line) == [chunks[0], *(chunks[at] + chunks[at + 1] for at in (1, 3, 5))]
         await asyncio.sleep(0.35)
         assert b"".join(send_queue(line)).rstrip(b"\0") == b"".join(chunks).rstrip(b"\0")
+
+
+async def test_speech_and_the_second_after_it_go_without_waiting():
+    quiet, voice = bytes([1, 0]) * 320, bytes([0, 9]) * 320
+    async with call() as line:
+        for chunk in [quiet] * 2 + [voice] * 3 + [quiet] * 53:
+            line.conversation.send_audio(chunk)
+            await asyncio.sleep(0.02)
+        at_once = [quiet + voice, voice, voice, *[quiet] * 49]
+        assert send_queue(line) == [quiet, *at_once, quiet * 2, quiet * 2]
+
+
+async def test_speech_in_tiny_chunks_is_still_joined():
+    millisecond = bytes([0, 9]) * 16
+    async with call() as line:
+        for _ in range(21):
+            line.conversation.send_audio(millisecond)
+            await asyncio.sleep(0.001)
+        assert send_queue(line) == [millisecond, millisecond * 10, millisecond * 10]
 
 
 @pytest.mark.parametrize("kind", ["text", "image"])

@@ -1,5 +1,4 @@
 import math
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -33,11 +32,21 @@ class Usage:
 
     def __add__(self, other: "Usage") -> "Usage":
         sums: dict[str, Any] = {}
-        for name in (member.name for member in fields(self)):
+        for name in _FIELDS:
             mine, theirs = getattr(self, name), getattr(other, name)
-            by_modality = isinstance(mine, dict)
-            sums[name] = dict(Counter(mine) + Counter(theirs)) if by_modality else mine + theirs
+            sums[name] = _added(mine, theirs) if isinstance(mine, dict) else mine + theirs
         return Usage(**sums)
+
+
+_FIELDS = tuple(member.name for member in fields(Usage))
+
+
+def _added(mine: dict[str, int], theirs: dict[str, int]) -> dict[str, int]:
+    return {
+        modality: tokens
+        for modality in mine | theirs
+        if (tokens := mine.get(modality, 0) + theirs.get(modality, 0)) > 0
+    }
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

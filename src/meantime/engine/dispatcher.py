@@ -8,7 +8,7 @@ from meantime.core import events
 from meantime.core.calls import Answer, Blocking, Scheduling, ToolCall
 from meantime.core.errors import InvalidArgument, ToolError
 from meantime.core.outcome import Outcome
-from meantime.core.writes.operation import Operation
+from meantime.core.writes.operation import Operation, State
 from meantime.dialogue import notices
 from meantime.dialogue.notices import Notice
 from meantime.dialogue.output.waiting import Wait
@@ -133,11 +133,15 @@ class Dispatcher:
         # By when each last changed: an approval can make an old request the latest news.
         return [write.op for write in sorted(writes, key=lambda write: write.changed_at)]
 
-    def current_writes(self) -> list[Operation]:
-        """Those that are open, or ended too lately for the talk to have moved on."""
+    def undone_writes(self) -> list[Operation]:
+        """Those that are open, or came to nothing too lately for the talk to have moved on."""
         writes = self.writes.outbox.writes.values() if self.writes else ()
-        turn = self.scope.turns.turn
-        return [w.op for w in writes if not w.op.is_settled or turn - w.changed_in_turn <= 1]
+        turn, done = self.scope.turns.turn, State.SUCCEEDED
+        return [
+            w.op
+            for w in writes
+            if w.op.state is not done and (turn - w.changed_in_turn <= 1 or not w.op.is_settled)
+        ]
 
     def standing(self) -> list[dict[str, Any]]:
         """Where the recent writes and the open lookups stand, for the model."""

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable
 
-from meantime.core.pcm import INPUT_BYTES_PER_SECOND, VOICE_PEAK, peak
+from meantime.core.pcm import INPUT_BYTES_PER_SECOND, VOICE_PEAK, is_audible, peak
 from meantime.core.protocols.model import Image, Marker, ModelInput, Sound, Text
 
 MAX_AUDIO_SECONDS = 60
@@ -12,7 +12,10 @@ MAX_OTHER_INPUTS = 256
 _MAX_IMAGES = 4
 _MESSAGE_BYTES = INPUT_BYTES_PER_SECOND // 10
 # A message costs far more than its bytes, so shorter chunks are joined up to this.
-_LEAST_BYTES = INPUT_BYTES_PER_SECOND * 40 // 1000
+_LEAST_QUIET_BYTES = INPUT_BYTES_PER_SECOND * 40 // 1000
+# The caller would wait for any delay in speech, or in the pause that shows the model its end.
+_LEAST_SPEECH_BYTES = INPUT_BYTES_PER_SECOND * 10 // 1000
+_PAUSE_BYTES = INPUT_BYTES_PER_SECOND
 _JITTER_SECONDS = 0.3
 _TRAILING_SECONDS = 4.0
 _KEEP_ALIVE_SECONDS = 20.0
@@ -29,6 +32,7 @@ class SendQueue:
         self._caller_audio_ended = -math.inf
         # None unless audio is flowing, so that the silence after it is already due.
         self._held: bytes | None = None
+        self._pause_bytes_left = 0
 
     @property
     def texts(self) -> list[str]:
@@ -56,7 +60,10 @@ class SendQueue:
 
     def hold(self, pcm: bytes) -> bool:
         """Keep a short chunk, to go with the next or with the silence that follows the last."""
-        if self._held is None or len(self._held) + len(pcm) >= _LEAST_BYTES:
+        left = _PAUSE_BYTES if is_audible(pcm) else self._pause_bytes_left - len(pcm)
+        self._pause_bytes_left = left
+        least = _LEAST_SPEECH_BYTES if left > 0 else _LEAST_QUIET_BYTES
+        if self._held is None or len(self._held) + len(pcm) >= least:
             return False
         self._held += pcm
         return True

@@ -38,7 +38,7 @@ class Work(Protocol):
 
     def recent_writes(self) -> list[Operation]: ...
 
-    def current_writes(self) -> list[Operation]: ...
+    def undone_writes(self) -> list[Operation]: ...
 
 
 class ClaimReader(Protocol):
@@ -116,8 +116,11 @@ class KnownFacts:
     def holds(self) -> bool:
         if not self._holding:
             return False
-        undone = (op.tool for op in self._work.current_writes() if op.status != "ok")
-        return not self._holding.isdisjoint([*self._work.open_tools(), *undone])
+        # This is asked for each chunk of the agent's speech.
+        for op in self._work.undone_writes():
+            if op.tool in self._holding:
+                return True
+        return not self._holding.isdisjoint(self._work.open_tools())
 
     def claims_done(self, words: str) -> bool:
         return bool(self._reader.claims(words, self._actions, complete=True))
@@ -158,7 +161,7 @@ class KnownFacts:
         writes = [op for op in self._work.recent_writes() if not named or op.tool in claim.tools]
         if not named:
             # "You're all set" is not about a request that was dropped several turns ago.
-            current = {op.id for op in self._work.current_writes()}
+            current = {op.id for op in self._work.undone_writes()}
             writes = [op for op in writes if op.status != "declined" or op.id in current]
         if not writes:
             catch = self._with_no_call(claim, named)

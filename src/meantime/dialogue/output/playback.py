@@ -89,13 +89,16 @@ class Playback:
             return self.dry_at - _REFILL
         return self.speech_until if self.is_speaking(now=now) else None
 
+    def has_room_for(self, pcm: bytes) -> bool:
+        room = MAX_BUFFERED_SECONDS * OUTPUT_BYTES_PER_SECOND - self._buffered
+        room = min(room, MAX_PROCESS_BYTES - Playback._process_bytes)
+        return len(pcm) <= room and len(self._queue) < _MAX_ITEMS
+
     def add(self, pcm: bytes, words: str, *, is_in_step: bool = False) -> None:
         self._utterance_open = True
         self.stop_filler(unless_nearly_said=True)
-        room = MAX_BUFFERED_SECONDS * OUTPUT_BYTES_PER_SECOND - self._buffered
-        room = min(room, MAX_PROCESS_BYTES - Playback._process_bytes)
         # Once anything is dropped the rest of the utterance goes too, so that it has no holes.
-        self.overflowed |= len(pcm) > room or len(self._queue) >= _MAX_ITEMS
+        self.overflowed |= not self.has_room_for(pcm)
         if self.overflowed:
             return
         if self.words_come_early and not is_in_step:

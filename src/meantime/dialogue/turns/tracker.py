@@ -278,16 +278,20 @@ class TurnTracker:
             self._turn_complete(now, None)
 
     def pass_on(self, speech: model_events.Speech, now: float) -> bool:
-        """Play more sound of the sentence under way, if nothing need hold it up."""
+        """Play or queue more sound of the sentence under way, if nothing need hold it up."""
         mid_sentence = self._spoke_last and self.model.generating and self._turn_had_substance
         if not (mid_sentence and self.guard.is_open(now=now)):
             return False
-        audio = self.playback.send_at_once(speech.pcm, now=now)
-        if audio:
+        if self.playback.has_queued_speech and self.playback.has_room_for(speech.pcm):
+            self.unheard.arriving(speech)
+            self.playback.add(speech.pcm, "")
+        elif audio := self.playback.send_at_once(speech.pcm, now=now):
             self.unheard.arriving(speech, is_passed_on=True)
-            self.model.excuse(now=now)
             self._emit(audio)
-        return audio is not None
+        else:
+            return False
+        self.model.excuse(now=now)
+        return True
 
     def connection_ended(self, now: float) -> None:
         """No more of the turn in flight will come, and no signal that the caller has stopped."""
