@@ -87,7 +87,9 @@ async def main(minutes: int, profile: Path | None) -> None:
             for minute in range(_MINUTES, minutes + 1, _MINUTES):
                 costs = await ten_minutes(line, profile)
                 reached = reachable(the_one(meantime.Conversation))
-                size = sum(sys.getsizeof(each) for key, each in reached.items() if key not in before)
+                size = sum(
+                    sys.getsizeof(each) for key, each in reached.items() if key not in before
+                )
                 print(f"| {minute} | {costs} | {size / 1000:.0f} |", flush=True)
                 del reached
             line.leaves_at = 0.0
