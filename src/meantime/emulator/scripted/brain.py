@@ -132,7 +132,7 @@ class ScriptedBrain(Memory):
         text = text[:MAX_MATCHED]
         in_digits = with_digits(text)
         for rule in self._script.rules:
-            if match := rule.when.search(text) or rule.when.search(in_digits):
+            if match := rule.when.search(text) or _taking_a_number(rule, in_digits):
                 return self._on_rule(rule, match)
         if declines(text) and (proposed or cancelled):
             return Reply("All right.")
@@ -242,6 +242,12 @@ class ScriptedBrain(Memory):
     def _intent_of(self, call: Call) -> _Intent:
         known = (intent for made, intent in self._made if made is call)
         return next(known, _Intent(call.name, call.args))
+
+
+def _taking_a_number(rule: Rule, text: str) -> re.Match[str] | None:
+    """Other rules see only the words as they were given, or "not these words" would match."""
+    match = rule.when.search(text)
+    return match if match and re.search(r"\d", "".join(match.groupdict("").values())) else None
 
 
 def _joined(replies: Sequence[Reply]) -> Reply:
