@@ -113,14 +113,11 @@ class Call:
         began = time.monotonic()
         with suppress(ConnectionClosed):
             for number, turn in enumerate(self._turns):
-                for activity in ("ACTIVITY_START", "ACTIVITY_END"):
-                    await self._cues.get()
-                    if activity == "ACTIVITY_END":
-                        await self._send(
-                            serverContent={"inputTranscription": {"text": turn.caller}}
-                        )
-                    offset = f"{time.monotonic() - began:.3f}s"
-                    await self._send(voiceActivity={"type": activity, "audioOffset": offset})
+                # A contestant may drop the first sound, which comes before it has connected.
+                while await self._cues.get() == audio.BEGINS:
+                    await self._send_activity("ACTIVITY_START", began)
+                await self._send(serverContent={"inputTranscription": {"text": turn.caller}})
+                await self._send_activity("ACTIVITY_END", began)
                 await asyncio.sleep(THINKING)
                 for call in turn.calls:
                     await self._call(call)
@@ -129,6 +126,10 @@ class Call:
                 await self._end_turn(played_at)
                 handle = {"newHandle": f"handle-{number}", "resumable": True}
                 await self._send(sessionResumptionUpdate=handle)
+
+    async def _send_activity(self, kind: str, began: float) -> None:
+        offset = f"{time.monotonic() - began:.3f}s"
+        await self._send(voiceActivity={"type": kind, "audioOffset": offset})
 
     async def _call(self, call: script.Call) -> None:
         asked = {"id": self._expect(call), "name": call.tool, "args": call.arguments}

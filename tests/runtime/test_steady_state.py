@@ -9,6 +9,7 @@ import pytest
 from websockets.asyncio.server import serve
 
 from meantime import Agent, Gemini, Risk, events, tool
+from meantime.dialogue.output import playback
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.models.gemini.incoming import decode
 from tests.harness import CUSTOMER, call, content, speech, tool_call
@@ -118,6 +119,17 @@ async def test_pacing_alone_gives_what_a_full_pass_would(seed, monkeypatch):
     assert quick["moments"] == [(kind, pytest.approx(at, abs=0.05)) for kind, at in full["moments"]]
     assert quick["seconds"] == pytest.approx(full["seconds"], abs=0.15)
     assert quick["dead air"] == pytest.approx(full["dead air"], abs=0.15)
+
+
+async def test_speech_that_outruns_the_buffer_is_stopped_and_the_model_is_told(monkeypatch):
+    monkeypatch.setattr(playback, "MAX_BUFFERED_SECONDS", 1)
+    async with call() as line:
+        for words in ["Let me see. ", *[""] * 50]:
+            await line.model.send(speech(0.04, words))
+        await line.model.send(content(generationComplete=True, turnComplete=True))
+        await asyncio.sleep(3)
+        assert 1 <= line.seconds_heard() <= 1 + playback.LEAD
+        assert line.sent("clientContent")
 
 
 async def test_a_message_in_fragments_is_not_overtaken():
