@@ -3,7 +3,7 @@
 
 const INPUT_RATE = 16000;
 const OUTPUT_RATE = 24000;
-// 40 ms, the least that the server passes on without waiting for the next frame.
+// 40 ms. Each frame costs the server far more than its bytes, and the model asks for 20 to 40.
 const FRAME_SAMPLES = 640;
 const HEADER_BYTES = 8;
 // Playback starts this far ahead, to ride out a late chunk.
