@@ -22,6 +22,7 @@ starts the rest evenly through a turn. Measuring begins when all are up.
     Tool         at the server, from sending a lookup to receiving its result
     Write        the same, for the call that makes a refund after the caller's yes
     Up           from a chunk being due at the microphone to its arrival at the server
+    Speech up    the same, for only the chunks in which the caller speaks
     Down         from the server sending a turn's first audio to its arrival at the player
     Stalls       silence in mid-speech, in a player that starts 80 ms after that first audio
     Delivered    the share of audio that arrived by 2 s after the last turn, in the worse direction

@@ -26,7 +26,7 @@ def options() -> argparse.Namespace:
     add("--workload", choices=WORKLOADS, help="by default both")
     add("--calls", type=int, default=20, help="at once (20)")
     add("--seconds", type=float, default=20, help="measured in each round (20)")
-    add("--rounds", type=int, default=2, help="each runs every contestant in turn (2)")
+    add("--rounds", type=int, default=1, help="each runs every contestant in turn (1)")
     add("--json", type=Path, metavar="FILE", help="write the figures here")
     add("--chart", type=Path, metavar="FILE", help="write an SVG chart here")
     add("--profile", type=Path, metavar="FOLDER", help="write profiles here; spoils the figures")

@@ -18,9 +18,9 @@ MODEL_CHUNKS, MODEL_SPEED = (60, 4) if shop.IS_REALISTIC else (75, 1)
 TURN_SECONDS = TURN_CHUNKS * UP_SECONDS
 REPLY_BYTES = MODEL_CHUNKS * DOWN_BYTES
 
-BEGINS, ENDS, PLAIN = "B", "E", "P"
+BEGINS, SPEECH, ENDS, QUIET = "B", "S", "E", "Q"
 # Text in UTF-16 is a run of very quiet samples, which nothing takes for a voice.
-_STAMP = re.compile(rb"<\0<\0([BEP])\0((?:[\d.]\0){16})")
+_STAMP = re.compile(rb"<\0<\0([BSEQ])\0((?:[\d.]\0){16})")
 
 
 def noise(size: int, peak: int) -> bytes:

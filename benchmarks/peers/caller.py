@@ -35,8 +35,9 @@ class Caller:
                 due += audio.UP_SECONDS
                 if (wait := due - time.monotonic()) > 0:
                     await asyncio.sleep(wait)
-                pcm = _VOICE if index < audio.CALLER_CHUNKS else _ROOM
-                kind, at = _MARKS.get(index, audio.PLAIN), min(due, time.monotonic())
+                is_speech = index < audio.CALLER_CHUNKS
+                pcm, kind = (_VOICE, audio.SPEECH) if is_speech else (_ROOM, audio.QUIET)
+                kind, at = _MARKS.get(index, kind), min(due, time.monotonic())
                 yield audio.stamped(pcm, kind, at, spaced=self._is_resampled)
         # Unstamped, so not counted. It pushes out what a contestant is holding back.
         for index in range(round(_GRACE / audio.UP_SECONDS)):

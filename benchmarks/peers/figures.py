@@ -15,7 +15,7 @@ def figures(heats: list[dict], calls: int) -> dict:
     cpu = [heat["cpu_seconds"] / call_minutes(heat) for heat in heats]
     pooled = {
         name: sorted(1000 * value for heat in heats for value in _measured(heat, name))
-        for name in ("tool", "write", "up", "down", "late", "stalls")
+        for name in ("tool", "write", "up", "speech", "down", "late", "stalls")
     }
     turns = sum(heat["turns"] for heat in heats)
     up = _count(heats, "up") / (turns * audio.TURN_CHUNKS)
@@ -31,7 +31,7 @@ def figures(heats: list[dict], calls: int) -> dict:
         "base_mb": median(heat["base_bytes"] for heat in heats) / _MB,
         **{
             f"{name}_p{percent}_ms": _percentile(pooled[name], percent)
-            for name in ("tool", "up", "down")
+            for name in ("tool", "up", "speech", "down")
             for percent in (50, 99)
         },
         "write_p50_ms": _percentile(pooled["write"], 50),

@@ -87,7 +87,9 @@ class Call:
         now = time.monotonic()
         for kind, at in sorted(audio.stamps(pcm), key=lambda stamp: stamp[1]):
             seen["up"].append((at, now - at))
-            if kind != audio.PLAIN:
+            if kind == audio.SPEECH:
+                seen["speech"].append((at, now - at))
+            elif kind != audio.QUIET:
                 self._cues.put_nowait(kind)
 
     def _took_result(self, call_id: str, result: object) -> None:

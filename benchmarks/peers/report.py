@@ -14,6 +14,7 @@ MEASURES = (
     ("write_p50_ms", "Write p50", "ms", 1),
     ("tool_p99_ms", "Tool p99", "ms", 1),
     ("up_p99_ms", "Audio up p99", "ms", 1),
+    ("speech_p99_ms", "Speech up p99", "ms", 1),
     ("down_p99_ms", "Audio down p99", "ms", 1),
     ("stall_ms_per_call_minute", "Stalls", "ms per call-minute", 0),
     ("delivered_percent", "Audio delivered", "%", 1),
