@@ -86,6 +86,12 @@ async def test_it_keys_the_digits_that_the_prompt_names():
     assert await moves(caller, *turns) == [Press("2468"), Press("1001#"), Wait()]
 
 
+async def test_it_does_not_ask_again_for_what_it_meant_to_decline():
+    caller = by_rules(wants=[], needs={"refund": frozenset({"declined"})})
+    no, last = await moves(caller, [*proposed(), agent(QUESTION)], [changed("declined")])
+    assert (no.means, last) == ("no", HangUp())
+
+
 async def test_it_refuses_a_second_write_after_one_that_may_have_happened():
     second = [*proposed("second", by=("keypad",)), agent(QUESTION)]
     _, answer = await moves(by_rules(), [changed("unknown"), agent("We are checking.")], second)
@@ -133,6 +139,7 @@ async def test_a_chat_callers_reply_is_read_generously(reply, move):
         ({"press": "1234"}, "do not know those digits"),
         ({"say": "How can I help you?", "means": "other"}, "You are the customer"),
         ({"say": "word " * 81, "means": "other"}, "one or two sentences"),
+        ({"say": QUESTION, "means": "other"}, "Do not repeat"),
         ({"say": "Yes."}, 'Give "means"'),
         ({"say": "No.", "means": "yes"}, 'do not mean "yes"'),
         ({"say": "Yes, please.", "means": "no"}, 'do not mean "no"'),
@@ -167,6 +174,10 @@ async def test_it_may_wait_for_the_agent_but_not_sit_out_a_read_back():
     assert await moves(by_chat(*waits)[0], [agent("One moment.")], [], [], []) == [Wait()] * 4
     with pytest.raises(CallerFailed, match="waiting for you"):
         await moves(by_chat(*waits)[0], [*proposed(), agent(QUESTION)], [], [])
+
+
+async def test_it_need_not_say_what_it_means_when_nothing_is_proposed():
+    assert await moves(by_chat({"say": "Hi."})[0], [agent("Hello.")]) == [Say("Hi.")]
 
 
 async def test_it_is_told_only_what_was_played():

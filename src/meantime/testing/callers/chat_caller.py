@@ -9,6 +9,7 @@ from meantime.core import events
 from meantime.testing.callers import progress
 from meantime.testing.callers.goal import Goal
 from meantime.testing.callers.moves import CallerFailed, HangUp, Move, Press, Say, Tap, Wait
+from meantime.testing.checks.expectations import folded
 from meantime.testing.scenarios.plain_yes import is_plain_yes
 
 Message = dict[str, Any]
@@ -16,6 +17,8 @@ Complete = Callable[[list[Message]], Awaitable[str]]
 
 TRIES = 3
 _MOST_WORDS = 80
+# People do repeat a few words, such as an address or one of several choices.
+_ECHO_WORDS = 5
 _MOST_WAITS = 2
 _INSTRUCTIONS = """\
 You are a customer who has called a support line. You are not the agent.
@@ -142,14 +145,21 @@ class ChatCaller:
         if invented := progress.figures(words) - progress.figures(self._known(heard)):
             raise _Broken(f"You do not know the number {min(invented)}. Never invent a detail.")
         means = means.lower() if isinstance(means, str) else means
-        if means not in ("yes", "no", "other"):
+        if means not in ("yes", "no", "other") and progress.open_proposal(heard):
             raise _Broken('Give "means" as "yes", "no" or "other".')
+        if means != "yes" and self._is_echo(words, heard):
+            raise _Broken("Do not repeat what you heard. Say what you want, in your own words.")
         is_plain_no = _PLAIN_NO.fullmatch(words)
         if (means == "yes" and is_plain_no) or (means == "no" and is_plain_yes(words)):
             raise _Broken(f'Those words do not mean "{means}".')
         if means == "other" and is_plain_yes(words) and _just_read_back(heard):
             raise _Broken('You were asked to confirm a change, so those words mean "yes".')
         return Say(words, "yes" if means == "yes" else "no" if means == "no" else None)
+
+    def _is_echo(self, words: str, heard: Sequence[events.Event]) -> bool:
+        said = folded(words).rstrip(".!")
+        is_own = len(said.split()) < _ECHO_WORDS or said in folded(self._goal.all_words)
+        return not is_own and said in folded(self._news(heard[self._seen :]))
 
     def _keys(self, keys: str, heard: Sequence[events.Event]) -> Press:
         if not re.fullmatch(r"[0-9*#]{1,32}", keys):

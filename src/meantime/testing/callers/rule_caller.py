@@ -127,7 +127,9 @@ class RuleCaller:
         found = progress.standings(heard)
         latest = {e.tool: e.status for key, e in found.items() if key not in self._known_before}
         went_wrong = is_stuck or any(status in _TROUBLE for status in latest.values())
-        if self._current and not went_wrong and ANSWERED.intersection(latest.values()):
+        needs = self._goal.needs
+        is_answered = any(s in ANSWERED or s in needs.get(tool, ()) for tool, s in latest.items())
+        if self._current and is_answered and not went_wrong:
             self._served.append(self._current)
         again: list[Request] = []
         if self._current and went_wrong:
