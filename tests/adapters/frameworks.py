@@ -70,7 +70,8 @@ async def running(framework, program, *arguments, quirks=None):
             yield line
             microphone.cancel()
             process.stdin.close()
-            async with asyncio.timeout(30):
+            # Pipecat sometimes waits 20 s for its own pipeline to stop.
+            async with asyncio.timeout(90):
                 assert await process.wait() == 0
         finally:
             microphone.cancel()

@@ -8,6 +8,7 @@ import os
 import signal
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,14 @@ async def until(condition):
             await asyncio.sleep(0.02)
 
 
+def unused_port():
+    """Below the ports that the system deals out, which another test could take before we listen."""
+    for port in range(20_000 + os.getpid() % 10_000, 32_768):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("No port is free.")
+
+
 class Shop:
     """The client starts a stdio server again. An HTTP server is somebody else's to start."""
 
@@ -51,8 +60,7 @@ class Shop:
         self.process = self.port = None
         self.server = Server(PROGRAM, env={"TOKEN": "Bearer t"})
         if transport == "http":
-            with socket.create_server(("127.0.0.1", 0)) as free:
-                self.port = free.getsockname()[1]
+            self.port = unused_port()
             url = f"http://127.0.0.1:{self.port}/mcp"
             self.server = Server(url, headers={"Authorization": "Bearer t"})
         self.tool = self.server.tool

@@ -1,10 +1,11 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
 from meantime import Caller
+from meantime.core.writes.ledger import LedgerDown
 from meantime.ledger import audit
 from meantime.ledger.database import Database
 from meantime.ledger.webhooks import calls, messages
@@ -14,10 +15,20 @@ pytestmark = pytest.mark.slow
 ENDPOINT = messages.Endpoint("key", "https://shop.example", ["call.ended"])
 
 
+def patiently(work, *arguments):
+    """SQLite's lock has no queue, so one of several busy threads can wait too long for it."""
+    for _ in range(10):
+        with suppress(LedgerDown):
+            return work(*arguments)
+    return work(*arguments)
+
+
 def end_calls(ledger, names):
     with closing(Database(ledger)) as database:
         for name in names:
-            calls.save(database, [calls.Call(name, Caller("c"), 1.0, {"reason": "closed"})])
+            patiently(
+                calls.save, database, [calls.Call(name, Caller("c"), 1.0, {"reason": "closed"})]
+            )
 
 
 def read_all(ledger, is_over):
@@ -25,7 +36,7 @@ def read_all(ledger, is_over):
     with closing(Database(ledger)) as database:
         while True:
             is_last = is_over()
-            batch, is_behind = messages.exchange(database, ENDPOINT, results, 8)
+            batch, is_behind = patiently(messages.exchange, database, ENDPOINT, results, 8)
             taken += [message.conversation_id for message in batch]
             results = [messages.Result(message) for message in batch]
             if is_last and not (batch or is_behind):

@@ -20,6 +20,7 @@ from meantime.telemetry import instruments, scrape
 from meantime.telemetry.stats import Meter
 from tests.harness import call
 from tests.support.continuity import reconnected
+from tests.support.two_models import gemini, listed, realtime
 from tests.support.writes import notice, propose
 
 
@@ -152,7 +153,8 @@ def prometheus():
 @pytest.mark.looptime
 async def test_promtool_finds_no_fault_in_any_metric(prometheus, rise):
     await busy_call()
-    body = scrape.text()
+    async with listed(models=(gemini(), realtime())) as models, models.call():
+        body = scrape.text()
     assert body.count(b"# TYPE meantime_") + body.count(b"# TYPE gen_ai_") == len(instruments._ALL)
     check = await asyncio.to_thread(
         subprocess.run, ["promtool", "check", "metrics"], input=body, capture_output=True

@@ -56,8 +56,9 @@ async def test_a_caller_signs_in_interrupts_and_confirms_a_refund_by_keypad():
         await quiet_until(lambda: phone.returned and coordinator.status.is_idle)
         assert coordinator.caller.id == "customer-7"
         await phone.speak(mulaw("where_is_my_order.wav"), pace=0.02)
-        marks = len(phone.returned)
-        await quiet_until(lambda: len(phone.model.results) == 2 and len(phone.returned) > marks)
+        await quiet_until(lambda: len(phone.model.results) == 2)
+        # Any sound will not do: while a slow machine makes the speech, the caller hears the tone.
+        await quiet_until(lambda: coordinator.status.agent_is_audible(coordinator.clock()))
         assert phone.model.results[1]["response"]["result"]["status"] == "shipped"
         await phone.speak(mulaw("refund.wav"), pace=0.02)
         assert phone.cleared_at

@@ -79,8 +79,10 @@ class Customer:
                     self._changed.clear()
                     await self._changed.wait()
                 return found
-        story = "\n".join(str(each) for each in self.messages if each.get("final", True))
-        raise AssertionError(f"{self.id} waited in vain, after:\n{story}")
+        raise AssertionError(f"{self.id} waited in vain, after:\n{self._story()}")
+
+    def _story(self):
+        return "\n".join(str(each) for each in self.messages if each.get("final", True))
 
     async def is_answered(self):
         await self.until(lambda: self._socket)
@@ -102,7 +104,7 @@ class Customer:
             await self.until(partial(self._has_an_answer, since))
             if self.of("confirmation_requested", since):
                 return
-        raise AssertionError(f"{self.id} could not ask for a refund.")
+        raise AssertionError(f"{self.id} could not ask for a refund, after:\n{self._story()}")
 
     def _has_an_answer(self, since):
         answers = self.of("tool_finished", since)
