@@ -102,7 +102,8 @@ class Customer:
         for _ in range(5):
             since = await self.says(f"Refund {self.amount} dollars.")
             await self.until(partial(self._has_an_answer, since))
-            if self.of("confirmation_requested", since):
+            # It may be open already: a node that died before it saved its reply is asked again.
+            if self.of("tool_finished", since, status="needs_confirmation"):
                 return
         raise AssertionError(f"{self.id} could not ask for a refund, after:\n{self._story()}")
 
