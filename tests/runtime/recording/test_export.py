@@ -216,7 +216,10 @@ async def test_keyed_digits_and_their_tones_are_absent(model, ahead):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("model", [gemini(), realtime()], ids=["Gemini", "OpenAI"])
-async def test_what_the_runtime_says_itself_is_in_the_call_and_in_the_evidence(model):
+async def test_what_the_runtime_says_itself_is_in_the_call_and_in_the_evidence(model, monkeypatch):
+    # A redial's random pause would start the apology between two samples, to be rounded either way.
+    monkeypatch.setattr("random.uniform", max)
+
     @tool(Risk.FINANCIAL, confirm=Confirm("Pay {amount}?", verbatim=True))
     async def pay(amount: int) -> None:
         """Pays."""
