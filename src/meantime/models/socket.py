@@ -10,15 +10,14 @@ from collections.abc import Callable
 from typing import ClassVar, Generic, TypeVar
 from urllib.parse import urlsplit
 
-from websockets.asyncio.client import ClientConnection, connect
-from websockets.asyncio.server import broadcast
+from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
-from websockets.frames import Frame, Opcode
-from websockets.protocol import Event, State
+from websockets.protocol import State
 
 from meantime.core.errors import ConfigError, ModelError
 from meantime.core.protocols.model import WireLog
 from meantime.models.closes import Closed, Unreachable
+from meantime.models.websocket import Socket
 
 Signal = TypeVar("Signal")
 
@@ -26,26 +25,10 @@ SETUP_SECONDS = 10.0
 MAX_MESSAGE_BYTES = 16 * 2**20
 # The library's default would hide most of a second of caller audio.
 _WRITE_BUFFER_BYTES = 8 * 2**10
-_MESSAGES = (Opcode.TEXT, Opcode.BINARY)
+_OPEN = State.OPEN
 
 # At debug level the library logs request headers and frames: the key, and all that is said.
 _WIRE_LOG = logging.Logger("meantime.wire", logging.CRITICAL)
-
-
-class Socket(ClientConnection):
-    """Waking a task for each message costs more than decoding it, so a callback may take them."""
-
-    on_message: Callable[[bytes], None] | None = None
-
-    def process_event(self, event: Event) -> None:
-        if self.on_message and isinstance(event, Frame):
-            if event.fin and event.opcode in _MESSAGES:
-                self.on_message(bytes(event.data))
-                return
-            if not event.fin:
-                # It goes to `recv`, and what follows must not overtake it.
-                self.on_message = None
-        super().process_event(event)
 
 
 class ModelSocket(ABC, Generic[Signal]):
@@ -62,8 +45,9 @@ class ModelSocket(ABC, Generic[Signal]):
         self.scripted = "x-meantime-emulator" in headers
         self.hears_words = "x-meantime-typed-only" not in headers
 
+    @staticmethod
     @abstractmethod
-    def decode(self, frame: bytes) -> list[Signal]: ...
+    def decode(frame: bytes) -> list[Signal]: ...
 
     async def send(self, message: bytes) -> None:
         """Raises Closed."""
@@ -78,19 +62,19 @@ class ModelSocket(ABC, Generic[Signal]):
     @property
     def is_clear(self) -> bool:
         """Whether a message can be sent without waiting."""
-        socket = self._socket
-        return socket.state is State.OPEN and not socket.transport.get_write_buffer_size()
+        return self._socket.protocol.state is _OPEN and not self._socket.paused
 
     def send_now(self, message: bytes) -> None:
         self.sent += 1
-        broadcast([self._socket], message.decode())
+        self._socket.send_now(message)
         if self._wire_log:
             self._wire_log.sent(message)
 
     async def listen(self, on_signals: Callable[[list[Signal]], None]) -> None:
         """Pass on every message until `stop_listening`. Raises Closed."""
+        decode = self._decode if self._wire_log else self.decode
         while True:
-            self._socket.on_message = lambda frame: on_signals(self._decode(frame))
+            self._socket.on_message = lambda frame: on_signals(decode(frame))
             try:
                 signals = await self.receive()
             finally:

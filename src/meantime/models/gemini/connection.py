@@ -158,9 +158,9 @@ class GeminiConnection:
         dialler = self._dialler
         if dialler.replays and not isinstance(item, Text | Answers):
             self._unacknowledged.append((self._socket.sent, item))
+        if isinstance(item, Sound):
+            return outgoing.audio(item.pcm)
         match item:
-            case Sound():
-                return outgoing.audio(item.pcm)
             case Answers(answers):
                 return outgoing.answers(answers, dialler.profile)
             case Text(text):

@@ -14,11 +14,11 @@ from meantime.models.gemini.setup import camel_cased
 
 SPEECH_START = encode({"realtimeInput": {"activityStart": {}}})
 SPEECH_END = encode({"realtimeInput": {"activityEnd": {}}})
-_PCM = f"audio/pcm;rate={INPUT_RATE}"
+_AUDIO = b'{"realtimeInput":{"audio":{"mimeType":"audio/pcm;rate=%d","data":%%b}}}' % INPUT_RATE
 
 
 def audio(pcm: bytes) -> bytes:
-    return encode({"realtimeInput": {"audio": {"mimeType": _PCM, "data": pcm}}})
+    return _AUDIO % encode(pcm)
 
 
 def image(data: bytes, mime_type: str) -> bytes:

@@ -7,6 +7,4 @@ from meantime.models.socket import ModelSocket
 
 class LiveSocket(ModelSocket[incoming.Signal]):
     closed = Closed
-
-    def decode(self, frame: bytes) -> list[incoming.Signal]:
-        return incoming.decode(frame)
+    decode = staticmethod(incoming.decode)

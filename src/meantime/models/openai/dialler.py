@@ -24,9 +24,7 @@ _SHORTEST_SESSION_SECONDS = 60.0
 
 class RealtimeSocket(ModelSocket[incoming.Event]):
     closed = errors.Closed
-
-    def decode(self, frame: bytes) -> list[incoming.Event]:
-        return incoming.decode(frame)
+    decode = staticmethod(incoming.decode)
 
 
 @dataclass(frozen=True, slots=True)
