@@ -280,3 +280,22 @@ async def test_facts_go_from_pending_to_known_or_unknown():
         assert (quick.arguments, quick.turn) == ({"seconds": 2}, 1)
         assert quick.conversation_id == line.conversation.id
         assert [event.text for event in line.of(events.ToolProgress)] == ["Halfway there."] * 2
+
+
+async def test_facts_keep_the_whole_results_of_earlier_calls():
+    def catalogue(page):
+        return {"page": page, "rows": [{"sku": f"é{page}-{n}", "price": n / 7} for n in range(20)]}
+
+    @tool(Risk.READ_FAST)
+    async def browse(page: int):
+        return catalogue(page)
+
+    async with call(browse) as line:
+        for page in range(20):
+            line.conversation.send_text("Next.")
+            await line.model.next_text()
+            await line.model.call("browse", {"page": page})
+            await line.result()
+        expected = [catalogue(page) for page in range(20)]
+        assert [fact.outcome.result for fact in line.conversation.facts] == expected
+        assert [event.outcome.result for event in line.of(events.ToolFinished)] == expected

@@ -1,6 +1,8 @@
 """One conversation's tool calls. The only place that answers one, so none is answered twice."""
 
 import itertools
+import pickle
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -15,6 +17,8 @@ from meantime.engine.outcomes import STILL_RUNNING
 # How many finished calls are remembered, as facts and as ids already seen.
 _REMEMBERED = 64
 _MOST_LATE = 256
+# Older results are seldom read again, and as objects they would be half of a long call's memory.
+_UNPACKED = 8
 
 _ENDS = {TaskState.COMPLETED, TaskState.TIMEOUT, TaskState.FAILED}
 _DROPS = {TaskState.CANCELLED, TaskState.STALE}
@@ -53,6 +57,18 @@ class Task:
     later_outcome: Outcome | None = None
     # What an orphaned call is answered with meanwhile, if the model must speak about that.
     interim: Outcome | None = None
+    # The result that was taken out of `outcome`.
+    packed: bytes | None = field(default=None, repr=False)
+
+    def pack_result(self) -> None:
+        if self.outcome and isinstance(self.outcome.result, dict | list):
+            self.packed = zlib.compress(pickle.dumps(self.outcome.result))
+            self.outcome = replace(self.outcome, result=None)
+
+    def whole_outcome(self) -> Outcome | None:
+        if self.outcome and self.packed:
+            return replace(self.outcome, result=pickle.loads(zlib.decompress(self.packed)))
+        return self.outcome
 
     @property
     def is_open(self) -> bool:
@@ -265,7 +281,7 @@ class TaskTable:
                 arguments=dict(task.arguments),
                 started_at=task.started_at,
                 turn=task.turn,
-                outcome=task.later_outcome or task.outcome,
+                outcome=task.later_outcome or task.whole_outcome(),
                 operation_id=task.operation_id,
             )
             for task in tasks
@@ -301,8 +317,9 @@ class TaskTable:
             self._late.append(task)
 
     def _answer_of(self, task: Task) -> Answer:
-        assert task.outcome is not None
-        return Answer(task.call, task.outcome, self._scheduling(task), task.operation_id)
+        outcome = task.whole_outcome()
+        assert outcome is not None
+        return Answer(task.call, outcome, self._scheduling(task), task.operation_id)
 
     def _scheduling(self, task: Task) -> Scheduling | None:
         # 2.5 would talk over the caller, and on any model the subject may have moved on.
@@ -315,6 +332,8 @@ class TaskTable:
         task.move(state)
         del self._open[task.call_id]
         self._finished.append(task)
+        if len(self._finished) > _UNPACKED:
+            self._finished[-_UNPACKED - 1].pack_result()
         self._emit(
             events.ToolFinished(
                 at=now,
