@@ -3,10 +3,10 @@
     python -m benchmarks.serve [--calls 100] [--seconds 30] [--phone] [--overload limit|lag]
 
 The model, over TLS, and the callers share the other cores. Up to ten calls begin a second.
-Delay up is of every 20 ms chunk, from when it was due; delay down is of each reply's first sound,
-and what follows shows as stalls. `--overload` then has a crowd call all at once, while the figures
-are taken: with `limit`, `--max-calls` is the number already there, and with `lag` it is too high
-to matter.
+Delay up is of every 20 ms chunk, from when it was due, and speech up leaves out the quiet ones.
+Delay down is of each reply's first sound, and what follows shows as stalls. `--overload` then has
+a crowd call all at once, while the figures are taken: with `limit`, `--max-calls` is the number
+already there, and with `lag` it is too high to matter.
 """
 
 import argparse
@@ -71,10 +71,15 @@ def figures(
 
     if not (held := [client for client in everyone if client.admitted]):
         raise SystemExit("No call was admitted.")
-    up, down = seen.get("up", []), []
+    up, speech, down = seen.get("up", []), seen.get("speech", []), []
     for client in held:
         its_up, its_down = client.delays(seen)
         up += its_up
+        speech += (
+            sample
+            for index, sample in enumerate(its_up)
+            if index % audio.TURN_CHUNKS < audio.CALLER_CHUNKS
+        )
         down += its_down
     minutes = sum(max(0, ended - max(began, client.began)) for client in held) / 60
     callers = [client.caller for client in held]
@@ -83,6 +88,7 @@ def figures(
     stalls = milliseconds([stall for caller in callers for stall in caller.stalls])
     timed = {
         "up": milliseconds(up),
+        "speech_up": milliseconds(speech),
         "down": milliseconds(down),
         "tool": milliseconds(seen.get("tool", [])),
         "answer": sorted(1000 * client.waited for client in everyone),

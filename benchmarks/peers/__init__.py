@@ -12,7 +12,7 @@ and replies, with the transcripts and turn ends that Live sends. Audio goes up a
 
 meantime-openai holds the call on the Realtime protocol, and every other contestant on Live.
 meantime-joined and meantime-unjoined run only when named. They join all or none of the caller's
-chunks in pairs, where meantime joins those of a quiet line.
+chunks in fours, where meantime joins those of a quiet line.
 
 Each contestant runs alone, in a new process on uvloop. It holds one call to warm up, and then
 starts the rest evenly through a turn. Measuring begins when all are up.

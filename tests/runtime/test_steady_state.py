@@ -8,7 +8,7 @@ import random
 import pytest
 from websockets.asyncio.server import serve
 
-from meantime import Agent, Gemini, Risk, events, tool
+from meantime import Agent, Confirm, Gemini, Risk, events, tool
 from meantime.dialogue.output import playback
 from meantime.dialogue.turns.tracker import TurnTracker
 from meantime.models.gemini.incoming import decode
@@ -22,13 +22,13 @@ def send_queue(line):
     return [base64.b64decode(sound["data"]) for sound in sounds]
 
 
-async def test_short_quiet_chunks_go_in_pairs_and_the_odd_one_follows():
-    chunks = [bytes([number, 0]) * 320 for number in range(1, 9)]
+async def test_short_quiet_chunks_go_in_fours_and_the_odd_one_follows():
+    chunks = [bytes([number, 0]) * 320 for number in range(1, 11)]
     async with call() as line:
         for chunk in chunks:
             line.conversation.send_audio(chunk)
             await asyncio.sleep(0.02)
-        assert send_queue(line) == [chunks[0], *(chunks[at] + chunks[at + 1] for at in (1, 3, 5))]
+        assert send_queue(line) == [chunks[0], b"".join(chunks[1:5]), b"".join(chunks[5:9])]
         await asyncio.sleep(0.35)
         assert b"".join(send_queue(line)).rstrip(b"\0") == b"".join(chunks).rstrip(b"\0")
 
@@ -36,11 +36,11 @@ async def test_short_quiet_chunks_go_in_pairs_and_the_odd_one_follows():
 async def test_speech_and_the_second_after_it_go_without_waiting():
     quiet, voice = bytes([1, 0]) * 320, bytes([0, 9]) * 320
     async with call() as line:
-        for chunk in [quiet] * 2 + [voice] * 3 + [quiet] * 53:
+        for chunk in [quiet] * 2 + [voice] * 3 + [quiet] * 57:
             line.conversation.send_audio(chunk)
             await asyncio.sleep(0.02)
         at_once = [quiet + voice, voice, voice, *[quiet] * 49]
-        assert send_queue(line) == [quiet, *at_once, quiet * 2, quiet * 2]
+        assert send_queue(line) == [quiet, *at_once, quiet * 4, quiet * 4]
 
 
 async def test_speech_in_tiny_chunks_is_still_joined():
@@ -82,7 +82,12 @@ async def look_up():
     return "shipped"
 
 
-async def what_the_caller_gets(seed):
+@tool(Risk.FINANCIAL, confirm=Confirm("Shall I refund it?", by="keypad"))
+async def refund():
+    return "refunded"
+
+
+async def what_the_caller_gets(seed, *, is_held):
     chance = random.Random(seed)
     moves = {
         "sound": (60, lambda n: speech(0.04)),
@@ -94,7 +99,11 @@ async def what_the_caller_gets(seed):
         "barge in": (1, lambda n: content(interrupted=True)),
     }
     weights, messages = zip(*moves.values(), strict=True)
-    async with call(look_up) as line:
+    async with call(look_up, refund) as line:
+        if is_held:
+            await line.model.call("refund", {})
+            await line.result()
+        began = line.conversation._coordinator.clock()
         # Past the socket, whose delays are real and would make two runs differ.
         coordinator = line.conversation._coordinator
         for number, message in enumerate(chance.choices(messages, weights, k=150)):
@@ -104,21 +113,40 @@ async def what_the_caller_gets(seed):
         kinds = events.ClaimCaught | events.ClearPlayback | events.Idle
         return {
             "said": line.said("agent"),
-            "moments": [(type(event).__name__, event.at) for event in line.of(kinds)],
+            "moments": [(type(event).__name__, event.at - began) for event in line.of(kinds)],
             "seconds": line.seconds_heard(),
             "dead air": line.conversation.stats.dead_air.total,
         }
 
 
+@pytest.mark.parametrize("is_held", [False, True])
 @pytest.mark.parametrize("seed", range(4))
-async def test_pacing_alone_gives_what_a_full_pass_would(seed, monkeypatch):
-    quick = await what_the_caller_gets(seed)
-    monkeypatch.setattr(TurnTracker, "agent_only_speaks", False)
-    full = await what_the_caller_gets(seed)
+async def test_pacing_alone_gives_what_a_full_pass_would(seed, is_held, monkeypatch):
+    quick = await what_the_caller_gets(seed, is_held=is_held)
+    short_cut = "is_gathering_speech" if is_held else "agent_only_speaks"
+    monkeypatch.setattr(TurnTracker, short_cut, False)
+    full = await what_the_caller_gets(seed, is_held=is_held)
     assert quick["said"] == full["said"] and quick["seconds"] > 0
     assert quick["moments"] == [(kind, pytest.approx(at, abs=0.05)) for kind, at in full["moments"]]
     assert quick["seconds"] == pytest.approx(full["seconds"], abs=0.15)
     assert quick["dead air"] == pytest.approx(full["dead air"], abs=0.15)
+
+
+@pytest.mark.parametrize("words", ["", "word "])
+async def test_held_speech_needs_no_full_pass_and_is_still_let_go(words, monkeypatch):
+    async with call(refund) as line:
+        await line.model.call("refund", {})
+        await line.result()
+        coordinator, passes = line.conversation._coordinator, []
+        coordinator.on_model_events(decode(json.dumps(speech(0.04, "Shall I refund it? "))))
+        with monkeypatch.context() as patch:
+            patch.setattr(coordinator, "advance", lambda: passes.append(1))
+            for _ in range(24):
+                coordinator.on_model_events(decode(json.dumps(speech(0.04, words))))
+        assert not passes and not line.seconds_heard()
+        # The end of its turn never comes.
+        await asyncio.sleep(7.5)
+        assert line.said("agent")[0].startswith(f"Shall I refund it? {words * 24}".strip())
 
 
 async def test_speech_that_outruns_the_buffer_is_stopped_and_the_model_is_told(monkeypatch):

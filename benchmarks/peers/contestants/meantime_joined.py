@@ -1,4 +1,4 @@
-"""meantime as it would be if it joined all the caller's audio into 40 ms messages."""
+"""meantime as it would be if it joined all the caller's audio into 80 ms messages."""
 
 from benchmarks.peers.contestants.meantime import PACKAGE, ready
 from meantime.runtime import send_queue

@@ -104,7 +104,9 @@ class Digits:
                 self._tones = ToneRemover(rate)
             pcm = self._tones.filter(pcm)
         # People say their digits aloud as they key them.
-        is_muted = self.is_open or self._clock() < self._last_key_at + _TONE_SECONDS
+        is_muted = self._line or (
+            self._last_key_at >= 0 and self._clock() < self._last_key_at + _TONE_SECONDS
+        )
         return bytes(len(pcm)) if is_muted else pcm
 
     async def collect(self, ctx: Context, tool: str, request: DigitRequest) -> str:

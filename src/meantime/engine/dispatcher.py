@@ -125,6 +125,15 @@ class Dispatcher:
         proposal = self.writes.confirmations.current if self.writes else None
         return proposal.write.op if proposal else None
 
+    @property
+    def is_all_done(self) -> bool:
+        """No call is open, and every recent write has succeeded."""
+        if self.writes:
+            for write in self.writes.outbox.writes.values():
+                if write.op.state is not State.SUCCEEDED:
+                    return False
+        return not self.task_table.has_open
+
     def open_tools(self) -> list[str]:
         return [task.call.name for task in self.task_table.open_tasks()]
 

@@ -15,6 +15,7 @@ from meantime.telemetry.stats import Stats
 
 MAX_TEXT = 20_000
 MAX_IMAGE_BYTES = 7 * 2**20
+_MAX_AUDIO_BYTES = MAX_AUDIO_SECONDS * INPUT_BYTES_PER_SECOND
 _IMAGE_TYPES = {
     rb"\xff\xd8\xff": "image/jpeg",
     rb"\x89PNG": "image/png",
@@ -74,7 +75,7 @@ class Conversation:
         data = pcm if isinstance(pcm, bytes) else memoryview(pcm).tobytes()
         if len(data) % 2:
             raise ValueError(f"PCM16 has two bytes a sample, and this is {len(data)} bytes.")
-        if len(data) > MAX_AUDIO_SECONDS * INPUT_BYTES_PER_SECOND:
+        if len(data) > _MAX_AUDIO_BYTES:
             raise ValueError(f"Send at most {MAX_AUDIO_SECONDS} seconds of audio at a time.")
         is_between_marks = self._coordinator.capabilities.is_marked_manually and not self._speaking
         if data and not (self._coordinator.ended or is_between_marks):

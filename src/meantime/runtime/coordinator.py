@@ -234,7 +234,7 @@ class Coordinator:
     def on_model_events(self, happened: Sequence[model_events.ModelEvent]) -> None:
         now = self.clock()
         only = happened[0] if len(happened) == 1 and not self.ended else None
-        if isinstance(only, model_events.Speech) and self._pacing.is_all_that_happens:
+        if isinstance(only, model_events.Speech):
             if not self._pacing.take(only, now):
                 self.advance()
             return

@@ -90,7 +90,7 @@ class ModelLink:
         if self.is_up:
             self.is_up, self._reason, self._start_afresh = False, reason, afresh
             self._leaving.set()
-            self._ready.set()
+            self.wake()
 
     def change_model(self, reason: str, *, is_outage: bool) -> bool:
         is_leaving = self._list is not None and self._list.leave(reason, is_outage=is_outage)
@@ -112,22 +112,22 @@ class ModelLink:
 
     def send(self, item: Marker | Text | Image) -> None:
         self.queue.add(item, now=self._clock())
-        self._ready.set()
+        self.wake()
 
     def send_audio(self, pcm: bytes) -> None:
         now, connection = self._clock(), self._idle
-        self.queue.add_audio(pcm, now=now)
-        self._silence_timer.by(self.queue.silence_due(trailing=self._needs_trailing_silence))
-        if connection and not self._ready.is_set():
-            item = self.queue.take(stale_before=now - self._stale_after)
-            if item and not connection.send_now(item):
-                self._ahead.append(item)
-            elif self.queue.is_empty:
+        if connection and (sound := self.queue.pass_through(pcm, now=now)):
+            if connection.send_now(sound):
                 return
-        self._ready.set()
+            self._ahead.append(sound)
+        else:
+            self.queue.add_audio(pcm, now=now)
+            self._silence_timer.by(self.queue.silence_due(trailing=self._needs_trailing_silence))
+        self.wake()
 
     def wake(self) -> None:
         """There is something to send."""
+        self._idle = None
         self._ready.set()
 
     def _send_silence(self) -> None:
@@ -135,7 +135,7 @@ class ModelLink:
             return
         if self._clock() >= self.queue.silence_due(trailing=self._needs_trailing_silence):
             self.queue.add_silence(now=self._clock())
-            self._ready.set()
+            self.wake()
         self._silence_timer.by(self.queue.silence_due(trailing=self._needs_trailing_silence))
 
     async def _run(self, setup: Setup, connection: Connection) -> None:
@@ -175,7 +175,7 @@ class ModelLink:
         self._stale_after = _STALE_AFTER_GAP_SECONDS
         self._move_by, self._stay_until = math.inf, self._clock() + _SHORTEST_LIFE
         self._leaving.clear()
-        self._ready.set()
+        self.wake()
         self.is_up, self._is_lost, self._start_afresh = True, False, False
         self._coordinator.use_model(self.model.name, connection.capabilities)
         self._coordinator.reconnected(

@@ -12,7 +12,7 @@ MAX_OTHER_INPUTS = 256
 _MAX_IMAGES = 4
 _MESSAGE_BYTES = INPUT_BYTES_PER_SECOND // 10
 # A message costs far more than its bytes, so shorter chunks are joined up to this.
-_LEAST_QUIET_BYTES = INPUT_BYTES_PER_SECOND * 40 // 1000
+_LEAST_QUIET_BYTES = INPUT_BYTES_PER_SECOND * 80 // 1000
 # The caller would wait for any delay in speech, or in the pause that shows the model its end.
 _LEAST_SPEECH_BYTES = INPUT_BYTES_PER_SECOND * 10 // 1000
 _PAUSE_BYTES = INPUT_BYTES_PER_SECOND
@@ -43,10 +43,6 @@ class SendQueue:
         sounds = (item.pcm for item in self._queue if isinstance(item, Sound))
         return any(peak(pcm) > VOICE_PEAK for pcm in sounds)
 
-    @property
-    def is_empty(self) -> bool:
-        return not self._queue
-
     def silence_due(self, *, trailing: bool) -> float:
         """3.8 needs `trailing` silence to hear speech end, and any idle socket needs some."""
         ended = self._caller_audio_ended
@@ -67,6 +63,15 @@ class SendQueue:
             return False
         self._held += pcm
         return True
+
+    def pass_through(self, pcm: bytes, *, now: float) -> Sound | None:
+        """What `add_audio` and `take` come to, while audio is flowing and nothing is waiting."""
+        held = self._held
+        if held is None or self._queue or self._start_held or len(held) + len(pcm) > _MESSAGE_BYTES:
+            return None
+        pcm, self._held = held + pcm, b""
+        self._caller_audio_ended = self._next_due = now + len(pcm) / INPUT_BYTES_PER_SECOND
+        return Sound(pcm, now)
 
     def add_audio(self, pcm: bytes, *, now: float) -> None:
         pcm, self._held = (self._held or b"") + pcm, b""

@@ -74,6 +74,11 @@ class Guard:
         return bool(self._held) or any(passage.held for passage in self._to_judge)
 
     @property
+    def is_gathering(self) -> bool:
+        """It holds a turn whose end has yet to come, so more speech brings no deadline nearer."""
+        return bool(self._held) and not self._generated
+
+    @property
     def kept_bytes(self) -> int:
         """A running count of the model's speech that has been played, or still may be."""
         held = (self._held, *(passage.held for passage in self._to_judge))

@@ -34,6 +34,9 @@ class Work(Protocol):
     @property
     def proposed(self) -> Operation | None: ...
 
+    @property
+    def is_all_done(self) -> bool: ...
+
     def open_tools(self) -> list[str]: ...
 
     def recent_writes(self) -> list[Operation]: ...
@@ -114,13 +117,11 @@ class KnownFacts:
                 self.learn(op.question)
 
     def holds(self) -> bool:
-        if not self._holding:
+        # This is asked for each chunk of the agent's speech, and there is seldom anything to list.
+        if not self._holding or self._work.is_all_done:
             return False
-        # This is asked for each chunk of the agent's speech.
-        for op in self._work.undone_writes():
-            if op.tool in self._holding:
-                return True
-        return not self._holding.isdisjoint(self._work.open_tools())
+        undone = [op.tool for op in self._work.undone_writes()]
+        return not self._holding.isdisjoint([*undone, *self._work.open_tools()])
 
     def claims_done(self, words: str) -> bool:
         return bool(self._reader.claims(words, self._actions, complete=True))

@@ -128,6 +128,12 @@ class TurnTracker:
         return more and not (guarded or self.caller_is_speaking or self.playback.has_filler)
 
     @property
+    def is_gathering_speech(self) -> bool:
+        """More of the sentence under way would only join what the guard holds."""
+        mid_sentence = self._spoke_last and self.model.generating and self._turn_had_substance
+        return mid_sentence and self.guard.is_gathering and not self.caller_is_speaking
+
+    @property
     def caller_is_speaking(self) -> bool:
         return self.caller.speaking or self.caller.deadline is not None
 

@@ -73,15 +73,15 @@ def _in_sentence(
 
 
 def _is_claim(clause: list[str], is_open: bool) -> bool:
-    def chance(features: list[str]) -> float:
-        return classifier.load("claims").probabilities(features)["claim"]
-
-    if clause[-1] == "?" or chance(reading.features(clause)) < _SURE:
+    if clause[-1] == "?" or (is_open and len(clause) <= 2):
+        return False
+    chances = classifier.load("claims").probabilities
+    if chances(reading.features(clause))["claim"] < _SURE:
         return False
     if not is_open:
         return True
     sure = _SURE_EARLY_IN_THE_PERFECT if _PERFECT.search(" ".join(clause)) else _SURE_EARLY
-    return len(clause) > 2 and chance(reading.opening_features(clause)) >= sure
+    return chances(reading.opening_features(clause))["claim"] >= sure
 
 
 def _is_only_asked_for(clause: list[str], sentence: str) -> bool:

@@ -1,7 +1,7 @@
 """Plays the agent's speech on time.
 
-Most of a call's work is passing speech on, which changes nothing else. While that is all that
-happens, it is done here without the coordinator's full pass, which costs several times as much.
+Most of a call's work is passing speech on, or adding it to what the guard holds, and neither
+changes anything else. So they go without the coordinator's full pass, which costs far more.
 """
 
 import math
@@ -18,37 +18,41 @@ class Pacing:
         self._driver, self._timer = driver, timer
         self._full_pass_at = math.inf
         # Until then the agent's speech needs pacing and nothing else.
-        self.is_all_that_happens = False
+        self._is_all_that_happens = False
 
     def play(self, now: float) -> None:
         if self._may_play:
             self._turns.emit_all(self._playback.release(now=now))
 
     def begin_full_pass(self) -> None:
-        self._full_pass_at, self.is_all_that_happens = math.inf, False
+        self._full_pass_at, self._is_all_that_happens = math.inf, False
 
     def end_full_pass(self, now: float, next_due: float, *, is_undisturbed: bool) -> None:
         # Something in the pass may have asked for another.
         next_due = min(self._full_pass_at, next_due)
-        self.is_all_that_happens = is_undisturbed and self._turns.agent_only_speaks
+        self._is_all_that_happens = is_undisturbed and self._turns.agent_only_speaks
         playback_due = self._playback.deadline(now=now) if self._may_play else None
         self._full_pass_at = (
-            next_due if self.is_all_that_happens else earliest(next_due, playback_due)
+            next_due if self._is_all_that_happens else earliest(next_due, playback_due)
         )
-        if self.is_all_that_happens and not self._playback.has_queued_speech:
+        if self._is_all_that_happens and not self._playback.has_queued_speech:
             playback_due = None
         self._timer.set(next_due, playback_due)
 
     def need_full_pass(self, at: float) -> None:
-        self.is_all_that_happens, self._full_pass_at = False, min(self._full_pass_at, at)
+        self._is_all_that_happens, self._full_pass_at = False, min(self._full_pass_at, at)
         self._timer.by(at)
 
     def take(self, speech: Speech, now: float) -> bool:
         """As `go_on`, with more speech."""
         turns = self._turns
+        if not self._is_all_that_happens:
+            was_held = turns.is_gathering_speech
+            turns.on_model_event(speech, now)
+            return was_held and turns.is_gathering_speech
         if not speech.words and self._driver.wants_audio and turns.pass_on(speech, now):
             return True
-        self.is_all_that_happens = turns.model.generating
+        self._is_all_that_happens = turns.model.generating
         turns.on_model_event(speech, now)
         return self.go_on(now)
 
@@ -61,16 +65,15 @@ class Pacing:
 
     def go_on(self, now: float) -> bool:
         """Play what is due. Returns False if a full pass is needed."""
-        if not self.is_all_that_happens or now >= self._full_pass_at:
+        if not self._is_all_that_happens or now >= self._full_pass_at:
             return False
         self.play(now)
         if not (self._turns.agent_only_speaks and self._driver.wants_audio):
             return False
         if self._playback.is_speaking(now=now):
             self._turns.model.excuse(now=now)
-        self._timer.by(self._full_pass_at)
-        if self._playback.has_queued_speech:
-            self._timer.set(self._playback.deadline(now=now))
+        is_queued = self._playback.has_queued_speech
+        self._timer.set(self._full_pass_at, self._playback.deadline(now=now) if is_queued else None)
         return True
 
     @property
