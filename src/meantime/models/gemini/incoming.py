@@ -173,10 +173,11 @@ class _OnlyPart(_Only):
 
 class _OnlyTurn(_Only):
     model_turn: _OnlyPart
+    output_transcription: _Transcription | None = None
 
 
 class _OnlySound(_Only):
-    """Nine messages in ten: one part of audio, and nothing else."""
+    """Nine messages in ten: one part of audio, perhaps with its words, and nothing else."""
 
     server_content: _OnlyTurn
 
@@ -186,14 +187,13 @@ _SOUND_DECODER = msgspec.json.Decoder(_OnlySound)
 
 def decode(frame: bytes | str) -> list[Signal]:
     try:
-        blob = _SOUND_DECODER.decode(frame).server_content.model_turn.parts[0].inline_data
+        content = _SOUND_DECODER.decode(frame).server_content
     except (msgspec.DecodeError, ValueError, RecursionError):
         return _decode_any(frame)
-    return (
-        [model_events.Speech(blob.data, "")]
-        if blob.data and blob.mime_type.startswith("audio/")
-        else []
-    )
+    blob = content.model_turn.parts[0].inline_data
+    pcm = blob.data if blob.mime_type.startswith("audio/") else b""
+    words = content.output_transcription.text if content.output_transcription else ""
+    return [model_events.Speech(pcm, words)] if pcm or words else []
 
 
 def events_in(signals: list[Signal]) -> list[model_events.ModelEvent]:
