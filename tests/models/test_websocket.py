@@ -88,7 +88,9 @@ async def test_whole_messages_never_reach_the_librarys_parser():
 
 
 @pytest.mark.parametrize(
-    "bad", [framed(b"masked", mask=True), b"\xc2\x04deaf", framed(b"\x03\xe8", Opcode.CLOSE)]
+    "bad",
+    [framed(b"masked", mask=True), b"\xc2\x04deaf", framed(b"\x03\xe8", Opcode.CLOSE)],
+    ids=["masked", "compressed", "close"],
 )
 async def test_nothing_is_taken_after_a_bad_frame_or_a_close(bad):
     async with connected() as (ours, near, _, given):
