@@ -55,10 +55,12 @@ async def test_exports_and_tables_keep_a_callers_text_as_text(run):
     table = (await run("writes", "list")).out
     assert "[red]" in table and "\x1b" not in table
 
+    missed = await run("audit", "erase", "--as", "operator-1", "--", caller.id)
+    assert "Erased 0 writes" in missed.out and "--tenant" in missed.err
     erased = await run(
         "audit", "erase", "--as", "operator-1", "--tenant", caller.tenant, "--", caller.id
     )
-    assert "Erased 1 writes" in erased.out
+    assert "Erased 1 writes" in erased.out and not erased.err
     assert json.loads((await run("audit", "verify", "--format", "json")).out)["ok"] is True
 
 

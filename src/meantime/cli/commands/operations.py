@@ -186,7 +186,10 @@ def erase(
         found = recordings and recorded.find(
             recordings, who, erasure.conversations_of(database, who)
         )
-        _print_erasure(*Admin(database).erase(who, name))
+        _print_erasure(*(erased := Admin(database).erase(who, name)))
+    if not any(erased):
+        advice = "If they have a tenant, add --tenant." if tenant is None else "Check --tenant."
+        typer.echo(f"Warning: the ledger holds nothing of that caller. {advice}", err=True)
     if not found:
         typer.echo("Any recordings of their calls remain. To delete them, add --recordings FOLDER.")
         return
