@@ -7,6 +7,7 @@ import pytest
 
 from meantime import (
     Agent,
+    Approval,
     Caller,
     ConfigError,
     Confirm,
@@ -64,6 +65,24 @@ async def test_each_built_in_language_carries_a_write_a_second_copy_and_a_neighb
         other = await agree_to(line, language, order_id="A17", amount=35)
         assert phrases.just_now in other
     assert bank.refunds == [("A17", 20), ("A17", 20), ("A17", 35)]
+
+
+@pytest.mark.parametrize(("language", "names_it"), [("en", True), ("es", False)])
+async def test_a_preface_cannot_be_taken_for_news_of_a_write_that_awaits_approval(
+    language, names_it
+):
+    approval = Approval(role="supervisor", when=lambda ctx, args: args.amount > 100)
+    refund = Bank().tool(confirm=REFUND, resource="order_id", approval=approval)
+    async with call(refund, language=language) as line:
+        for amount in (20, 240):
+            await say(line, (await line.ask("refund", order_id="A17", amount=amount))["say"])
+            line.conversation.confirm()
+            await asyncio.sleep(4)
+        assert line.of(events.WriteChanged)[-1].outcome.status == "pending_approval"
+        await line.ask("refund", order_id="A17", amount=35)
+        _, second, third = line.of(events.ConfirmationRequested)
+        assert second.preface
+        assert "amount 20" in third.preface if names_it else not third.preface
 
 
 @pytest.mark.parametrize("language", BUILT_IN)

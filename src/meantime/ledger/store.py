@@ -204,6 +204,10 @@ def _precedents(
         latest_on_resource=(
             _one(db, _ON_RESOURCE, draft.subject, resource=resource) if resource else None
         ),
+        has_unfinished_on_resource=any(
+            op.resource == resource and not (op.is_settled or op.awaits_confirmation)
+            for op in theirs
+        ),
         occurrences=exact[draft.fingerprint].occurrence if draft.fingerprint in exact else 0,
     )
 

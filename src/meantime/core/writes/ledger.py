@@ -64,6 +64,8 @@ class Precedents:
     # The subject's latest success with any tool, and on the same resource.
     latest_of_subject: Operation | None
     latest_on_resource: Operation | None
+    # Whether one of the subject's confirmed writes to that resource is unfinished.
+    has_unfinished_on_resource: bool
     # How many operations have the draft's own fingerprint.
     occurrences: int
 

@@ -46,7 +46,7 @@ def decide(draft: Operation, repeat: str, memory: Memory, found: Precedents, now
 
     draft = replace(draft, occurrence=found.occurrences + 1)
     if not (success and _is_recent(success, now)):
-        return transitions.create(_mentioning(found.latest_on_resource, draft, now), now)
+        return transitions.create(_mentioning(found, draft, now), now)
     if repeat == "allow" and _spoken_since(success, memory):
         return transitions.create(draft, now)
     later = [op for op in memory.under_way if (op.ready_at or 0) > (success.ready_at or 0)]
@@ -83,15 +83,19 @@ def _is_recent(op: Operation, now: float) -> bool:
     return now - (op.settled_at or now) < WINDOW_SECONDS
 
 
-def _mentioning(neighbour: Operation | None, draft: Operation, now: float) -> Operation:
+def _mentioning(found: Precedents, draft: Operation, now: float) -> Operation:
     """A repeat with a slightly different amount is no match, so the caller is told instead."""
+    neighbour = found.latest_on_resource
     if not (neighbour and _is_recent(neighbour, now)):
         return draft
     # A prepared write's arguments are ids that the caller never heard.
     heard = wording.restored(neighbour.arguments) if neighbour.prepared is None else {}
+    phrases = phrases_in(draft.language)
+    if found.has_unfinished_on_resource and not (heard and "{request}" in phrases.after_another):
+        # Unless it says which request went through, the caller would take it for the open one.
+        return draft
     request = wording.request(neighbour.tool, heard)
     request += "," if "," in request else ""
-    phrases = phrases_in(draft.language)
     ago = _ago(neighbour, now, phrases)
     return _prefaced(draft, phrases.after_another.format(request=request, ago=ago))
 
