@@ -100,6 +100,20 @@ async def test_nothing_is_taken_after_a_bad_frame_or_a_close(bad):
         ours.send_now(b"x" * 200)
 
 
+async def test_nothing_is_taken_once_an_unanswered_ping_has_failed_the_connection():
+    async with connected() as (ours, near, far, given):
+        far.transport.pause_reading()
+        near.keepalive_task.cancel()
+        near.ping_interval = near.ping_timeout = 0.01
+        near.start_keepalive()
+        async with asyncio.timeout(5):
+            while ours.is_clear:
+                await asyncio.sleep(0.01)
+        near.data_received(framed(b"a call that could not be answered"))
+        far.transport.abort()
+        assert not given
+
+
 async def test_a_peer_that_has_stopped_reading_is_not_clear_to_send_to():
     async with connected() as (ours, near, far, _):
         far.transport.pause_reading()

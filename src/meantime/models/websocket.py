@@ -40,6 +40,11 @@ class Socket(ClientConnection):
         else:
             self.transport.write(Frame(Opcode.TEXT, text).serialize(mask=True))
 
+    def send_data(self) -> None:
+        # The library may have failed the connection, and then nothing more may be taken from it.
+        self._is_between_frames &= self.protocol.state is _OPEN
+        super().send_data()
+
     def data_received(self, data: bytes) -> None:
         at, size = 0, len(data)
         while self._is_between_frames and self.on_message and at + 4 <= size:
