@@ -43,6 +43,16 @@ async def test_speech_and_the_second_after_it_go_without_waiting():
         assert send_queue(line) == [quiet, *at_once, quiet * 4, quiet * 4]
 
 
+async def test_silence_follows_at_once_when_a_short_chunk_comes_after_a_long_one():
+    voice = bytes([0, 9]) * 320
+    async with call() as line:
+        line.conversation.send_audio(voice * 500)
+        await asyncio.sleep(1)
+        line.conversation.send_audio(voice)
+        await asyncio.sleep(0.5)
+        assert not any(send_queue(line)[-1])
+
+
 async def test_speech_in_tiny_chunks_is_still_joined():
     millisecond = bytes([0, 9]) * 16
     async with call() as line:

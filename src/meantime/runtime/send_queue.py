@@ -11,6 +11,7 @@ MAX_AUDIO_SECONDS = 60
 MAX_OTHER_INPUTS = 256
 _MAX_IMAGES = 4
 _MESSAGE_BYTES = INPUT_BYTES_PER_SECOND // 10
+_MESSAGE_SECONDS = _MESSAGE_BYTES / INPUT_BYTES_PER_SECOND
 # A message costs far more than its bytes, so shorter chunks are joined up to this.
 _LEAST_QUIET_BYTES = INPUT_BYTES_PER_SECOND * 80 // 1000
 # The caller would wait for any delay in speech, or in the pause that shows the model its end.
@@ -68,6 +69,9 @@ class SendQueue:
         """What `add_audio` and `take` come to, while audio is flowing and nothing is waiting."""
         held = self._held
         if held is None or self._queue or self._start_held or len(held) + len(pcm) > _MESSAGE_BYTES:
+            return None
+        # After a long chunk, this one brings the silence nearer, and its timer must be set again.
+        if self._next_due > now + _MESSAGE_SECONDS:
             return None
         pcm, self._held = held + pcm, b""
         self._caller_audio_ended = self._next_due = now + len(pcm) / INPUT_BYTES_PER_SECOND
