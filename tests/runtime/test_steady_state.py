@@ -159,6 +159,20 @@ async def test_held_speech_needs_no_full_pass_and_is_still_let_go(words, monkeyp
         assert line.said("agent")[0].startswith(f"Shall I refund it? {words * 24}".strip())
 
 
+@pytest.mark.parametrize("pause", [0.1, 3], ids=["still playing", "at rest"])
+async def test_usage_after_new_speech_is_not_taken_for_the_last_turns(pause):
+    async with call() as line:
+        for message in (speech(2, "One."), content(turnComplete=True)):
+            await line.model.send(message)
+        await asyncio.sleep(pause)
+        await line.model.send(speech(0.04, "Two."))
+        for tokens in (100, 150):
+            await line.model.send({"usageMetadata": {"promptTokenCount": tokens}})
+        await line.model.send(content(turnComplete=True))
+        await asyncio.sleep(0.1)
+        assert line.conversation.usage.total_tokens == 150
+
+
 async def test_speech_that_outruns_the_buffer_is_stopped_and_the_model_is_told(monkeypatch):
     monkeypatch.setattr(playback, "MAX_BUFFERED_SECONDS", 1)
     async with call() as line:

@@ -16,7 +16,7 @@ class Spending:
         self._on_this_model = Usage()
         self._earlier_dollars: float | None = 0.0
         self._this_turn: Usage | None = None
-        self._last_turn_was_unreported = False
+        self.awaits_late_report = False
         self._priced: tuple[int, float | None] | None = None
 
     @property
@@ -51,15 +51,15 @@ class Spending:
     def observe(self, event: ModelEvent) -> Usage | None:
         """Returns a turn's usage once it is final."""
         if isinstance(event, Speech | Calls):
-            self._last_turn_was_unreported = False
+            self.awaits_late_report = False
         elif isinstance(event, Usage):
             self._this_turn = event
-        is_late_report = isinstance(event, Usage) and self._last_turn_was_unreported
+        is_late_report = isinstance(event, Usage) and self.awaits_late_report
         return self.end_turn() if is_late_report or isinstance(event, TurnComplete) else None
 
     def end_turn(self) -> Usage | None:
         self._finished, usage, self._this_turn = self.usage, self._this_turn, None
         self._on_this_model += usage or Usage()
         # Its report may yet follow in a message of its own.
-        self._last_turn_was_unreported = usage is None
+        self.awaits_late_report = usage is None
         return usage
