@@ -39,7 +39,7 @@ lint-frameworks: $(VENV)/.dev $(FRAMEWORKS:%=$(VENV)-%/.ready)
 	done
 
 bench: $(VENV)/.dev $(PEERS:%=$(VENV)-%/.ready)
-	$(BIN)/python -m benchmarks.peers --chart docs/images/peers.svg
+	$(BIN)/python -m benchmarks.peers --rounds 3 --chart docs/images/peers.svg
 
 train: $(VENV)/.base
 	$(if $(CORPORA),,$(error Name the folder of data sets: make train CORPORA=FOLDER))
