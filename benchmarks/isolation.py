@@ -27,6 +27,7 @@ CATALOGUE = [
     for n in range(26)
 ]
 # A mask of zeros, and no payload.
+VOICE = bytes([0, 9]) * 640
 PING, FIRST_FRAGMENT, FRAGMENT, MESSAGE = (bytes([b, 0x80, 0, 0, 0, 0]) for b in (0x89, 2, 0, 0x82))
 
 
@@ -152,14 +153,14 @@ CASES = {
 
 
 async def audio_delays(browser, delays):
-    """From the caller to the model. The runtime passes on 40 ms of audio as soon as it has it."""
+    """From the caller to the model. The runtime passes speech on as soon as it has it."""
     arrived = asyncio.Event()
     # This caller sends nothing else meanwhile, so any message that the model logs is the audio.
     browser.model._received.add = lambda message, size: arrived.set()
     while True:
         arrived.clear()
         sent = time.perf_counter()
-        await browser.socket.send(bytes(1_280))
+        await browser.socket.send(VOICE)
         await arrived.wait()
         delays.append((time.perf_counter() - sent) * 1000)
         await asyncio.sleep(sent + 0.021 - time.perf_counter())

@@ -22,7 +22,6 @@ from meantime.emulator import Emulator
 from meantime.ledger import audit, schema
 from meantime.ledger.database import Database
 from meantime.ledger.store import Store
-from meantime.models.gemini import incoming
 from meantime.models.gemini.socket import LiveSocket
 
 SIZES = (10_000, 100_000)
@@ -65,7 +64,7 @@ class Wire:
 
     @classmethod
     def watch(cls):
-        decode, send = incoming.decode, LiveSocket.send
+        decode, send = LiveSocket.decode, LiveSocket.send
 
         def timed_decode(frame):
             if b'"toolCall"' in frame:
@@ -77,7 +76,7 @@ class Wire:
             if b'"toolResponse"' in message:
                 cls.sent = time.perf_counter()
 
-        incoming.decode, LiveSocket.send = timed_decode, timed_send
+        LiveSocket.decode, LiveSocket.send = staticmethod(timed_decode), timed_send
 
 
 class Call:
