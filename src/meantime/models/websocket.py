@@ -1,7 +1,7 @@
 """The library's connection, with a shorter way in and out for ordinary messages.
 
 A call carries fifty small messages a second, and the library's general framing would take a
-seventh of its CPU. The handshake, pings, fragments, closing and every error remain the library's.
+tenth of its CPU. The handshake, pings, fragments, closing and every error remain the library's.
 """
 
 import os
