@@ -26,8 +26,8 @@ CATALOGUE = [
     {"id": f"SKU-{48213 + n}", "name": f"Touring tyre {n}", "price": 24.5 + n, "due": "2027-03-14"}
     for n in range(26)
 ]
-# A mask of zeros, and no payload.
 VOICE = bytes([0, 9]) * 640
+# A mask of zeros, and no payload.
 PING, FIRST_FRAGMENT, FRAGMENT, MESSAGE = (bytes([b, 0x80, 0, 0, 0, 0]) for b in (0x89, 2, 0, 0x82))
 
 

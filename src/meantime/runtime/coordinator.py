@@ -235,7 +235,7 @@ class Coordinator:
         now = self.clock()
         only = happened[0] if len(happened) == 1 and not self.ended else None
         if isinstance(only, model_events.Speech):
-            self._spending.awaits_late_report = False
+            self._spending.model_replied()
             if not self._pacing.take(only, now):
                 self.advance()
             return

@@ -16,7 +16,7 @@ class Spending:
         self._on_this_model = Usage()
         self._earlier_dollars: float | None = 0.0
         self._this_turn: Usage | None = None
-        self.awaits_late_report = False
+        self._awaits_late_report = False
         self._priced: tuple[int, float | None] | None = None
 
     @property
@@ -51,15 +51,19 @@ class Spending:
     def observe(self, event: ModelEvent) -> Usage | None:
         """Returns a turn's usage once it is final."""
         if isinstance(event, Speech | Calls):
-            self.awaits_late_report = False
+            self.model_replied()
         elif isinstance(event, Usage):
             self._this_turn = event
-        is_late_report = isinstance(event, Usage) and self.awaits_late_report
+        is_late_report = isinstance(event, Usage) and self._awaits_late_report
         return self.end_turn() if is_late_report or isinstance(event, TurnComplete) else None
+
+    def model_replied(self) -> None:
+        """The next report is this turn's, and no late one of the turn before."""
+        self._awaits_late_report = False
 
     def end_turn(self) -> Usage | None:
         self._finished, usage, self._this_turn = self.usage, self._this_turn, None
         self._on_this_model += usage or Usage()
         # Its report may yet follow in a message of its own.
-        self.awaits_late_report = usage is None
+        self._awaits_late_report = usage is None
         return usage

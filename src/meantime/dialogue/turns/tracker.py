@@ -128,10 +128,13 @@ class TurnTracker:
         return more and not (guarded or self.caller_is_speaking or self.playback.has_filler)
 
     @property
+    def _model_is_mid_speech(self) -> bool:
+        return self._spoke_last and self.model.generating and self._turn_had_substance
+
+    @property
     def is_gathering_speech(self) -> bool:
         """More of the sentence under way would only join what the guard holds."""
-        mid_sentence = self._spoke_last and self.model.generating and self._turn_had_substance
-        return mid_sentence and self.guard.is_gathering and not self.caller_is_speaking
+        return self._model_is_mid_speech and self.guard.is_gathering and not self.caller_is_speaking
 
     @property
     def caller_is_speaking(self) -> bool:
@@ -285,8 +288,7 @@ class TurnTracker:
 
     def pass_on(self, speech: model_events.Speech, now: float) -> bool:
         """Play or queue more sound of the sentence under way, if nothing need hold it up."""
-        mid_sentence = self._spoke_last and self.model.generating and self._turn_had_substance
-        if not (mid_sentence and self.guard.is_open(now=now)):
+        if not (self._model_is_mid_speech and self.guard.is_open(now=now)):
             return False
         if self.playback.has_queued_speech and self.playback.has_room_for(speech.pcm):
             self.unheard.arriving(speech)
